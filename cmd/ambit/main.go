@@ -6,6 +6,10 @@ import (
 	"os"
 
 	"ambit/internal/cli"
+	"ambit/internal/mail/reader"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	reader.ServeIfAsked()
+	os.Exit(cli.Main())
+}

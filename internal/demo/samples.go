@@ -69,7 +69,7 @@ func (p *postOffice) deliverSamples() error {
 		if err != nil {
 			return fmt.Errorf("sample %q: %w", c.Subject, err)
 		}
-		before = message.HeaderOf(raw)
+		before = message.Header{Subject: c.Subject, ID: message.IDOf(raw), References: c.References}
 	}
 	return nil
 }

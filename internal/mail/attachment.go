@@ -2,14 +2,18 @@ package mail
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"ambit/internal/access"
 	"ambit/internal/mail/message"
+	"ambit/internal/words"
 )
+
+// keptFrom is the size, in bytes, from which an attachment comes in several parts, and so is worth keeping.
+const keptFrom = 16 << 10
 
 // Attachment returns one from the IMAP server. The caller must not change its content.
 func (m *Mailbox) Attachment(ctx context.Context, id string) (message.Attachment, error) {
@@ -25,58 +29,127 @@ func (m *Mailbox) Attachment(ctx context.Context, id string) (message.Attachment
 	if err != nil || number < 1 {
 		return message.Attachment{}, m.notFound("attachment")
 	}
-	if a, ok := m.service.recent.get(id); ok {
+	if a, ok := m.service.attachment.get(id); ok {
 		return a, nil
 	}
 	raw, err := m.raw(ctx, stored)
 	if err != nil {
 		return message.Attachment{}, err
 	}
-	all := message.Parse(raw).Attachments
-	if number > len(all) {
+	a, found, err := m.service.reader.Attachment(ctx, raw, number)
+	if err != nil {
+		return message.Attachment{}, err
+	}
+	if !found {
 		return message.Attachment{}, m.notFound("attachment")
 	}
-	m.service.recent.put(id, all[number-1])
-	return all[number-1], nil
+	if len(a.Content) >= keptFrom {
+		m.service.attachment.put(id, a)
+	}
+	return a, nil
 }
 
-// A recentAttachment is the last large one that was read. It is read in many
-// parts, and each would otherwise fetch the whole message again.
-type recentAttachment struct {
-	mu         sync.Mutex
-	id         string
-	attachment message.Attachment
-	expiry     *time.Timer
-}
-
+// An excerpt has at most so many bytes of text, and so many pictures, of so many bytes unless there is only one.
 const (
-	keptFrom = 16 << 10 // bytes
-	keptFor  = time.Minute
+	excerptText        = 36_000
+	excerptPictures    = 4
+	excerptPictureSize = 750 << 10
 )
 
-func (r *recentAttachment) get(id string) (message.Attachment, bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.id != id {
-		return message.Attachment{}, false
-	}
-	r.expiry.Reset(keptFor)
-	return r.attachment, true
+// An Excerpt is as much of a document as one result holds.
+type Excerpt struct {
+	Filename   string            `json:"filename"`
+	Pages      int               `json:"pages,omitempty"` // that a PDF has in all
+	Problem    string            `json:"problem,omitempty"`
+	NextOffset int               `json:"nextOffset,omitempty"`
+	Text       string            `json:"text"`
+	Pictures   []message.Picture `json:"-"`
 }
 
-func (r *recentAttachment) put(id string, a message.Attachment) {
-	if len(a.Content) < keptFrom {
-		return
+// ReadAttachment returns an attachment's text from an offset, with a picture of each
+// page in it that has no text. With a page, from 1, it returns that page of a PDF as both.
+func (m *Mailbox) ReadAttachment(ctx context.Context, id string, offset, page int) (Excerpt, error) {
+	a, err := m.Attachment(ctx, id) // which checks the ceiling, before anything that is kept is used
+	if err != nil {
+		return Excerpt{}, err
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.expiry != nil {
-		r.expiry.Stop()
+	if page < 0 {
+		return Excerpt{}, errors.New("pages are numbered from 1")
 	}
-	r.id, r.attachment = id, a
-	r.expiry = time.AfterFunc(keptFor, func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.id, r.attachment = "", message.Attachment{}
-	})
+	doc, err := m.document(ctx, id, a, page)
+	if err != nil {
+		return Excerpt{}, err
+	}
+	if page > 1 && doc.Pages == 0 && doc.Problem == "" {
+		return Excerpt{}, errors.New("only a PDF has pages: go through this file by its nextOffset")
+	}
+	if doc.Pages > 0 && page > doc.Pages {
+		return Excerpt{}, fmt.Errorf("the page must be from 1 to %d", doc.Pages)
+	}
+	if offset < 0 || offset > len(doc.Text) {
+		return Excerpt{}, fmt.Errorf("the offset must be from 0 to %d", len(doc.Text))
+	}
+
+	e := Excerpt{Filename: a.Filename, Pages: doc.Pages, Problem: doc.Problem}
+	if doc.Picture != nil {
+		e.Pictures = []message.Picture{*doc.Picture}
+	}
+	from, to := words.Part(doc.Text, offset, excerptText)
+	for _, scan := range doc.Scans {
+		if scan.Offset < from || scan.Offset >= to {
+			continue
+		}
+		fits, err := m.addScan(ctx, &e, a, scan.Page)
+		if err != nil {
+			return Excerpt{}, err
+		}
+		if !fits {
+			to = scan.Offset
+		}
+		if !fits || e.Problem != doc.Problem { // a page that failed may have taken long
+			break
+		}
+	}
+	e.Text = doc.Text[from:to]
+	if to < len(doc.Text) {
+		e.NextOffset = to
+	}
+	return e, nil
+}
+
+// document reads an attachment, or one page of it, unless that was the last to be read.
+func (m *Mailbox) document(ctx context.Context, id string, a message.Attachment, page int) (message.Document, error) {
+	key := fmt.Sprint(id, " ", page)
+	if doc, ok := m.service.document.get(key); ok {
+		return doc, nil
+	}
+	doc, err := m.service.reader.Document(ctx, a, page)
+	if err == nil && (len(doc.Text) > excerptText || len(doc.Scans) > 1) {
+		m.service.document.put(key, doc)
+	}
+	return doc, err
+}
+
+// addScan adds the picture of a page to an excerpt, unless the excerpt is full.
+func (m *Mailbox) addScan(ctx context.Context, e *Excerpt, a message.Attachment, page int) (fits bool, err error) {
+	if len(e.Pictures) == excerptPictures {
+		return false, nil
+	}
+	drawn, err := m.service.reader.Document(ctx, a, page)
+	if err != nil {
+		return false, err
+	}
+	if drawn.Picture == nil {
+		e.Problem = strings.TrimSpace(fmt.Sprintf("%s Page %d cannot be drawn, so ask for any later picture by its page.", e.Problem, page))
+		return true, nil
+	}
+	size := len(drawn.Picture.Content)
+	for _, p := range e.Pictures {
+		size += len(p.Content)
+	}
+	if len(e.Pictures) > 0 && size > excerptPictureSize {
+		return false, nil
+	}
+	e.Pictures = append(e.Pictures, *drawn.Picture)
+	return true, nil
 }

@@ -44,7 +44,7 @@ func (m *Mailbox) Watch(ctx context.Context) (edge Edge, err error) {
 
 // CheckQuery returns why a query cannot be run on this mailbox, if it cannot.
 func (m *Mailbox) CheckQuery(ctx context.Context, text string) error {
-	_, err := m.search(ctx, Listing{Folder: query.Anywhere, Query: text})
+	_, err := m.search(ctx, Listing{Folder: query.Anywhere, Query: text, AsRule: true})
 	return err
 }
 
@@ -73,9 +73,12 @@ func (m *Mailbox) Arrived(ctx context.Context, a Arrival) (*Arrived, error) {
 // ID returns the id of the message.
 func (a *Arrived) ID() string { return a.box.id(messageID, a.stored.Digest) }
 
+// IsOurs reports whether mail to an address comes to the mailbox.
+func (a *Arrived) IsOurs(address string) bool { return a.box.receives(address) }
+
 // Matches reports whether the message matches a query, wherever it is by now.
 func (a *Arrived) Matches(ctx context.Context, text string) (bool, error) {
-	s, err := a.box.search(ctx, Listing{Folder: query.Anywhere, Query: text})
+	s, err := a.box.search(ctx, Listing{Folder: query.Anywhere, Query: text, AsRule: true})
 	if err != nil {
 		return false, err
 	}
@@ -96,12 +99,20 @@ func (a *Arrived) Change(ctx context.Context, c Change) error {
 	return outcome.err
 }
 
-// Header returns the header of the message.
-func (a *Arrived) Header(ctx context.Context) (h message.Header, err error) {
+// fetch gets the message from the IMAP server, once.
+func (a *Arrived) fetch(ctx context.Context) (err error) {
 	if a.raw == nil {
 		a.raw, err = a.box.raw(ctx, a.stored)
 	}
-	return message.HeaderOf(a.raw), err
+	return err
+}
+
+// Header returns the header of the message.
+func (a *Arrived) Header(ctx context.Context) (message.Header, error) {
+	if err := a.fetch(ctx); err != nil {
+		return message.Header{}, err
+	}
+	return a.box.service.reader.Header(ctx, a.raw)
 }
 
 // mark is in the Message-ID of each message that a rule sends from this mailbox.
@@ -109,14 +120,19 @@ func (m *Mailbox) mark() string { return ".auto-" + m.tag }
 
 // Forward queues the message to some recipients, once for each key, or returns why it must not be.
 func (a *Arrived) Forward(ctx context.Context, key string, l Letter) (whyNot string, err error) {
-	if _, err := a.Header(ctx); err != nil {
+	if err := a.fetch(ctx); err != nil {
 		return "", err
-	} else if whyNot := message.WhyNotAutoForward(a.raw, a.box.mark()); whyNot != "" {
+	}
+	original, err := a.box.service.reader.Open(ctx, a.raw)
+	if err != nil {
+		return "", err
+	}
+	if whyNot := message.WhyNotAutoForward(original, a.raw, a.box.mark()); whyNot != "" {
 		return whyNot, nil
 	}
 	return "", a.send(ctx, key, l, func(c *message.Composed) error {
 		c.AutoSubmitted = "auto-generated"
-		c.Forward(a.raw)
+		c.Forward(original, a.raw)
 		return nil
 	})
 }

@@ -12,7 +12,6 @@ import (
 	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/outbox"
-	"ambit/internal/mail/message"
 )
 
 // A Drafting is a call to save a draft.
@@ -53,7 +52,7 @@ func (m *Mailbox) SaveDraft(ctx context.Context, d Drafting) (saved SavedDraft, 
 		return saved, err
 	}
 	err = m.onServer(context.WithoutCancel(ctx), func(ctx context.Context, e imapsync.Editor) error {
-		digest, err := e.File(ctx, index.Drafts, message.HeaderOf(raw).ID, raw, imap.FlagDraft, imap.FlagSeen)
+		digest, err := e.File(ctx, index.Drafts, raw, imap.FlagDraft, imap.FlagSeen)
 		if saved.DraftID = m.id(draftID, digest); err != nil || old == nil {
 			return err
 		}

@@ -44,6 +44,7 @@ func newDesk(t testkit.T, database store.Options) *desk {
 	d := &desk{db: testkit.Open(t, database), t: t, log: &testkit.Buffer{}}
 	d.team = team.New(d.db, slog.New(slog.DiscardHandler))
 	d.Service = mail.New(d.team, mail.Options{DB: d.db, Secrets: secret.Source{Value: strings.Repeat("sample", 6)}, Logger: slog.New(slog.DiscardHandler)})
+	t.Cleanup(d.Close)
 	a, ctx := d.team.Admin("test"), t.Context()
 	d.admin = d.Admin(a)
 	testkit.Must(t, errors.Join(a.AddPerson(ctx, owner, team.PersonSettings{}), a.AddWorkspace(ctx, "support", owner), a.GrantAddress(ctx, "support", owner, access.Anyone)))

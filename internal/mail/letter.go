@@ -106,6 +106,14 @@ func isIn(stored *index.Message, role index.Role) bool {
 	return slices.ContainsFunc(stored.Copies, func(c index.Located) bool { return c.Folder.Role == role })
 }
 
+// receives reports whether mail to an address comes to this mailbox: it is one of the
+// mailbox's own, perhaps with a tag as in help+shop@example.com, RFC 5233. That grants nothing.
+func (m *Mailbox) receives(address string) bool {
+	local, domain, _ := strings.Cut(address, "@")
+	user, _, _ := strings.Cut(local, "+")
+	return m.ceiling.IsNamed(address) || m.ceiling.IsNamed(user+"@"+domain)
+}
+
 // isOwn is false for a contact form's message, which is from the mailbox and is to be answered elsewhere.
 func (m *Mailbox) isOwn(stored *index.Message) bool {
 	return isIn(stored, index.Sent) || len(stored.From) > 0 && !slices.ContainsFunc(slices.Concat(stored.From, stored.ReplyTo), func(a message.Address) bool { return !m.ceiling.IsNamed(a.Email) })
@@ -158,7 +166,7 @@ func (m *Mailbox) answer(c *message.Composed, original *index.Message, all bool)
 				return fmt.Errorf("the message names %q, which cannot be written to: give the recipients yourself", a.String())
 			}
 			known := slices.ContainsFunc(recipientsOf(*c), func(email string) bool { return strings.EqualFold(email, writable.Email) })
-			if !known && (evenOwn || !m.ceiling.IsNamed(writable.Email)) {
+			if !known && (evenOwn || !m.receives(writable.Email)) {
 				*into = append(*into, writable)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/mail/internal/index"
+	"ambit/internal/mail/message"
 	"ambit/internal/mail/query"
 	"ambit/internal/words"
 )
@@ -29,21 +30,24 @@ const pageSize = 40_000
 type Listing struct {
 	Folder, Query, Cursor string
 	Limit                 int
+	AsRule                bool // the query matches a message itself, as a rule's does, and not its documents
 }
 
-// A Summary is a thread in a listing. Its sender, recipients, date and snippet
-// are those of its newest message that matches.
+// A Summary is a thread in a listing. Its sender, recipients, date, snippet and
+// problem are those of its newest message that matches.
 type Summary struct {
-	ID           string   `json:"id"`
-	Subject      string   `json:"subject"`
-	From         string   `json:"from"`
-	To           []string `json:"to"`
-	Date         string   `json:"date"`
-	Snippet      string   `json:"snippet"`
-	Unread       bool     `json:"unread"`
-	MessageCount int      `json:"messageCount"`
-	Starred      bool     `json:"starred,omitempty"`
-	Labels       []string `json:"labels,omitempty"`
+	ID            string   `json:"id"`
+	Subject       string   `json:"subject"`
+	LatestSubject string   `json:"latestSubject,omitempty"` // if the thread has turned to another topic
+	From          string   `json:"from"`
+	To            []string `json:"to"`
+	Date          string   `json:"date"`
+	Snippet       string   `json:"snippet"`
+	Problem       string   `json:"problem,omitempty"`
+	Unread        bool     `json:"unread"`
+	MessageCount  int      `json:"messageCount"`
+	Starred       bool     `json:"starred,omitempty"`
+	Labels        []string `json:"labels,omitempty"`
 }
 
 var errBadCursor = errors.New("the cursor is not from this listing: send the nextCursor of the page before, with the same other arguments")
@@ -72,12 +76,8 @@ func (m *Mailbox) Threads(ctx context.Context, l Listing) (page []Summary, next 
 	page = []Summary{}
 	for size := 0; len(page) < len(hits) && size < pageSize; {
 		h := hits[len(page)]
-		page = append(page, Summary{
-			ID: m.id(threadID, h.FirstDigest), Subject: words.Shorten(h.Subject, 200), From: h.Sender, Date: timestamp(h.Date), Snippet: h.Snippet,
-			To:     append([]string{}, strings.FieldsFunc(h.Recipients, func(r rune) bool { return r == '\n' })...),
-			Unread: h.Unread, MessageCount: h.Messages, Starred: h.Starred, Labels: strings.Fields(h.Labels),
-		})
-		size += len(h.Subject) + len(h.Sender) + len(h.Recipients) + len(h.Snippet) + len(h.Labels) + 100
+		page = append(page, m.summarise(h))
+		size += len(h.Subject) + len(h.LatestSubject) + len(h.Sender) + len(h.Recipients) + len(h.Snippet) + len(h.Problem) + len(h.Labels) + 100
 	}
 	if more || len(page) < len(hits) {
 		if len(page) > 0 {
@@ -86,6 +86,29 @@ func (m *Mailbox) Threads(ctx context.Context, l Listing) (page []Summary, next 
 		next = listing + strconv.FormatInt(int64(after), 36)
 	}
 	return page, next, err
+}
+
+// listedSubject is how many characters of a subject a listing shows.
+const listedSubject = 200
+
+func (m *Mailbox) summarise(h index.Hit) Summary {
+	s := Summary{
+		ID:           m.id(threadID, h.FirstDigest),
+		Subject:      words.Shorten(h.Subject, listedSubject),
+		From:         h.Sender,
+		To:           append([]string{}, strings.FieldsFunc(h.Recipients, func(r rune) bool { return r == '\n' })...),
+		Date:         timestamp(h.Date),
+		Snippet:      h.Snippet,
+		Problem:      h.Problem,
+		Unread:       h.Unread,
+		MessageCount: h.Messages,
+		Starred:      h.Starred,
+		Labels:       strings.Fields(h.Labels),
+	}
+	if h.LatestSubject != h.Subject && message.Topic(h.LatestSubject) != message.Topic(h.Subject) {
+		s.LatestSubject = words.Shorten(h.LatestSubject, listedSubject)
+	}
+	return s
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
@@ -111,6 +134,9 @@ func (m *Mailbox) search(ctx context.Context, l Listing) (index.Search, error) {
 		q.Children = []query.Node{{Kind: query.In, Name: string(index.Inbox)}}
 	case !namesAFolder(q):
 		q.Children = append(q.Children, query.Node{Kind: query.In, Name: usual})
+	}
+	if !l.AsRule {
+		q = query.WithDocuments(q)
 	}
 	s := index.Search{Query: q, Folders: map[string][]int64{}}
 	return s, m.resolveFolders(q, folders, s.Folders)

@@ -12,7 +12,9 @@ import (
 	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/outbox"
+	"ambit/internal/mail/message"
 	"ambit/internal/mail/provider"
+	"ambit/internal/mail/reader"
 	"ambit/internal/mail/template"
 	"ambit/internal/secret"
 	"ambit/internal/store"
@@ -37,14 +39,18 @@ type Service struct {
 	secrets secret.Source
 	servers *imapsync.Servers
 	outbox  *outbox.Outbox
-	recent  recentAttachment
+	reader  *reader.Reader
+
+	attachment recent[message.Attachment]
+	document   recent[message.Document]
 }
 
 // New returns a Service.
 func New(t *team.Team, o Options) *Service {
-	servers := &imapsync.Servers{DB: o.DB, Team: t, Secrets: o.Secrets, Providers: o.Providers}
+	r := reader.New(reader.Options{DataDir: o.DB.DataDir, Logger: o.Logger})
+	servers := &imapsync.Servers{DB: o.DB, Team: t, Secrets: o.Secrets, Providers: o.Providers, Reader: r}
 	return &Service{
-		Templates: template.NewStore(o.DB), db: o.DB, team: t, secrets: o.Secrets, servers: servers,
+		Templates: template.NewStore(o.DB), db: o.DB, team: t, secrets: o.Secrets, servers: servers, reader: r,
 		outbox: outbox.New(outbox.Options{DB: o.DB, Team: t, Servers: servers, Logger: o.Logger, Limit: o.SendLimit}),
 	}
 }
@@ -57,8 +63,11 @@ func (s *Service) Work(ctx context.Context, others ...store.Worker) error {
 // Prune deletes the messages that failed to go long ago.
 func (s *Service) Prune(ctx context.Context) error { return s.outbox.Prune(ctx) }
 
-// Close waits a while for the messages that are being sent. Others stay queued.
-func (s *Service) Close() { s.outbox.Close() }
+// Close waits a while for the messages that are being sent. Others stay queued. It then ends the reader's processes.
+func (s *Service) Close() {
+	s.outbox.Close()
+	s.reader.Close()
+}
 
 // The time between looks at every folder. The inbox is followed by IDLE as well.
 const (
@@ -117,6 +126,8 @@ func (m *Mailbox) Status() Status {
 		return Status{true, "The mailbox is not being synced. " + held}
 	case s.Gaps != "":
 		return Status{false, "The mail server would not hand over " + s.Gaps + "."}
+	case m.index.HasDue:
+		return Status{false, "Some mail is still being read in the background, so search may miss the words in its attachments."}
 	}
 	return Status{}
 }

@@ -35,8 +35,7 @@ func (m *Mailbox) Drafts(ctx context.Context) (drafts []Message, err error) {
 // A Proof is a draft as it would leave, for a person to read first.
 type Proof struct {
 	message.Message
-	HTML    string // as it is written, since it may say what the text does not
-	Refusal error  // why this ceiling cannot send it, if it cannot
+	Refusal error // why this ceiling cannot send it, if it cannot
 }
 
 // Proof reads a draft from the IMAP server, and trims nothing.
@@ -52,11 +51,14 @@ func (m *Mailbox) Proof(ctx context.Context, id string) (p Proof, err error) {
 	if err != nil {
 		return p, err
 	}
-	p = Proof{Message: message.Parse(raw), HTML: message.HTMLOf(raw)}
+	p.Message, err = m.service.reader.Open(ctx, raw)
+	if err != nil {
+		return p, err
+	}
 	if p.HTML == "" && bytes.Contains(bytes.ToLower(raw), []byte("text/html")) {
 		p.Problem += " It may have an HTML version that is too large or too intricate to show here."
 	}
-	out, err := message.ToSend(raw)
+	out, err := m.service.reader.ToSend(ctx, raw)
 	if p.Refusal = err; err == nil {
 		p.Refusal, p.Bcc = m.ceiling.RequireSend(out.From, out.Recipients...), p.hidden(out.Recipients)
 	}

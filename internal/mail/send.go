@@ -94,13 +94,23 @@ func (m *Mailbox) queue(ctx context.Context, needs access.Permissions, r outbox.
 	if err != nil {
 		return nil, err
 	}
-	out, err := message.ToSend(raw)
-	if err != nil && r.Draft != "" {
-		return nil, fmt.Errorf("the draft cannot be sent: %w", err)
-	} else if err != nil {
+	out, err := m.toSend(ctx, raw, r.Draft != "")
+	if err != nil {
 		return nil, err
 	}
 	return m.service.outbox.Queue(ctx, m.ceiling, needs, r, out)
+}
+
+// toSend leaves a draft to the reader, since a mail program can put anyone's message in Drafts.
+func (m *Mailbox) toSend(ctx context.Context, raw []byte, isDraft bool) (message.Outgoing, error) {
+	if !isDraft {
+		return message.ToSend(raw)
+	}
+	out, err := m.service.reader.ToSend(ctx, raw)
+	if err != nil {
+		return out, fmt.Errorf("the draft cannot be sent: %w", err)
+	}
+	return out, nil
 }
 
 func (m *Mailbox) write(ctx context.Context, s Sending) ([]byte, error) {
@@ -136,10 +146,15 @@ func (m *Mailbox) fill(ctx context.Context, c *message.Composed, s Sending) erro
 			return err
 		}
 		raw, err := m.raw(ctx, stored)
-		if err == nil {
-			c.Forward(raw)
+		if err != nil {
+			return err
 		}
-		return err
+		original, err := m.service.reader.Open(ctx, raw)
+		if err != nil {
+			return err
+		}
+		c.Forward(original, raw)
+		return nil
 	case s.ReplyToThread != "" && s.ReplyToMessage != "":
 		return errors.New("give threadId or messageId, not both")
 	case s.ReplyToThread+s.ReplyToMessage != "":

@@ -57,6 +57,8 @@ type Attachment struct {
 	Filename string `json:"filename"`
 	MIMEType string `json:"mimeType"`
 	Size     int    `json:"size"`
+	Within   string `json:"within,omitempty"` // the id of the attachment that holds it
+	Problem  string `json:"problem,omitempty"`
 }
 
 var errStaleCursor = errors.New("the cursor is not from this thread, or its message has gone: start again without one")
@@ -146,20 +148,25 @@ func (m *Mailbox) show(stored *index.Message) Message {
 	slices.Sort(shown.Folders)
 	slices.Sort(shown.Labels)
 	shown.Folders, shown.Labels = slices.Compact(shown.Folders), slices.Compact(shown.Labels)
+	idOf := func(number int) string { return fmt.Sprintf("%s_%d", m.id(attachmentID, stored.Digest), number) }
 	for i, a := range stored.Attachments {
-		shown.Attachments = append(shown.Attachments, Attachment{fmt.Sprintf("%s_%d", m.id(attachmentID, stored.Digest), i+1), a.Filename, a.MIMEType, a.Size})
+		listed := Attachment{ID: idOf(i + 1), Filename: a.Filename, MIMEType: a.MIMEType, Size: a.Size, Problem: a.Problem}
+		if a.Within > 0 {
+			listed.Within = idOf(a.Within)
+		}
+		shown.Attachments = append(shown.Attachments, listed)
 	}
 	return shown
 }
 
 // headerSize is about how many bytes of JSON the message takes without its text.
 func (m Message) headerSize() int {
-	size := 200 + len(m.From) + len(m.Subject)
+	size := 200 + len(m.From) + len(m.Subject) + len(m.Problem)
 	for _, text := range slices.Concat(m.ReplyTo, m.To, m.Cc, m.Bcc, m.Folders, m.Labels) {
 		size += len(text) + 3
 	}
 	for _, a := range m.Attachments {
-		size += 90 + len(a.Filename) + len(a.MIMEType)
+		size += 90 + len(a.Filename) + len(a.MIMEType) + len(a.Within) + len(a.Problem)
 	}
 	return size
 }

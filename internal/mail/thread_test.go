@@ -13,6 +13,7 @@ import (
 	"ambit/internal/mail/message"
 	"ambit/internal/store"
 	"ambit/internal/testkit"
+	"ambit/internal/testkit/dockit"
 	"ambit/internal/testkit/mailkit"
 )
 
@@ -147,4 +148,24 @@ func TestLongThreadComesInPagesThatAddUp(t *testing.T) {
 	_, err := d.box().Thread(t.Context(), id, "made-up")
 	wantError(t, err, "cursor")
 	testkit.Equal(t, other.Contents()[0], "INBOX: m0") // and not \seen
+}
+
+func TestThreadHoldsItsBounceAndOutlooksConversation(t *testing.T) {
+	s := mailkit.InProcess(t, mailkit.Quirks{})
+	other, sent := s.SignIn(t, mailkit.Help), letter{Subject: "Quote", Text: "sent", References: []string{"earlier"}}
+	other.Deliver("Sent", sent)
+	other.Deliver("INBOX", letter{Subject: "Failure"}.With(dockit.Multipart("report", dockit.Part("text/plain", "bounce"), dockit.Part("message/rfc822", sent.String()))))
+	const conversation = "Thread-Index: ZWFjaCBtZXNzYWdlIHNoYXJlcyAyMg"
+	other.Deliver("INBOX", letter{Subject: "Visit", Text: "first", Header: conversation + "==\n"})
+	other.Deliver("INBOX", letter{Subject: "AW: [EXT] Visit", Text: "second", Minute: 1, Header: conversation + "AAAAAB\n"})
+	other.Deliver("INBOX", letter{Subject: "Unrelated", Text: "third", Minute: 2, Header: conversation + "==\n"})
+	d := synced(t, s)
+	testkit.Equal(t, d.threads(), []string{"first second", "sent bounce", "third"})
+
+	other.Deliver("INBOX", letter{Subject: "New matter", References: []string{"Unrelated"}, Minute: 3})
+	var rows []string
+	for _, row := range d.syncOnce().list(mail.Listing{Query: "third OR first"}) {
+		rows = append(rows, row.Subject+"|"+row.LatestSubject)
+	}
+	testkit.Equal(t, rows, []string{"Unrelated|New matter", "Visit|"})
 }

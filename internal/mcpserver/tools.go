@@ -65,8 +65,8 @@ func (c *call) callTool(ctx context.Context, p *mcp.CallToolParamsRaw) (*toolRes
 	for _, text := range doc.Text {
 		r.Content = append(r.Content, &mcp.TextContent{Text: text})
 	}
-	if doc.Image != nil {
-		r.Content = append(r.Content, &mcp.ImageContent{Data: doc.Image, MIMEType: doc.ImageType})
+	for _, image := range doc.Images {
+		r.Content = append(r.Content, &mcp.ImageContent{Data: image.Content, MIMEType: image.MIMEType})
 	}
 	return r, nil
 }

@@ -113,6 +113,7 @@ func TestMailboxOutsideTheCeilingIsOneThatDoesNotExist(t *testing.T) {
 	thread, own := firstThread(all, sales), firstThread(all, help)
 	attachment := wire.Structured[mail.Thread](t, all.Tool("getThread", arguments(`{"threadId": %q}`, thread))).Messages[0].Attachments[0].ID
 	all.Tool("getAttachment", arguments(`{"attachmentId": %q}`, attachment)).OK(t)
+	all.Tool("readAttachment", arguments(`{"attachmentId": %q}`, attachment)).OK(t)
 	connections, err := s.Connections(ctx, "sales")
 	testkit.Must(t, err)
 
@@ -132,7 +133,7 @@ func TestMailboxOutsideTheCeilingIsOneThatDoesNotExist(t *testing.T) {
 			for _, revision := range []string{wire.Older, wire.Newer} {
 				c := s.client(t, revision, "").WithKey(key)
 				answers = append(answers, c.Call("tools/list", wire.Params{}).Body)
-				for tool := range strings.FieldsSeq("whoAmI getConnections setActiveConnection listFolders listThreads getThread getAttachment") {
+				for tool := range strings.FieldsSeq("whoAmI getConnections setActiveConnection listFolders listThreads getThread getAttachment readAttachment") {
 					for _, name := range []string{"", sales, connections[0].ID} {
 						given := arguments(`{"connection": %q, "threadId": %q, "attachmentId": %q, "query": "confidential"}`, name, thread, attachment)
 						if tool == "setActiveConnection" {

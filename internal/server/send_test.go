@@ -232,7 +232,9 @@ func TestForwardAndTemplateArriveWhole(t *testing.T) {
 	send(c, "forwardEmail", arguments(`{"messageId": %q, "to": [%q], "text": "See below."}`, original.ID, outsider))
 	send(c, "sendEmail", letterTo(outsider, fmt.Sprintf(`, "attachments": [{"attachmentId": %q}]`, original.Attachments[0].ID)))
 	for _, kept := range o.smtp.Kept() {
-		attached := message.Parse([]byte(kept.Raw)).Attachments
+		opened, err := mailkit.Reader(t).Open(t.Context(), []byte(kept.Raw))
+		testkit.Must(t, err)
+		attached := opened.Attachments
 		testkit.Equal(t, attached[0].Filename+string(attached[0].Content), "a.pdf\x00\xff\n")
 	}
 	testkit.Contains(t, o.smtp.Kept()[0].Raw, "Subject: Fwd: invoice", "See below.", "Please pay.")

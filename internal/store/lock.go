@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -76,6 +77,10 @@ func (l *Locks) Close() {
 	}
 	clear(l.files)
 	if l.session != nil {
+		// PostgreSQL ends a session in its own time, and the next holder may ask at once.
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_, _ = l.session.ExecContext(ctx, "SELECT pg_advisory_unlock_all()")
 		_ = l.session.Raw(func(any) error { return driver.ErrBadConn }) // which ends the session, and its locks
 		l.session = nil
 	}

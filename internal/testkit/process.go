@@ -1,12 +1,14 @@
 package testkit
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -112,4 +114,22 @@ func FreePort(t testing.TB) string {
 	_, port, err := net.SplitHostPort(listener.Addr().String())
 	Must(t, err)
 	return port
+}
+
+// Readers returns the ids of the reader processes that a process has running. It needs Linux.
+func Readers(parent int) []int {
+	var ids []int
+	files, _ := filepath.Glob("/proc/[0-9]*/status")
+	for _, file := range files {
+		status, _ := os.ReadFile(file) // it may have ended
+		if !strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", parent)) {
+			continue
+		}
+		arguments, _ := os.ReadFile(filepath.Join(filepath.Dir(file), "cmdline"))
+		id, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
+		if strings.Contains(string(arguments), "--reader-process") {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }

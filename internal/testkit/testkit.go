@@ -122,6 +122,31 @@ func RealMail(t testing.TB) string {
 	return filepath.Join(dir, "mikel-mail")
 }
 
+// RealDocuments unpacks the real PDF and Word files, and returns the folder that holds them.
+func RealDocuments(t testing.TB) string {
+	t.Helper()
+	dir := t.TempDir()
+	unpack(t, filepath.Join("documents", "pdf-samples.tar.gz"), dir)
+	unpack(t, filepath.Join("documents", "mammoth.tar.gz"), dir)
+	return dir
+}
+
+// ReportedMail returns the messages that have a trait from a public bug report, by their names.
+func ReportedMail(t testing.TB) Files {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join(Root(), "..", "shared", "data", "reported-mail", "*.eml"))
+	if len(paths) == 0 {
+		Missing(t, "the messages in ../shared/data/reported-mail")
+	}
+	all := Files{}
+	for _, path := range paths {
+		raw, err := os.ReadFile(path)
+		Must(t, err)
+		all[strings.TrimSuffix(filepath.Base(path), ".eml")] = string(raw)
+	}
+	return all
+}
+
 // unpack reads an archive of third-party data, which is kept outside the repository.
 func unpack(t testing.TB, archive, dir string) {
 	t.Helper()

@@ -10,6 +10,7 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/mail"
+	"ambit/internal/mail/charset"
 	"ambit/internal/mail/message"
 	"ambit/internal/textfile"
 	"ambit/internal/words"
@@ -17,6 +18,46 @@ import (
 
 // How many bytes of an attachment one result holds. Base64 takes about a token for each.
 const textPartSize, binaryPartSize = 36_000, 18_000
+
+type readAttachmentInput struct {
+	AttachmentID string `json:"attachmentId" jsonschema:"An id from getThread."`
+	Offset       int    `json:"offset,omitempty" jsonschema:"The nextOffset of the part before."`
+	Page         int    `json:"page,omitempty" jsonschema:"A PDF's page to see as a picture, from 1."`
+	onConnection
+}
+
+type readAttachmentOutput struct {
+	Connection string `json:"connection"`
+	Notice     string `json:"notice"`
+	mail.Excerpt
+}
+
+var readAttachment = declareOnMailbox(needs(access.ThreadsRead), Info{
+	Name: "readAttachment", Title: "Read an attachment", ReadOnly: true, OpenWorld: true,
+	Description: "Read an email's attachment as text, with its tables: PDF, DOCX, XLSX, PPTX, CSV, HTML, a calendar, a message or plain text. " +
+		"A picture or a scanned page comes as an image. A long one comes in parts.",
+}, func(ctx context.Context, r *request, box *mail.Mailbox, in readAttachmentInput) (any, error) {
+	r.audit.Detail = in.AttachmentID
+	excerpt, err := box.ReadAttachment(ctx, in.AttachmentID, in.Offset, in.Page)
+	if err != nil {
+		return nil, err
+	}
+	out := readAttachmentOutput{Connection: r.connection(), Notice: untrusted, Excerpt: excerpt}
+	if len(excerpt.Pictures) == 0 {
+		return out, nil
+	}
+	return withImages(out, excerpt.Pictures...)
+})
+
+// withImages returns data as the text of a document that has pictures.
+func withImages(data any, pictures ...message.Picture) (Document, error) {
+	text, err := json.Marshal(data)
+	doc := Document{Text: []string{string(text)}}
+	for _, p := range pictures {
+		doc.Images = append(doc.Images, Image(p))
+	}
+	return doc, err
+}
 
 type attachmentInput struct {
 	AttachmentID string `json:"attachmentId" jsonschema:"An id from getThread."`
@@ -35,8 +76,9 @@ type attachmentOutput struct {
 }
 
 var getAttachment = declareOnMailbox(needs(access.ThreadsRead), Info{
-	Name: "getAttachment", Title: "Read an attachment", ReadOnly: true, OpenWorld: true,
-	Description: "Get an email's attachment, byte for byte: a picture as an image, UTF-8 text as text, and anything else as base64. A long one comes in parts.",
+	Name: "getAttachment", Title: "Get an attachment's bytes", ReadOnly: true, OpenWorld: true,
+	Description: "Get an email's attachment, byte for byte: a picture as an image, UTF-8 text as text, and anything else as base64. A long one comes in parts. " +
+		"To read a document, use readAttachment.",
 }, func(ctx context.Context, r *request, box *mail.Mailbox, in attachmentInput) (any, error) {
 	r.audit.Detail = in.AttachmentID
 	a, err := box.Attachment(ctx, in.AttachmentID)
@@ -53,8 +95,7 @@ var getAttachment = declareOnMailbox(needs(access.ThreadsRead), Info{
 	}
 	// A model's provider fails the whole conversation on an image that is not of its stated type.
 	if kind := http.DetectContentType(a.Content); isImage(kind, size) && in.Offset == 0 {
-		about, err := json.Marshal(out)
-		return Document{Text: []string{string(about)}, Image: a.Content, ImageType: kind}, err
+		return withImages(out, message.Picture{MIMEType: kind, Content: a.Content})
 	}
 	if end := out.fill(a); end < size {
 		out.NextOffset = end
@@ -73,7 +114,8 @@ func (out *attachmentOutput) fill(a message.Attachment) (end int) {
 	a.Content = rest[:min(len(rest), binaryPartSize)]
 	if strings.HasPrefix(a.MIMEType, "text/") && a.Charset != "" { // the model could not read its base64
 		a.Content = rest[:min(len(rest), binaryPartSize/2)]
-		out.Text = message.Visible(a.Text())
+		text, _ := charset.Decode(a.Content, a.Charset) // the bytes come too, and a part may end within a character
+		out.Text = message.Visible(text)
 	}
 	out.Base64 = base64.StdEncoding.EncodeToString(a.Content)
 	return out.Offset + len(a.Content)

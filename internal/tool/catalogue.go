@@ -88,7 +88,7 @@ var readResource = declare(needs(access.CatalogueRead), Info{
 	case content.IsText:
 		return textPart(content.Data, in.Offset)
 	case isImage(content.MIMEType, len(content.Data)):
-		return Document{Image: []byte(content.Data), ImageType: content.MIMEType}, nil
+		return Document{Images: []Image{{MIMEType: content.MIMEType, Content: []byte(content.Data)}}}, nil
 	}
 	return Document{Text: []string{fmt.Sprintf("%s is a binary file (%s, %d bytes), which this tool cannot show. A client can get it with resources/read.",
 		content.URI, content.MIMEType, len(content.Data))}}, nil

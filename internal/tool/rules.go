@@ -54,14 +54,14 @@ var testRule = declareOnMailbox(needs(access.RulesRead, access.ThreadsRead), Inf
 	} else if in.Query == nil {
 		return out, errors.New("give ruleId or query")
 	}
-	threads, next, err := box.Threads(ctx, mail.Listing{Folder: "inbox", Query: *in.Query})
+	threads, next, err := box.Threads(ctx, mail.Listing{Folder: "inbox", Query: *in.Query, AsRule: true})
 	out.Threads, out.More = threads, next != ""
 	return out, err
 })
 
 type createRuleInput struct {
 	Name    string       `json:"name"`
-	Query   string       `json:"query" jsonschema:"As for listThreads. Empty matches all."`
+	Query   string       `json:"query" jsonschema:"As for listThreads, but not within attachments. Empty matches all."`
 	Actions rule.Actions `json:"actions"`
 	From    string       `json:"from,omitempty"`
 	onConnection

@@ -50,7 +50,7 @@ type listOutput struct {
 var listThreads = declareOnMailbox(needs(access.ThreadsRead), Info{
 	Name: "listThreads", Title: "List or search email", ReadOnly: true, OpenWorld: true,
 	Description: "List or search email threads, newest first: the inbox by default, and every folder but Junk and Trash with a query. " +
-		"Search matches whole words. While syncing is true, mail may be missing. Read a thread with getThread.",
+		"Search matches whole words, in attached documents too. While syncing is true, mail may be missing. Read a thread with getThread.",
 }, func(ctx context.Context, r *request, box *mail.Mailbox, in listInput) (listOutput, error) {
 	threads, next, err := box.Threads(ctx, mail.Listing{Folder: in.Folder, Query: in.Query, Cursor: in.Cursor, Limit: in.Limit})
 	if r.audit.Detail = fmt.Sprintf("threads=%d", len(threads)); in.Folder != "" {

@@ -72,9 +72,14 @@ type Info struct {
 // A Document is a result that reaches the model as it is. Any other result is
 // data, and is sent both as structured content and as JSON text.
 type Document struct {
-	Text      []string
-	Image     []byte
-	ImageType string
+	Text   []string
+	Images []Image
+}
+
+// An Image is one that models take.
+type Image struct {
+	MIMEType string
+	Content  []byte
 }
 
 // isImage reports whether models take a file as an image.
@@ -129,7 +134,7 @@ var all []*Tool
 func init() {
 	all = []*Tool{
 		searchSkills, listResources, readResource, listPrompts, getPrompt, whoAmI, getConnections, setActiveConnection,
-		listFolders, listThreads, getThread, getAttachment, updateThreads,
+		listFolders, listThreads, getThread, readAttachment, getAttachment, updateThreads,
 		sendEmail, replyToEmail, forwardEmail, getSendStatus, saveDraft, deleteDraft, sendDraft,
 		listTemplates, saveTemplate, deleteTemplate, sendWithTemplate, listRules, testRule, createRule, updateRule, deleteRule,
 	}

@@ -22,7 +22,7 @@ func prefixed(prefix string, has *regexp.Regexp, subject string) string {
 	if has.MatchString(subject) {
 		return subject
 	}
-	return words.Shorten(prefix+" "+subject, maxSubject)
+	return words.Shorten(prefix+" "+subject, MaxSubject)
 }
 
 // Follow makes c the next message of a thread, RFC 5322 section 3.6.4.
@@ -58,28 +58,37 @@ func asHTML(text string) string {
 
 const forwardedLine = "---------- Forwarded message ----------"
 
-// Forward adds a whole message to c, below any text that c has.
-func (c *Composed) Forward(raw []byte) {
-	original := Parse(raw)
+// Forward adds a whole message to c, below any text that c has. The original must have the contents of its files.
+func (c *Composed) Forward(original Message, raw []byte) {
 	c.Follow(original.Header)
 	c.Subject = cmp.Or(c.Subject, prefixed("Fwd:", forwardPrefix, original.Subject))
-	var about strings.Builder
-	about.WriteString(forwardedLine + "\n")
-	for _, field := range [][2]string{
-		{"From", strings.Join(Strings(original.From, 3), ", ")}, {"Date", original.Date.UTC().Format(dateLayout)}, {"Subject", original.Subject},
-		{"To", strings.Join(Strings(original.To, 100), ", ")}, {"Cc", strings.Join(Strings(original.Cc, 100), ", ")},
-	} {
-		if field[1] != "" && (field[0] != "Date" || !original.Date.IsZero()) {
-			about.WriteString(field[0] + ": " + field[1] + "\n")
+	about := forwardedLine + "\n" + original.Describe()
+	note := c.Text
+	c.Text = strings.TrimLeft(strings.TrimRight(note, "\r\n")+"\n\n", "\n") + about + "\n" + original.Text
+	if original.HTML != "" || c.HTML != "" {
+		c.HTML = cmp.Or(c.HTML, asHTML(note)) + "<br>\n" + asHTML(about) + "<br>\n" + cmp.Or(original.HTML, asHTML(original.Text))
+	}
+	if original.IsPartial { // so that nothing is lost
+		c.Attachments = append(c.Attachments, Attachment{Filename: "original.eml", MIMEType: "message/rfc822", Content: raw})
+		return
+	}
+	c.Attachments = append(c.Attachments, original.Files()...)
+}
+
+// Describe returns the lines with which a mail program introduces a message inside another.
+func (h Header) Describe() string {
+	var lines strings.Builder
+	add := func(name, value string) {
+		if value != "" {
+			lines.WriteString(name + ": " + value + "\n")
 		}
 	}
-	note := c.Text
-	c.Text = strings.TrimLeft(strings.TrimRight(note, "\r\n")+"\n\n", "\n") + about.String() + "\n" + original.Text
-	if page := HTMLOf(raw); page != "" || c.HTML != "" {
-		c.HTML = cmp.Or(c.HTML, asHTML(note)) + "<br>\n" + asHTML(about.String()) + "<br>\n" + cmp.Or(page, asHTML(original.Text))
+	add("From", strings.Join(Strings(h.From, 3), ", "))
+	if !h.Date.IsZero() {
+		add("Date", h.Date.UTC().Format(dateLayout))
 	}
-	if original.Problem != "" { // so that nothing is lost
-		original.Attachments = []Attachment{{Filename: "original.eml", MIMEType: "message/rfc822", Content: raw}}
-	}
-	c.Attachments = append(c.Attachments, original.Attachments...)
+	add("Subject", h.Subject)
+	add("To", strings.Join(Strings(h.To, 100), ", "))
+	add("Cc", strings.Join(Strings(h.Cc, 100), ", "))
+	return lines.String()
 }

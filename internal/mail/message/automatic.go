@@ -15,28 +15,9 @@ type Signals struct {
 	Bulk          bool   // by its Precedence, or because it asks for no automatic reply
 }
 
-func readSignals(field func(name string) string) Signals {
-	keyword := func(name string) string {
-		value, _, _ := strings.Cut(comment.ReplaceAllString(field(name), ""), ";")
-		return strings.ToLower(strings.TrimSpace(value))
-	}
-	path := strings.TrimSpace(field("Return-Path"))
-	s := Signals{ReturnPath: oneLine(strings.Trim(path, "<> "), maxAddress), AutoSubmitted: keyword("Auto-Submitted")}
-	if s.AutoSubmitted == "no" {
-		s.AutoSubmitted = ""
-	}
-	if field("X-Autoreply")+field("X-Autorespond") != "" || keyword("Precedence") == "auto_reply" {
-		s.AutoSubmitted = "auto-replied"
-	}
-	s.Bounce = path != "" && s.ReturnPath == "" || keyword("Content-Type") == "multipart/report"
-	s.Bulk = slices.Contains([]string{"bulk", "list", "junk"}, keyword("Precedence")) || suppression.MatchString(field("X-Auto-Response-Suppress"))
-	return s
-}
-
 var (
-	suppression = regexp.MustCompile(`(?i)\b(all|oof|autoreply)\b`)
-	daemon      = regexp.MustCompile(`(?i)^(mailer-daemon|postmaster)(@|$)`)
-	unread      = regexp.MustCompile(`(?i)^(owner-.*|.*-(request|bounces?)([+-].*)?|(no|do[-_.]?not)[-_.]?reply([+._-].*)?)@`)
+	daemon = regexp.MustCompile(`(?i)^(mailer-daemon|postmaster)(@|$)`)
+	unread = regexp.MustCompile(`(?i)^(owner-.*|.*-(request|bounces?)([+-].*)?|(no|do[-_.]?not)[-_.]?reply([+._-].*)?)@`)
 )
 
 // sender is where an automatic reply goes: never to Reply-To, RFC 3834 section 4.
@@ -47,11 +28,14 @@ func (h Header) sender() string {
 	return h.ReturnPath
 }
 
+// IsFromDaemon reports whether a mail server wrote the message, as one writes a bounce.
+func (h Header) IsFromDaemon() bool { return h.Bounce || daemon.MatchString(h.sender()) }
+
 // AutoReplyTo returns whom an automatic reply goes to, or else why there must be none, RFC 3834 section 2.
 func (h Header) AutoReplyTo(isOwn func(address string) bool) (to Address, whyNot string) {
 	to, err := Address{Email: h.sender()}.Writable()
 	switch {
-	case h.Bounce, h.AutoSubmitted != "", daemon.MatchString(h.sender()):
+	case h.IsFromDaemon(), h.AutoSubmitted != "":
 		return to, "it was sent automatically"
 	case h.IsList, h.Bulk:
 		return to, "it was sent to a list or in bulk"
@@ -68,9 +52,9 @@ const maxForwards = 5
 
 // WhyNotAutoForward returns why forwarding a message could start or continue a
 // loop, or "". The mark is that of the mailbox's own automatic messages.
-func WhyNotAutoForward(raw []byte, mark string) string {
-	switch m := Parse(raw); {
-	case m.Bounce, m.AutoSubmitted == "auto-replied", daemon.MatchString(m.sender()):
+func WhyNotAutoForward(m Message, raw []byte, mark string) string {
+	switch {
+	case m.IsFromDaemon(), m.AutoSubmitted == "auto-replied":
 		return "it is a bounce or an automatic reply"
 	case bytes.Contains(raw, []byte(mark+"@")), strings.Count(m.Text, forwardedLine) >= maxForwards:
 		return "it has come back from an earlier forward"

@@ -74,7 +74,7 @@ func newID(mark string, from Address) string {
 func (c Composed) check() error {
 	size := 0
 	for _, a := range c.Attachments {
-		if err := CheckLine("an attachment's filename", a.Filename, maxFilename); err != nil {
+		if err := CheckLine("an attachment's filename", a.Filename, MaxFilename); err != nil {
 			return err
 		}
 		size += len(a.Content)
@@ -87,5 +87,5 @@ func (c Composed) check() error {
 	case max(len(c.Text), len(c.HTML)) > MaxBody:
 		return fmt.Errorf("the text and the HTML may each be %d MiB", MaxBody>>20)
 	}
-	return CheckLine("the subject", c.Subject, maxSubject)
+	return CheckLine("the subject", c.Subject, MaxSubject)
 }

@@ -10,9 +10,11 @@ import (
 
 	"ambit/internal/mail/message"
 	"ambit/internal/testkit"
+	"ambit/internal/testkit/mailkit"
 )
 
 func TestWhatIsWrittenReadsBackAndAddsNoField(t *testing.T) {
+	r := mailkit.Reader(t)
 	pieces := []string{"a", "é", "日本語", `"`, `\`, "<x@example.net>", ",", ";", ":", "(", "=?utf-8?q?x?=", "Bcc: y@example.net", strings.Repeat("w", 30)}
 	line := rapid.Custom(func(t *rapid.T) string {
 		return strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 3).Draw(t, "pieces"), " ")
@@ -39,12 +41,11 @@ func TestWhatIsWrittenReadsBackAndAddsNoField(t *testing.T) {
 		from, err := standard.Header.AddressList("From")
 		testkit.Must(t, err)
 		testkit.Equal(t, from, []*mail.Address{{Name: c.From.Name, Address: c.From.Email}})
-		read := message.Parse(out.Raw)
+		read, err := r.Open(t.Context(), out.Raw)
+		testkit.Must(t, err)
 		testkit.Equal(t, read.Text, c.Text)
 		testkit.Equal(t, read.Attachments[0].Content, c.Attachments[0].Content)
-		if !strings.Contains(c.Subject, "=?") { // which Parse decodes again, as some senders need
-			testkit.Equal(t, read.Subject, c.Subject)
-		}
+		testkit.Equal(t, read.Subject, c.Subject)
 	})
 }
 

@@ -31,7 +31,7 @@ var addressParser = mail.AddressParser{WordDecoder: &mime.WordDecoder{CharsetRea
 
 // ParseAddress reads one address to write to or from: "name@example.com" or "Name <name@example.com>".
 func ParseAddress(text string) (Address, error) {
-	if err := CheckLine("an address", text, maxName+maxAddress+10); err != nil {
+	if err := CheckLine("an address", text, MaxName+MaxAddress+10); err != nil {
 		return Address{}, err
 	}
 	parsed, err := addressParser.Parse(text)
@@ -50,7 +50,7 @@ func (a Address) Writable() (Address, error) {
 	if a.Email = strings.TrimSpace(a.Email); !isASCII(a.Email) { // folding may have made it another address, and that is the one that is checked
 		a.Email = folded
 	}
-	return a, CheckLine("a name", a.Name, maxName)
+	return a, CheckLine("a name", a.Name, MaxName)
 }
 
 // OnWire returns an address with its domain in ASCII, RFC 5890.

@@ -1,25 +1,17 @@
 package message
 
 import (
-	"bufio"
-	"bytes"
 	"fmt"
-	"net/mail"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
-
-	"github.com/jhillyerd/enmime/v2"
 )
 
+// Limits on the fields of a header, in characters.
 const (
-	maxSubject = 500 // characters
-	maxName    = 100
-	maxAddress = 254
-
-	maxAddresses  = 1000 // in one field
-	maxReferences = 20
+	MaxSubject = 500
+	MaxName    = 100
+	MaxAddress = 254
 )
 
 // A Header is what a message says of itself. None of it is verified.
@@ -30,6 +22,7 @@ type Header struct {
 
 	ID         string   // without its angle brackets
 	References []string // the first and the nearest of its ancestors, oldest first
+	Related    []string // what else ties it to a thread, such as the id of the message that it bounces
 	IsList     bool     // it came through a mailing list
 	Signals
 }
@@ -64,83 +57,10 @@ func Strings(addresses []Address, limit int) []string {
 	return texts
 }
 
-type ignoreErrors struct{}
+// subjectPrefixes are what replies, forwards and mail filters put before a subject.
+var subjectPrefixes = regexp.MustCompile(`(?i)^(\s*(\[[^\]]*\]|(re|fwd?|aw|wg|sv|vs|tr|rv|r|res|enc|antw|odp|回复|答复|转发|返信|転送) ?(\[\d+\])? ?[:：]))+`)
 
-func (ignoreErrors) AddError(string, string, ...any)   {}
-func (ignoreErrors) AddWarning(string, string, ...any) {}
-
-func readHeader(raw []byte) Header {
-	fields, _ := enmime.ReadHeader(bufio.NewReader(bytes.NewReader(raw)), ignoreErrors{}) // it returns the fields before a bad one
-	for name, values := range fields {
-		if trimmed := strings.TrimSpace(name); trimmed != name { // RFC 5322 section 4.5 allows spaces before the colon
-			fields.Add(trimmed, values[0])
-		}
-	}
-	addresses := func(name string) []Address { return readAddresses(strings.Join(fields.Values(name), ", ")) }
-	h := Header{
-		Subject: oneLine(enmime.DecodeRFC2047(fields.Get("Subject")), maxSubject),
-		From:    addresses("From"), To: addresses("To"), Cc: addresses("Cc"), Bcc: addresses("Bcc"), ReplyTo: addresses("Reply-To"),
-		IsList: fields.Get("List-Id")+fields.Get("List-Unsubscribe")+fields.Get("List-Post") != "", Signals: readSignals(fields.Get),
-	}
-	h.Date, _ = mail.ParseDate(fields.Get("Date"))
-	if own := messageIDs(fields.Get("Message-Id")); len(own) > 0 {
-		h.ID = own[0]
-	}
-	h.References = messageIDs(fields.Get("References"))
-	// What follows the first id of In-Reply-To is often its author's address.
-	if parents := messageIDs(fields.Get("In-Reply-To")); len(parents) > 0 && !slices.Contains(h.References, parents[0]) {
-		h.References = append(h.References, parents[0])
-	}
-	if extra := len(h.References) - maxReferences; extra > 0 {
-		h.References = slices.Delete(h.References, 1, 1+extra)
-	}
-	return h
-}
-
-// messageIDs reads RFC 5322 section 3.6.4, and an id that was written without brackets.
-func messageIDs(field string) (ids []string) {
-	if !strings.ContainsAny(field, "< \t") && strings.Contains(field, "@") {
-		field = "<" + field + ">"
-	}
-	for _, part := range strings.Split(field, "<")[1:] {
-		id, _, closed := strings.Cut(part, ">")
-		if id = strings.Join(strings.Fields(Visible(id)), ""); closed && id != "" && len(id) < 1000 {
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}
-
-var (
-	comment = regexp.MustCompile(`\((?:\\.|[^()\\])*\)`)
-
-	// looseAddress matches a name and an address in brackets, or else a bare address.
-	looseAddress = regexp.MustCompile(`((?:"[^"]*"|[^<>,"])*)<(?:@[^<>:]*:)?([^<>]*@[^<>]*)>|([^\s<>,;:"]+@[^\s<>,;:"]+)`)
-	spacedDot    = regexp.MustCompile(`\s+\.\s+`)
-)
-
-// readAddresses picks what it can from a field that breaks the grammar, as much real mail does.
-func readAddresses(field string) (addresses []Address) {
-	add := func(name, email string) {
-		if len(addresses) < maxAddresses {
-			addresses = append(addresses, Address{oneLine(name, maxName), oneLine(email, maxAddress)})
-		}
-	}
-	if strings.Trim(field, ", ") == "" {
-		return nil
-	}
-	if list, err := enmime.ParseAddressList(field); err == nil {
-		for _, a := range list {
-			add(a.Name, a.Address)
-		}
-		return addresses
-	}
-	plain := spacedDot.ReplaceAllString(comment.ReplaceAllString(field, ""), ".")
-	for _, match := range looseAddress.FindAllStringSubmatch(plain, maxAddresses) {
-		add(strings.Trim(enmime.DecodeRFC2047(match[1]), `" `), strings.Join(strings.Fields(match[2]+match[3]), ""))
-	}
-	if addresses == nil {
-		add(enmime.DecodeRFC2047(field), "")
-	}
-	return addresses
+// Topic returns a subject in the form that the replies to it share.
+func Topic(subject string) string {
+	return strings.ToLower(strings.TrimSpace(subjectPrefixes.ReplaceAllString(subject, "")))
 }

@@ -1,84 +1,61 @@
-// Package message turns the bytes of an email into what a person would see of
-// it: its header, its text and its attachments. It also writes the messages
-// that are sent. It does no I/O, and treats every byte as a stranger's.
+// Package message holds what a person would see of an email: its header, its text
+// and its attachments. It also writes the messages that are sent. It does no I/O.
+// Received mail is not parsed here, but in the reader's process.
 package message
 
 import (
-	"bytes"
-	"cmp"
-	"fmt"
+	"net/http"
 	"strings"
 )
 
-// Limits on one message. What is past them is left out, and [Message.Problem] says so.
+// Limits on one message or document, in bytes. What is past them is left out, and its Problem says so.
 const (
-	MaxSize = 64 << 20 // bytes, as the server holds it
-
-	maxHeaderSize = 256 << 10
-	maxParts      = 500
-	maxText       = 2 << 20
+	MaxSize = 64 << 20 // as the server holds it
+	MaxText = 2 << 20
 )
 
-// A Message is one email. Each string in it is valid UTF-8 with no invisible characters.
+// MaxFilename is in characters.
+const MaxFilename = 255
+
+// A Message is one email. Each string in it but HTML is valid UTF-8 with no invisible characters.
 type Message struct {
 	Header
 	Text        string // plain text or Markdown
+	HTML        string // as it was written, if one HTML part holds all of the text
 	Attachments []Attachment
-	Problem     string // why some of it is missing, if any is
-
-	rich bool // it is read for its richest alternative
+	Problem     string // why some of it is missing or may be garbled
+	IsPartial   bool   // some of it is missing
 }
 
-// Parse reads as much of a message as can be read.
-func Parse(raw []byte) (m Message) {
-	defer func() { // a fault in a parser must not stop a mailbox
-		if p := recover(); p != nil {
-			m = Message{Header: m.Header, Problem: "The message could not be read."}
-		}
-	}()
-	m.read(raw)
-	return m
+// An Attachment is any part of a message that is not its text, or a file inside such a part.
+type Attachment struct {
+	Filename, MIMEType, Charset string
+	ContentID                   string
+	Size                        int
+	Content                     []byte // as it was attached; nil where it was not asked for
+
+	Embedded   bool // the HTML shows it, as it does a logo
+	IsDocument bool // it may hold text to search
+
+	Within    int  // the number, from 1, of the attachment that holds it, or 0
+	Enclosed  bool // it belongs to another attachment, such as an attached message, and not to this message
+	Unwrapped bool // it is packaging, such as winmail.dat, whose text and files count as the message's own
 }
 
-func (m *Message) read(raw []byte) {
-	if len(raw) >= MaxSize {
-		m.note(fmt.Sprintf("Only the first %d MiB of the message were read.", MaxSize>>20))
-	}
-	raw = skipEnvelopeLine(bytes.TrimPrefix(raw, []byte("\uFEFF")))
-	header, body := splitHeader(raw)
-	m.Header = readHeader(header[:min(len(header), maxHeaderSize)])
-	if len(header) > maxHeaderSize {
-		m.note("The header is too long, so the message is shown as it was sent.")
-		m.Text = string(body[:min(len(body), maxText+1)])
-	} else {
-		m.Text = m.readParts(raw, body)
-	}
-	if len(m.Text) > maxText {
-		m.Text = m.Text[:maxText]
-		m.note(fmt.Sprintf("Only the first %d MiB of the text are shown.", maxText>>20))
-	}
-	m.Text = strings.Trim(Visible(m.Text), "\n")
+// IsText reports whether an attachment starts as text does, whatever type it claims.
+func (a Attachment) IsText() bool {
+	return strings.HasPrefix(http.DetectContentType(a.Content), "text/")
 }
 
-func (m *Message) note(problem string) { m.Problem = cmp.Or(m.Problem, problem) }
-
-// skipEnvelopeLine drops the "From sender date" line of the mbox format, RFC 4155.
-func skipEnvelopeLine(raw []byte) []byte {
-	first, rest, _ := bytes.Cut(raw, []byte("\n"))
-	if after, ok := bytes.CutPrefix(first, []byte("From ")); ok && !bytes.HasPrefix(bytes.TrimSpace(after), []byte(":")) {
-		return rest
-	}
-	return raw
-}
-
-func splitHeader(raw []byte) (header, body []byte) {
-	end := 0
-	for line := range bytes.Lines(raw) {
-		if end += len(line); len(bytes.TrimRight(line, "\r\n")) == 0 {
-			break
+// Files returns the attachments that the sender put in this message, without their packaging.
+func (m *Message) Files() []Attachment {
+	var files []Attachment
+	for _, a := range m.Attachments {
+		if !a.Enclosed && !a.Unwrapped {
+			files = append(files, a)
 		}
 	}
-	return raw[:end], raw[end:]
+	return files
 }
 
 // snippetSize is in characters.
@@ -95,5 +72,5 @@ func (m *Message) Snippet() string {
 			start.WriteString(line[:min(len(line), 8*snippetSize)])
 		}
 	}
-	return oneLine(start.String(), snippetSize)
+	return OneLine(start.String(), snippetSize)
 }

@@ -3,6 +3,7 @@ package message
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,7 +12,6 @@ import (
 	"time"
 
 	"github.com/emersion/go-message/textproto"
-	"github.com/jhillyerd/enmime/v2"
 )
 
 // An Outgoing is the exact bytes that are to leave, with the envelope that they name.
@@ -28,10 +28,14 @@ var private = []string{
 	"X-Identity-Key", "X-Account-Key", "X-Draft-Info", "X-Unsent",
 }
 
+// maxHeaderSize is that of a message that is sent, in bytes.
+const maxHeaderSize = 256 << 10
+
 var lineEnd = regexp.MustCompile(`\r\n?|\n`)
 
-// ToSend makes a draft ready to leave, whichever program wrote it. Unlike [Parse]
-// it guesses nothing, since a recipient that it misread would go unchecked.
+// ToSend makes a draft ready to leave, whichever program wrote it. It guesses
+// nothing, since a recipient that it misread would go unchecked. A draft that comes
+// from an IMAP server may be a stranger's, so for one of those the reader calls ToSend.
 func ToSend(draft []byte) (o Outgoing, err error) {
 	if len(draft) > MaxWritten {
 		return o, fmt.Errorf("the message is too large: it may be %d MiB as it travels", MaxWritten>>20)
@@ -40,7 +44,7 @@ func ToSend(draft []byte) (o Outgoing, err error) {
 	if ends := bytes.Count(draft, []byte("\r\n")); ends != bytes.Count(draft, []byte("\r")) || ends != bytes.Count(draft, []byte("\n")) {
 		draft = lineEnd.ReplaceAllLiteral(draft, []byte("\r\n"))
 	}
-	top, body := splitHeader(draft)
+	top, body := SplitHeader(draft)
 	header, err := textproto.ReadHeader(bufio.NewReader(bytes.NewReader(top)))
 	if err != nil || len(top) > maxHeaderSize {
 		return o, errors.New("its header cannot be read with certainty")
@@ -53,7 +57,7 @@ func ToSend(draft []byte) (o Outgoing, err error) {
 		header.Del(name)
 	}
 	header.Set("Date", time.Now().Format(time.RFC1123Z))
-	if len(messageIDs(header.Get("Message-Id"))) == 0 {
+	if idIn(header) == "" {
 		header.Set("Message-Id", "<"+newID("", from)+">")
 	}
 	out := bytes.NewBuffer(make([]byte, 0, len(draft)+200))
@@ -61,7 +65,10 @@ func ToSend(draft []byte) (o Outgoing, err error) {
 	if out.Write(body); !bytes.HasSuffix(out.Bytes(), []byte("\r\n")) {
 		out.WriteString("\r\n")
 	}
-	o.Raw, o.From, o.Subject = out.Bytes(), from.Email, oneLine(enmime.DecodeRFC2047(header.Get("Subject")), maxSubject)
+	o.Raw = out.Bytes()
+	o.From = from.Email
+	subject, _ := addressParser.WordDecoder.DecodeHeader(header.Get("Subject")) // it only labels the message in the outbox
+	o.Subject = OneLine(cmp.Or(subject, header.Get("Subject")), MaxSubject)
 	return o, err
 }
 
@@ -103,8 +110,30 @@ func (o *Outgoing) readEnvelope(header textproto.Header) (from Address, err erro
 // ErrTooManyRecipients is a message with more than [MaxRecipients].
 var ErrTooManyRecipients = fmt.Errorf("a message may have %d recipients", MaxRecipients)
 
-// HeaderOf reads only the header of a message.
-func HeaderOf(raw []byte) Header {
-	header, _ := splitHeader(skipEnvelopeLine(raw))
-	return readHeader(header[:min(len(header), maxHeaderSize)])
+// SplitHeader cuts a message after its first empty line.
+func SplitHeader(raw []byte) (header, body []byte) {
+	end := 0
+	for line := range bytes.Lines(raw) {
+		end += len(line)
+		if len(bytes.TrimRight(line, "\r\n")) == 0 {
+			break
+		}
+	}
+	return raw[:end], raw[end:]
+}
+
+// IDOf returns the Message-ID of what [Composed.Bytes] or [ToSend] wrote, without its angle brackets.
+func IDOf(written []byte) string {
+	header, _ := textproto.ReadHeader(bufio.NewReader(bytes.NewReader(written))) // both write a valid one
+	return idIn(header)
+}
+
+var messageID = regexp.MustCompile(`<([^<>\s]+)>|^([^<>\s]+@[^<>\s]+)$`)
+
+func idIn(header textproto.Header) string {
+	match := messageID.FindStringSubmatch(header.Get("Message-Id"))
+	if match == nil {
+		return ""
+	}
+	return match[1] + match[2]
 }

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // Trimmed stands in a text for the quoted history that was taken out.
@@ -24,8 +23,8 @@ func (h *History) Add(text string) {
 }
 
 // Trim returns the text of the next message without its quoted history, if one
-// earlier message holds every word of that. So an answer typed into a quote, a
-// quote that was altered and a forward from elsewhere are all kept.
+// earlier message holds every word and sign of that. So an answer or a tick typed
+// into a quote, a quote that was altered and a forward from elsewhere are all kept.
 func (h *History) Trim(text string) string {
 	if len(h.earlier) == 0 {
 		return text
@@ -49,16 +48,6 @@ func (h *History) holds(quoted string) bool {
 		}
 	}
 	return false
-}
-
-// gist returns the letters and digits of a text, which rewrapping and markup do not change.
-func gist(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsNumber(r) {
-			return r
-		}
-		return -1
-	}, text)
 }
 
 // A quote is a range of lines. Those from start to body introduce it.

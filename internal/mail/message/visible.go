@@ -39,8 +39,8 @@ func joins(r rune) bool {
 	return unicode.In(r, unicode.So, unicode.Sk, unicode.Arabic, unicode.Syriac) || r >= 0x900 && r < 0xe00 // Devanagari to Sinhala
 }
 
-// tidy returns [Visible] text with no space at the end of a line, and no two blank lines together.
-func tidy(text string) string {
+// Tidy returns [Visible] text with no space at the end of a line, and no two blank lines together.
+func Tidy(text string) string {
 	var out strings.Builder
 	out.Grow(len(text))
 	blank := true
@@ -55,4 +55,5 @@ func tidy(text string) string {
 	return strings.TrimRight(out.String(), "\n")
 }
 
-func oneLine(text string, limit int) string { return words.Shorten(Visible(text), limit) }
+// OneLine returns [Visible] text on one line, of at most so many characters.
+func OneLine(text string, limit int) string { return words.Shorten(Visible(text), limit) }

@@ -78,7 +78,7 @@ func FuzzQuery(f *testing.F) {
 			checkTree(t, child)
 		}
 		if quoted, err := query.Parse(`"` + text + `"`); err == nil && !strings.ContainsAny(text, `"“”„`) {
-			if run := " " + strings.Join(quoted.Children[0].Tokens, " ") + " "; !strings.Contains(query.Tokens(&message.Message{Text: strings.ToValidUTF8(text, "\uFFFD")}), run) {
+			if run := " " + strings.Join(quoted.Children[0].Tokens, " ") + " "; !strings.Contains(query.Tokens(&message.Message{Text: strings.ToValidUTF8(text, "\uFFFD")}, nil), run) {
 				t.Fatalf("a message is not found by its own text: %q", run)
 			}
 		}

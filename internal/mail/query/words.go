@@ -3,6 +3,7 @@ package query
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -19,6 +20,7 @@ const (
 	inTo       = "t_"
 	inCc       = "c_"
 	inFilename = "n_"
+	inDocument = "d_" // goes before any other prefix, for what is inside an attachment
 
 	hasAttachment = "has_attachment"
 	isList        = "is_list"
@@ -69,8 +71,8 @@ func exact(prefix, address string) string {
 	return prefix + gap + hex.EncodeToString(sum[:10])
 }
 
-// Tokens returns what is searched of a message, with a space before and after each token.
-func Tokens(m *message.Message) string {
+// Tokens returns what is searched of a message and of the texts of its documents, with a space before and after each token.
+func Tokens(m *message.Message, documents []string) string {
 	var out strings.Builder
 	out.Grow(len(m.Text) + 1000)
 	out.WriteByte(' ')
@@ -97,8 +99,12 @@ func Tokens(m *message.Message) string {
 	people(inCc, m.Cc)
 	people(inCc, m.Bcc)
 	for _, a := range m.Attachments {
+		if a.Enclosed {
+			field(a.Filename, inDocument, inDocument+inFilename)
+			continue
+		}
 		field(a.Filename, "", inFilename)
-		if !a.Embedded {
+		if !a.Embedded && !a.Unwrapped {
 			write("", hasAttachment)
 		}
 	}
@@ -106,5 +112,27 @@ func Tokens(m *message.Message) string {
 		write("", isList)
 	}
 	field(m.Text, "")
+	for _, text := range documents {
+		field(text, inDocument)
+	}
 	return out.String()
+}
+
+// WithDocuments returns a query whose words and file names also match inside attachments.
+func WithDocuments(n Node) Node {
+	if n.Kind != Phrase {
+		n.Children = slices.Clone(n.Children)
+		for i, child := range n.Children {
+			n.Children[i] = WithDocuments(child)
+		}
+		return n
+	}
+	inside := Node{Kind: Phrase}
+	for _, token := range n.Tokens {
+		if strings.Contains(token, gap) && !strings.HasPrefix(token, inFilename) { // it is of a field that no document has
+			return n
+		}
+		inside.Tokens = append(inside.Tokens, inDocument+token)
+	}
+	return Node{Kind: Or, Children: []Node{n, inside}}
 }

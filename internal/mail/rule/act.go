@@ -47,7 +47,7 @@ func (s *Service) reply(ctx context.Context, r stored, a mail.Arrival, arrived *
 	if err != nil {
 		return "", err
 	}
-	to, whyNot := h.AutoReplyTo(m.IsNamed)
+	to, whyNot := h.AutoReplyTo(arrived.IsOurs)
 	if whyNot != "" {
 		return whyNot, nil
 	}

@@ -34,6 +34,14 @@ func (l Letter) String() string {
 	return CRLF(header + l.Header + "\n" + cmp.Or(l.Text, "Sample text.") + "\n")
 }
 
+// With returns the letter with a MIME part, header and all, in place of its text.
+func (l Letter) With(part string) Letter {
+	header, body, _ := strings.Cut(part, "\n\n")
+	l.Header += header + "\n"
+	l.Text = body
+	return l
+}
+
 // CRLF returns text with the line ends that mail travels with.
 func CRLF(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", "\r\n")

@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"log"
+	"log/slog"
 	"net"
 	"testing"
 
@@ -13,8 +14,12 @@ import (
 	"github.com/emersion/go-imap/v2/imapserver"
 	"github.com/emersion/go-imap/v2/imapserver/imapmemserver"
 
+	"ambit/internal/mail/reader"
 	"ambit/internal/testkit"
 )
+
+// A test that has mail is also its own reader process, as the program is.
+func init() { reader.ServeIfAsked() }
 
 // The accounts of every server.
 const (
@@ -90,4 +95,11 @@ func (s session) Fetch(w *imapserver.FetchWriter, set imap.NumSet, options *imap
 		}
 	}
 	return s.SessionMove.Fetch(w, set, options)
+}
+
+// Reader returns one whose processes end with the test.
+func Reader(t testkit.T) *reader.Reader {
+	r := reader.New(reader.Options{DataDir: testkit.Files{}.Dir(t), Logger: slog.New(slog.DiscardHandler)})
+	t.Cleanup(r.Close)
+	return r
 }

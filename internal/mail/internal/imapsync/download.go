@@ -3,6 +3,7 @@ package imapsync
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
+	"ambit/internal/mail/reader"
 )
 
 const (
@@ -18,10 +20,7 @@ const (
 	firstBatch, largestBatch = 50, 500
 	batchTime                = 2 * time.Second
 
-	// maxHeld is how many bytes of parsed mail wait for one transaction.
-	maxHeld = 6 << 20
-
-	// A message that the server fails to send so many times is left for a while.
+	// A message that fails to arrive so many times is left for a while.
 	maxStrikes   = 3
 	strikesCount = time.Hour
 
@@ -98,29 +97,23 @@ func (w *worker) download(ctx context.Context, c *imapclient.Client, f *folder) 
 	return fetchErr
 }
 
-// fetch gives the adder what arrives, even if the server then fails.
-func (w *worker) fetch(ctx context.Context, c *imapclient.Client, f *folder, uids []index.UID) (received map[index.UID]bool, fetchErr, indexErr error) {
-	received = map[index.UID]bool{}
-	var held []*index.Prepared
-	size := 0
-	flush := func() error {
-		indexErr = w.adder.Add(ctx, f.Folder, held)
-		held, size = nil, 0
-		return indexErr
-	}
+// fetch gives the adder what arrives, even if the server then fails. A fetchErr may be the fault of one message.
+func (w *worker) fetch(ctx context.Context, c *imapclient.Client, f *folder, uids []index.UID) (received map[index.UID]bool, fetchErr, err error) {
+	in := &intake{worker: w, folder: f.Folder, since: time.Now(), received: map[index.UID]bool{}}
 	fetchErr = remote.Fetch(c, uidSet(uids), func(m remote.Fetched) error {
-		flags, _ := flagsOf(m.Flags) // one that was flagged for deletion just now goes in the next round
-		p := w.index.Prepare(index.Copy{UID: index.UID(m.UID), Flags: flags}, m.Received, m.Raw)
-		received[p.UID], held = true, append(held, p)
-		if size += p.Size(); size > maxHeld {
-			return flush()
-		}
-		return nil
+		err = in.take(ctx, m)
+		return err
 	})
-	if indexErr == nil {
-		indexErr = flush()
+	if err == nil {
+		err = in.parse(ctx)
 	}
-	return received, fetchErr, indexErr
+	if errors.Is(err, reader.ErrInterrupted) {
+		fetchErr, err = err, nil
+	}
+	if err == nil {
+		err = in.add(ctx)
+	}
+	return in.received, fetchErr, err
 }
 
 func uidSet(uids []index.UID) (set imap.UIDSet) {

@@ -12,6 +12,7 @@ import (
 
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
+	"ambit/internal/mail/reader"
 )
 
 // An Editor acts on a mailbox for a tool: on the server first, and then on the
@@ -20,6 +21,7 @@ type Editor struct {
 	Client *imapclient.Client
 	Index  *index.Index
 
+	reader   *reader.Reader
 	settings map[string]string // folder names by role
 }
 

@@ -3,21 +3,25 @@ package imapsync
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/emersion/go-imap/v2"
 
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
+	"ambit/internal/mail/message"
+	"ambit/internal/mail/reader"
 )
 
-// File puts a message in the folder for a role, unless one with its Message-ID
-// is there. It returns the digest of the message as the server holds it.
-func (e Editor) File(ctx context.Context, role index.Role, messageID string, raw []byte, flags ...imap.Flag) (digest string, err error) {
+// File puts a message that Ambit wrote in the folder for a role, unless one with its
+// Message-ID is there. It returns the digest of the message as the server holds it.
+func (e Editor) File(ctx context.Context, role index.Role, raw []byte, flags ...imap.Flag) (digest string, err error) {
 	f, err := e.folderFor(ctx, role)
 	if err != nil {
 		return "", err
 	}
+	messageID := message.IDOf(raw)
 	uid, err := e.find(&f, messageID)
 	if err == nil && uid == 0 {
 		uid, err = e.append(f, raw, flags)
@@ -33,9 +37,15 @@ func (e Editor) File(ctx context.Context, role index.Role, messageID string, raw
 	}
 	digest = index.Digest(raw)
 	err = remote.Fetch(e.Client, imap.UIDSetNum(uid), func(m remote.Fetched) error { // some servers rewrite what they are given
-		flags, _ := flagsOf(m.Flags)
 		digest = index.Digest(m.Raw)
-		return e.Index.AddOne(ctx, f, e.Index.Prepare(index.Copy{UID: index.UID(m.UID), Flags: flags}, m.Received, m.Raw))
+		parsed, err := e.reader.Message(ctx, m.Raw)
+		if errors.Is(err, reader.ErrUnavailable) { // the message is on the server, so the sync will index it
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		return e.Index.AddOne(ctx, f, prepare(e.Index, m, parsed))
 	})
 	return digest, err
 }

@@ -12,6 +12,7 @@ import (
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/provider"
+	"ambit/internal/mail/reader"
 	"ambit/internal/secret"
 	"ambit/internal/store"
 	"ambit/internal/team"
@@ -26,6 +27,7 @@ type Servers struct {
 	Team      *team.Team
 	Secrets   secret.Source
 	Providers []provider.OAuth
+	Reader    *reader.Reader
 
 	pool   remote.Pool
 	tokens sync.Map // of *remote.Tokens, by revision
@@ -47,13 +49,15 @@ func (s *Servers) Edit(ctx context.Context, c team.Connection, x *index.Index, f
 	if err != nil {
 		return err
 	}
-	return Explain(s.pool.Use(ctx, account, func(client *imapclient.Client) error { return fn(ctx, Editor{client, x, c.Folders}) }))
+	return Explain(s.pool.Use(ctx, account, func(client *imapclient.Client) error {
+		return fn(ctx, Editor{Client: client, Index: x, reader: s.Reader, settings: c.Folders})
+	}))
 }
 
-// IsInternal reports whether a failure is the index's, and not the IMAP server's.
+// IsInternal reports whether a failure is the index's or the reader's, and not the IMAP server's.
 func IsInternal(err error) bool {
 	_, ours := errors.AsType[*store.Error](err)
-	return ours || errors.Is(err, index.ErrRemoved)
+	return ours || errors.Is(err, index.ErrRemoved) || errors.Is(err, reader.ErrUnavailable)
 }
 
 // ErrUnavailable is a server that could not be reached, and may be later.

@@ -32,6 +32,7 @@ type supervisor struct {
 	workers map[string]running // by connection id
 	keyless map[string]bool    // connections whose password could not be opened, which was logged
 	failing bool
+	turn    chan struct{} // of the backlogs
 }
 
 type running struct {
@@ -42,7 +43,7 @@ type running struct {
 // Start syncs until ctx ends, and returns a function that waits for that. By the
 // time it returns, each index that it has taken over says that it may be behind.
 func Start(ctx context.Context, o Options) (wait func()) {
-	s := &supervisor{Options: o, locks: o.DB.NewLocks(), workers: map[string]running{}, keyless: map[string]bool{}}
+	s := &supervisor{Options: o, locks: o.DB.NewLocks(), workers: map[string]running{}, keyless: map[string]bool{}, turn: make(chan struct{}, 1)}
 	s.scan(ctx)
 	var all sync.WaitGroup
 	all.Go(func() {
@@ -143,7 +144,18 @@ func (s *supervisor) take(ctx context.Context, c team.Connection) error {
 	} else if x.ID() != c.IndexID { // it changed just now, and the next scan will see how
 		return s.locks.Release(ctx, lockName(c.ID))
 	}
-	w := &worker{account: account, settings: c.Folders, index: x, adder: x.NewAdder(), logger: logger, poll: s.Poll, state: x.State, news: make(chan struct{}, 1)}
+	w := &worker{
+		account:  account,
+		settings: c.Folders,
+		index:    x,
+		adder:    x.NewAdder(),
+		reader:   s.Reader,
+		backlog:  &backlog{servers: s.Servers, connection: c, index: x, logger: logger, wake: make(chan struct{}, 1), turn: s.turn},
+		logger:   logger,
+		poll:     s.Poll,
+		state:    x.State,
+		news:     make(chan struct{}, 1),
+	}
 	if err := w.report(ctx, func(s *index.State) { s.Complete = false }); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
+	"ambit/internal/mail/reader"
 	"ambit/internal/store"
 	"ambit/internal/words"
 )
@@ -40,6 +41,8 @@ type worker struct {
 	settings map[string]string // folder names by role
 	index    *index.Index
 	adder    *index.Adder
+	reader   *reader.Reader
+	backlog  *backlog
 	logger   *slog.Logger
 	poll     time.Duration
 
@@ -51,6 +54,7 @@ type worker struct {
 }
 
 func (w *worker) run(ctx context.Context) {
+	defer spawn(ctx, w.backlog.run)()
 	for {
 		err := w.session(ctx)
 		err = cmp.Or(w.adder.Wait(), err) // the next session compares everything, and so finds what was not added
@@ -77,6 +81,8 @@ func (w *worker) reportProblem(ctx context.Context, err error) {
 	problem := remote.Describe(err)
 	if _, ours := errors.AsType[*store.Error](err); ours {
 		problem = "the index cannot be written; the server's log says why"
+	} else if errors.Is(err, reader.ErrUnavailable) {
+		problem = err.Error()
 	}
 	if w.state.Problem == "" || w.failures%20 == 0 {
 		w.logger.WarnContext(ctx, "cannot sync a mailbox", "error", err)
@@ -107,6 +113,7 @@ func (w *worker) reportProgress(ctx context.Context) error {
 	}
 	if !w.isBehind() {
 		w.adder.Settle(ctx)
+		signal(w.backlog.wake)
 	}
 	if f := w.folders[0]; len(f.missing) == 0 && !f.compared.IsZero() && f.mark != w.passed {
 		if err := w.index.Passed(ctx, index.Edge{Validity: f.mark.validity, Next: index.UID(f.mark.next)}); err != nil {
@@ -207,9 +214,12 @@ func (w *worker) isBehind() bool {
 	return false
 }
 
-func (w *worker) notify() {
+func (w *worker) notify() { signal(w.news) }
+
+// signal puts a value in a channel, unless one is waiting there.
+func signal(c chan<- struct{}) {
 	select {
-	case w.news <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }

@@ -3,88 +3,11 @@ package index
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/base32"
-	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 
-	"ambit/internal/mail/message"
-	"ambit/internal/mail/query"
 	"ambit/internal/store"
 )
-
-// DigestSize is the length of a [Digest].
-const DigestSize = 20
-
-// Digest names a message by its bytes. So it is one message in every folder and
-// every rebuilt index, and another with its Message-ID is another message.
-func Digest(raw []byte) string {
-	sum := sha256.Sum256(raw)
-	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:DigestSize])
-}
-
-// Details are what is kept of a message beside its text.
-type Details struct {
-	From        []message.Address `json:"from,omitempty"`
-	To          []message.Address `json:"to,omitempty"`
-	Cc          []message.Address `json:"cc,omitempty"`
-	Bcc         []message.Address `json:"bcc,omitempty"`
-	ReplyTo     []message.Address `json:"replyTo,omitempty"`
-	ID          string            `json:"id,omitempty"`
-	References  []string          `json:"references,omitempty"`
-	Attachments []Attachment      `json:"attachments,omitempty"`
-	Problem     string            `json:"problem,omitempty"`
-}
-
-// An Attachment is described in the index, and stays on the server.
-type Attachment struct {
-	Filename string `json:"filename"`
-	MIMEType string `json:"mimeType"`
-	Size     int    `json:"size"`
-}
-
-// A Prepared is a message that is ready to be added.
-type Prepared struct {
-	Copy
-	digest                               string
-	date, received                       time.Time
-	subject, sender, recipients, snippet string
-	details, text, tokens                string
-	depth                                int
-	links                                []link
-
-	seq int64
-}
-
-// Size is about how many bytes p holds.
-func (p *Prepared) Size() int { return len(p.details) + len(p.text) + len(p.tokens) }
-
-// listedRecipients is how many a listing shows.
-const listedRecipients = 3
-
-// Prepare does the work on a message that needs no transaction.
-func (x *Index) Prepare(c Copy, received time.Time, raw []byte) *Prepared {
-	m := message.Parse(raw)
-	d := Details{From: m.From, To: m.To, Cc: m.Cc, Bcc: m.Bcc, ReplyTo: m.ReplyTo, ID: m.ID, References: m.References, Problem: m.Problem}
-	for _, a := range m.Attachments {
-		d.Attachments = append(d.Attachments, Attachment{a.Filename, a.MIMEType, len(a.Content)})
-	}
-	details, _ := json.Marshal(d) // strings and numbers always encode
-
-	// Imported mail was received long after its date, and spam is dated in the future to stay on top.
-	date := m.Date
-	if date.Unix() <= 0 || !received.IsZero() && date.After(received.Add(24*time.Hour)) {
-		date = received
-	}
-	return &Prepared{
-		Copy: c, digest: Digest(raw), date: date, received: cmp.Or(received, date), depth: len(m.References), links: x.linksOf(d, m.Subject),
-		subject: m.Subject, sender: strings.Join(message.Strings(m.From, listedRecipients), ", "),
-		recipients: strings.Join(message.Strings(m.To, listedRecipients), "\n"), snippet: m.Snippet(),
-		details: string(details), text: m.Text, tokens: query.Tokens(&m),
-	}
-}
 
 // AddOne records a copy that a tool has made. It leaves that to the sync if the folder has another validity than f.
 func (x *Index) AddOne(ctx context.Context, f Folder, p *Prepared) error {
@@ -123,16 +46,23 @@ func rows[T, R any](items []T, row func(T) R) []R {
 	return all
 }
 
+// stored returns the seq and the date of each message of a batch that the index has, by its digest.
+func (x *Index) stored(ctx context.Context, tx *store.Tx, batch []*Prepared) (map[string]*Prepared, error) {
+	digests := rows(batch, func(p *Prepared) string { return p.digest })
+	known, err := store.All(ctx, tx, func(p *Prepared) []any { return []any{&p.digest, &p.seq, &p.date} },
+		"SELECT digest, seq, date FROM mail_messages WHERE number = $1 AND digest"+x.in("$2"), x.number, list(x, digests))
+	byDigest := map[string]*Prepared{}
+	for i, p := range known {
+		byDigest[p.digest] = &known[i]
+	}
+	return byDigest, err
+}
+
 // place gives each copy the seq of its message, and returns those whose message is new.
 func (x *Index) place(ctx context.Context, tx *store.Tx, batch []*Prepared) (fresh []*Prepared, err error) {
-	known, err := store.All(ctx, tx, func(p *Prepared) []any { return []any{&p.digest, &p.seq} },
-		"SELECT digest, seq FROM mail_messages WHERE number = $1 AND digest"+x.in("$2"), x.number, list(x, rows(batch, func(p *Prepared) string { return p.digest })))
+	first, err := x.stored(ctx, tx, batch)
 	if err != nil {
 		return nil, err
-	}
-	first := map[string]*Prepared{}
-	for i, p := range known {
-		first[p.digest] = &known[i]
 	}
 	for _, p := range batch {
 		if first[p.digest] == nil {
@@ -193,8 +123,8 @@ func (x *Index) addMessages(ctx context.Context, tx *store.Tx, fresh []*Prepared
 		into string
 		rows [][]any
 	}{
-		{"mail_messages (seq, number, digest, thread, date, depth, size, subject, sender, recipients, snippet)", rows(fresh, func(p *Prepared) []any {
-			return []any{p.seq, x.number, p.digest, threads.of(p.seq), p.date, p.depth, len(p.text), p.subject, p.sender, p.recipients, p.snippet}
+		{"mail_messages (seq, number, digest, thread, date, depth, size, subject, sender, recipients, snippet, problem, due)", rows(fresh, func(p *Prepared) []any {
+			return []any{p.seq, x.number, p.digest, threads.of(p.seq), p.date, p.depth, len(p.text), p.subject, p.sender, p.recipients, p.snippet, p.problem, p.due}
 		})},
 		{"mail_links (link, variant, seq)", links},
 		{"mail_contents (seq, details, text)", rows(fresh, func(p *Prepared) []any { return []any{p.seq, p.details, p.text} })},

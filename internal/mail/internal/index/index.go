@@ -24,8 +24,9 @@ type Index struct {
 	id, connectionID string
 	number           int64 // 0 until the mailbox is first synced, and no message has that
 
-	// State is as it was when the Index was opened.
-	State State
+	// These are as they were when the Index was opened.
+	State  State
+	HasDue bool // some messages have yet to be fetched again
 }
 
 // A State is how far an index can be trusted.
@@ -42,8 +43,10 @@ var ErrRemoved = errors.New("the connection was removed or changed")
 // Open returns the index of a connection, which is empty if it has never been synced.
 func Open(ctx context.Context, db *store.DB, connectionID string) (*Index, error) {
 	x, _, err := store.One(ctx, db.Prepared(), func(x *Index) []any {
-		return []any{&x.id, &x.number, &x.State.Complete, &x.State.Problem, &x.State.Gaps, &x.State.Checked}
-	}, "SELECT i.id, number, complete, problem, gaps, checked_at FROM connections c JOIN mail_indexes i ON i.id = c.index_id WHERE c.id = $1", connectionID)
+		return []any{&x.id, &x.number, &x.State.Complete, &x.State.Problem, &x.State.Gaps, &x.State.Checked, &x.HasDue}
+	}, `SELECT i.id, number, complete, problem, gaps, checked_at,
+			COALESCE((SELECT min(seq) FROM mail_messages WHERE due AND seq >= i.number * $2) / $2 = i.number, FALSE)
+		FROM connections c JOIN mail_indexes i ON i.id = c.index_id WHERE c.id = $1`, connectionID, int64(1)<<(dateBits+tieBits))
 	x.db, x.connectionID = db, connectionID
 	return &x, err
 }
@@ -57,10 +60,10 @@ func Create(ctx context.Context, db *store.DB, connectionID string) (*Index, err
 		if err := tx.Lock(ctx, "indexes"); err != nil {
 			return err
 		}
-		return tx.Exec(ctx, `INSERT INTO mail_indexes (id, number)
-			SELECT index_id, (SELECT min(number + 1) FROM (SELECT number FROM mail_indexes UNION SELECT 0) AS used
+		return tx.Exec(ctx, `INSERT INTO mail_indexes (id, format, number)
+			SELECT index_id, $3, (SELECT min(number + 1) FROM (SELECT number FROM mail_indexes UNION SELECT 0) AS used
 				WHERE number < $2 AND number + 1 NOT IN (SELECT number FROM mail_indexes))
-			FROM connections WHERE id = $1 ON CONFLICT DO NOTHING`, connectionID, int64(maxNumber))
+			FROM connections WHERE id = $1 ON CONFLICT DO NOTHING`, connectionID, int64(maxNumber), Format)
 	})
 	if err != nil {
 		return nil, err

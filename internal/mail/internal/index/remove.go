@@ -28,7 +28,7 @@ func (x *Index) removeCopies(ctx context.Context, tx *store.Tx, f Folder, uids [
 	return x.rethread(ctx, tx, threads)
 }
 
-// deleteMessages returns the threads that they were in.
+// deleteMessages returns the threads that they were in. It leaves their copies.
 func (x *Index) deleteMessages(ctx context.Context, tx *store.Tx, seqs []int64) (threads []int64, err error) {
 	gone, err := x.members(ctx, tx, "seq", seqs)
 	if err != nil {
@@ -41,7 +41,7 @@ func (x *Index) deleteMessages(ctx context.Context, tx *store.Tx, seqs []int64) 
 	if err := tx.Exec(ctx, "DELETE FROM mail_links WHERE link"+x.in("$1")+" AND seq + 0"+x.in("$2"), list(x, links), list(x, seqs)); err != nil {
 		return nil, err
 	}
-	for _, from := range []string{"mail_copies WHERE seq", "mail_messages WHERE seq", "mail_contents WHERE seq", "mail_words WHERE rowid"} {
+	for _, from := range []string{"mail_messages WHERE seq", "mail_contents WHERE seq", "mail_words WHERE rowid"} {
 		if err := tx.Exec(ctx, "DELETE FROM "+from+x.in("$1"), list(x, seqs)); err != nil {
 			return nil, err
 		}
@@ -77,8 +77,10 @@ func (x *Index) sweepSome(ctx context.Context, tx *store.Tx) (more bool, err err
 	if err != nil {
 		return false, err
 	} else if len(seqs) > 0 {
-		_, err = x.deleteMessages(ctx, tx, seqs)
-		return true, err
+		if _, err := x.deleteMessages(ctx, tx, seqs); err != nil {
+			return false, err
+		}
+		return true, tx.Exec(ctx, "DELETE FROM mail_copies WHERE seq"+x.in("$1"), list(x, seqs))
 	}
 	if err := tx.Exec(ctx, "DELETE FROM mail_folders WHERE number = $1", x.number); err != nil {
 		return false, err

@@ -14,7 +14,9 @@ type Hit struct {
 	Position Position
 
 	FirstDigest, Subject string // of its oldest message
+	LatestSubject        string // of its newest message, whether or not that matches
 	Date                 time.Time
+	Problem              string
 	Sender, Snippet      string
 	Recipients           string // on a line each
 	Messages             int
@@ -90,10 +92,11 @@ func (x *Index) markListed(ctx context.Context, s Search, matches []match, start
 
 func (x *Index) describe(ctx context.Context, seqs []int64) ([]Hit, error) {
 	hits, err := store.All(ctx, x.db.Prepared(), func(h *Hit) []any {
-		return []any{&h.Position, &h.FirstDigest, &h.Subject, &h.Date, &h.Sender, &h.Recipients, &h.Snippet, &h.Messages, &h.Unread, &h.Starred, &h.Labels}
-	}, `SELECT m.seq, oldest.digest, oldest.subject, m.date, m.sender, m.recipients, m.snippet, t.messages, t.unread > 0, t.starred > 0, t.labels
+		return []any{&h.Position, &h.FirstDigest, &h.Subject, &h.LatestSubject, &h.Date, &h.Problem, &h.Sender, &h.Recipients, &h.Snippet, &h.Messages, &h.Unread, &h.Starred, &h.Labels}
+	}, `SELECT m.seq, oldest.digest, oldest.subject, (SELECT subject FROM mail_messages WHERE seq = t.newest), m.date, m.problem,
+			m.sender, m.recipients, m.snippet, t.messages, t.unread > 0, t.starred > 0, t.labels
 		FROM (SELECT h.seq, count(DISTINCT o.seq) AS messages, count(*) FILTER (WHERE c.unread) AS unread, count(*) FILTER (WHERE c.starred) AS starred,
-				string_agg(c.labels, '') AS labels
+				string_agg(c.labels, '') AS labels, max(o.seq) AS newest
 			FROM mail_messages h CROSS JOIN mail_messages o CROSS JOIN mail_copies c
 			WHERE h.seq`+x.in("$1")+` AND o.thread = h.thread AND c.seq = o.seq GROUP BY h.seq) AS t
 		CROSS JOIN mail_messages m CROSS JOIN mail_messages oldest

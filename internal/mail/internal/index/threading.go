@@ -13,7 +13,7 @@ import (
 // A thread is the messages that are connected by these, in whatever order they came:
 //
 //   - one names the Message-ID of the other;
-//   - both name the same Message-ID;
+//   - both name the same Message-ID, or the same conversation of Outlook's;
 //   - both have the same Message-ID and subject, as a sent copy and the one that was received do.
 
 // A link is a Message-ID that a message has or names.
@@ -31,7 +31,7 @@ func (x *Index) linksOf(d Details, subject string) (links []link) {
 	if d.ID != "" {
 		links = append(links, link{hash(x.id + d.ID), hash(subject)>>40 | 1})
 	}
-	for _, reference := range d.References {
+	for _, reference := range slices.Concat(d.References, d.Related) {
 		if l := (link{id: hash(x.id + reference)}); !slices.Contains(links, l) {
 			links = append(links, l)
 		}
@@ -90,8 +90,9 @@ func (x *Index) join(ctx context.Context, tx *store.Tx, fresh []*Prepared) (fore
 			links = append(links, linked{l, p.seq})
 		}
 	}
+	// A link outlasts its message if an older replica, which knew fewer kinds of link, deleted that.
 	stored, err := store.All(ctx, tx, func(l *linked) []any { return []any{&l.id, &l.variant, &l.member} },
-		`SELECT link, variant, (SELECT thread FROM mail_messages WHERE seq = one) FROM
+		`SELECT link, variant, COALESCE((SELECT thread FROM mail_messages WHERE seq = one), one) FROM
 			(SELECT link, variant, min(seq) AS one FROM mail_links WHERE link`+x.in("$1")+` AND seq + 0 BETWEEN $2 AND $3 GROUP BY link, variant) AS l`,
 		list(x, rows(links, func(l linked) int64 { return l.id })), x.first(), x.last())
 	if err != nil {

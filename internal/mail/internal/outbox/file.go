@@ -8,7 +8,6 @@ import (
 
 	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/mail/internal/index"
-	"ambit/internal/mail/message"
 	"ambit/internal/mail/provider"
 	"ambit/internal/team"
 )
@@ -25,7 +24,7 @@ func (a *attempt) file(ctx context.Context, c team.Connection) {
 	}
 	if !provider.FilesSentMail(c.SMTP) {
 		try("could not be filed in Sent", func(ctx context.Context, e imapsync.Editor) error {
-			_, err := e.File(ctx, index.Sent, message.HeaderOf(a.raw).ID, a.raw, imap.FlagSeen)
+			_, err := e.File(ctx, index.Sent, a.raw, imap.FlagSeen)
 			return err
 		})
 	}

@@ -1,4 +1,4 @@
-package message
+package htmltext
 
 import (
 	"cmp"
@@ -10,13 +10,6 @@ import (
 	"github.com/tdewolff/parse/v2/css"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
-)
-
-const (
-	// maxMatching bounds the number of style rules times the number of elements.
-	maxMatching = 20_000_000
-
-	maxSelector = 500 // bytes
 )
 
 // A declaration is a property that bears on whether text is seen.
@@ -33,7 +26,7 @@ type rule struct {
 	declarations []declaration
 }
 
-func matchRules(page *html.Node) (matches, error) {
+func matchRules(page *html.Node) matches {
 	var rules []rule
 	var elements []*html.Node
 	for n := range page.Descendants() {
@@ -48,18 +41,15 @@ func matchRules(page *html.Node) (matches, error) {
 		x, y := a.selector.Specificity(), b.selector.Specificity()
 		return slices.Compare(x[:], y[:])
 	})
-	found, work := matches{}, 0
+	found := matches{}
 	for _, r := range rules {
-		if work += len(elements) * len(r.declarations); work > maxMatching {
-			return nil, errTooComplex
-		}
 		for _, n := range elements {
 			if r.selector.Match(n) {
 				found[n] = override(found[n], r.declarations...)
 			}
 		}
 	}
-	return found, nil
+	return found
 }
 
 // override returns declarations with later ones in place of those that they beat.
@@ -109,10 +99,10 @@ func readRules(sheet string) (rules []rule) {
 	}
 }
 
-// compile leaves out the selectors that can take more than linear time to match.
+// compile leaves out the selectors with a pseudo-class or a pseudo-element, which few mail programs obey.
 func compile(selectors []string, declarations []declaration) (rules []rule) {
 	for _, text := range selectors {
-		if len(text) > maxSelector || strings.ContainsAny(text, ":~") || len(strings.Fields(text)) > 3 {
+		if strings.Contains(text, ":") {
 			continue
 		}
 		if selector, err := cascadia.Parse(text); err == nil {

@@ -1,4 +1,4 @@
-package message
+package eml
 
 import (
 	"regexp"
@@ -12,34 +12,23 @@ import (
 // at a part's character set, slowly, and transcode an attachment.
 const untouched = "x-untouched-text/"
 
-// maxMediaType bounds enmime's repairs, which take more than linear time.
-const maxMediaType = 4 << 10
-
 // nameCharset is that of RFC 2231 section 4. Package mime drops a name in any but UTF-8.
-var nameCharset = regexp.MustCompile(`(?i)(name\*(?:0\*)?=\s*"?)([\w-]+)'`)
+var nameCharset = regexp.MustCompile(`(?i)(name\*(?:0\*)?=\s*"?)[\w-]+'`)
 
 // parseMediaType reads Content-Type and Content-Disposition for enmime. It never fails, since the part would be lost.
 func parseMediaType(field string) (kind string, params map[string]string, invalid []string, _ error) {
 	if field == "" {
 		return "", nil, nil, nil
 	}
-	field = field[:min(len(field), maxMediaType)]
-	var label string
-	if strings.Contains(field, "*=") {
-		if match := nameCharset.FindStringSubmatch(field); match != nil {
-			label, field = match[2], nameCharset.ReplaceAllString(field, "${1}utf-8'")
-		}
+	if strings.Contains(field, "*=") { // so that the part counts as named; filenameOf decodes the name
+		field = nameCharset.ReplaceAllString(field, "${1}utf-8'")
 	}
 	kind, params, invalid, err := mediatype.Parse(field)
 	if err != nil {
 		kind, _, _ = strings.Cut(strings.ToLower(field), ";")
 	}
-	for _, key := range []string{"name", "filename"} {
-		if label != "" && params[key] != "" {
-			params[key] = decode([]byte(params[key]), label)
-		}
-	}
-	if kind = strings.TrimSpace(kind); !strings.HasPrefix(kind, "multipart/") {
+	kind = strings.TrimSpace(kind)
+	if !strings.HasPrefix(kind, "multipart/") {
 		delete(params, "boundary")
 	}
 	if subtype, isText := strings.CutPrefix(kind, "text/"); isText {

@@ -1,0 +1,120 @@
+package index
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"ambit/internal/store"
+)
+
+// Format is the version of the rules by which messages are read. Raise it when the
+// reader would make something better of mail that is indexed already.
+const Format = 2
+
+// Upgrade makes every message of an older index due. The index answers from what it has until each has been replaced.
+func (x *Index) Upgrade(ctx context.Context) error {
+	return x.db.WriteInBulk(ctx, x.locked(ctx, func(tx *store.Tx) error {
+		wasOlder, err := tx.Change(ctx, "UPDATE mail_indexes SET format = $2 WHERE id = $1 AND format < $2", x.id, Format)
+		if err != nil || !wasOlder {
+			return err
+		}
+		return tx.Exec(ctx, "UPDATE mail_messages SET due = TRUE WHERE seq BETWEEN $1 AND $2 AND NOT due", x.first(), x.last())
+	}))
+}
+
+// A Due is a message that has to be fetched again.
+type Due struct {
+	Digest string
+	Tries  int // that have failed
+	Copies []Located
+}
+
+// Due returns the newest of the messages that are due and are not postponed.
+func (x *Index) Due(ctx context.Context, limit int) ([]Due, error) {
+	type row struct {
+		Due
+		Located
+	}
+	found, err := store.All(ctx, x.db.Prepared(), func(r *row) []any {
+		return []any{&r.Digest, &r.Tries, &r.UID, &r.Folder.ID, &r.Folder.Name, &r.Folder.Validity}
+	}, `SELECT digest, due_tries, uid, f.id, name, uid_validity
+		FROM (SELECT seq, digest, due_tries FROM mail_messages WHERE due AND seq BETWEEN $1 AND $2 AND due_at <= $3 ORDER BY seq DESC LIMIT $4) AS m
+		CROSS JOIN mail_copies c CROSS JOIN mail_folders f
+		WHERE c.seq = m.seq AND f.id = c.folder ORDER BY m.seq DESC, f.id`, x.first(), x.last(), time.Now(), limit)
+	var all []Due
+	for i, r := range found {
+		if i == 0 || r.Digest != found[i-1].Digest {
+			all = append(all, r.Due)
+		}
+		last := &all[len(all)-1]
+		last.Copies = append(last.Copies, r.Located)
+	}
+	return all, err
+}
+
+// The wait after a failed try doubles from the first to the longest.
+const firstWait, longestWait = 2 * time.Second, 6 * time.Hour
+
+// Postpone notes that messages could not be fetched or read just now, so that they hold up no other.
+func (x *Index) Postpone(ctx context.Context, failed []Due) error {
+	return x.db.WriteLazily(ctx, x.locked(ctx, func(tx *store.Tx) error {
+		for _, d := range failed {
+			at := time.Now().Add(min(firstWait<<min(d.Tries, 20), longestWait))
+			if err := tx.Exec(ctx, "UPDATE mail_messages SET due_tries = $3, due_at = $4 WHERE number = $1 AND digest = $2", x.number, d.Digest, d.Tries+1, at); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+}
+
+// Replace stores a new reading of messages, and passes over those that have gone. Their
+// copies stay as they are. Nothing arrives by this, so no rule fires.
+func (x *Index) Replace(ctx context.Context, batch []*Prepared) error {
+	return x.db.WriteInBulk(ctx, x.locked(ctx, func(tx *store.Tx) error {
+		if err := tuneWordIndex(ctx, tx, len(batch)); err != nil {
+			return err
+		}
+		stored, err := x.stored(ctx, tx, batch)
+		if err != nil {
+			return err
+		}
+		present := slices.DeleteFunc(slices.Clone(batch), func(p *Prepared) bool { return stored[p.digest] == nil })
+		if len(present) == 0 {
+			return nil
+		}
+		if err := x.redate(ctx, tx, present, stored); err != nil {
+			return err
+		}
+		threads, err := x.deleteMessages(ctx, tx, rows(present, func(p *Prepared) int64 { return stored[p.digest].seq }))
+		if err != nil {
+			return err
+		}
+		if err := x.rethread(ctx, tx, threads); err != nil {
+			return err
+		}
+		return x.addMessages(ctx, tx, present)
+	}))
+}
+
+// redate gives each message the seq that it has, unless its date is now read differently. Then its copies follow it to a new one.
+func (x *Index) redate(ctx context.Context, tx *store.Tx, batch []*Prepared, stored map[string]*Prepared) error {
+	var moved []*Prepared
+	for _, p := range batch {
+		p.seq = stored[p.digest].seq
+		if p.date.Unix() != stored[p.digest].date.Unix() {
+			p.seq = x.at(p.date)
+			moved = append(moved, p)
+		}
+	}
+	if err := x.separate(ctx, tx, slices.Clone(moved)); err != nil {
+		return err
+	}
+	for _, p := range moved {
+		if err := tx.Exec(ctx, "UPDATE mail_copies SET seq = $2 WHERE seq = $1", stored[p.digest].seq, p.seq); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package index
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base32"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"ambit/internal/mail/message"
+	"ambit/internal/mail/query"
+)
+
+// DigestSize is the length of a [Digest].
+const DigestSize = 20
+
+// Digest names a message by its bytes. So it is one message in every folder and
+// every rebuilt index, and another with its Message-ID is another message.
+func Digest(raw []byte) string {
+	sum := sha256.Sum256(raw)
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:DigestSize])
+}
+
+// Details are what is kept of a message beside its text.
+type Details struct {
+	From        []message.Address `json:"from,omitempty"`
+	To          []message.Address `json:"to,omitempty"`
+	Cc          []message.Address `json:"cc,omitempty"`
+	Bcc         []message.Address `json:"bcc,omitempty"`
+	ReplyTo     []message.Address `json:"replyTo,omitempty"`
+	ID          string            `json:"id,omitempty"`
+	References  []string          `json:"references,omitempty"`
+	Related     []string          `json:"related,omitempty"`
+	Attachments []Attachment      `json:"attachments,omitempty"`
+	Problem     string            `json:"problem,omitempty"`
+}
+
+// An Attachment is described in the index, and stays on the server.
+type Attachment struct {
+	Filename string `json:"filename"`
+	MIMEType string `json:"mimeType"`
+	Size     int    `json:"size"`
+	Within   int    `json:"within,omitempty"`  // the number of the attachment that holds it
+	Problem  string `json:"problem,omitempty"` // why search may not find all that it says
+}
+
+// A Parsed is a message as the reader returned it.
+type Parsed struct {
+	Digest   string
+	Received time.Time // by the IMAP server
+	Message  message.Message
+
+	// Documents are by the index of their attachment. A message stays due while one of its documents is not here.
+	Documents map[int]message.Document
+}
+
+// A Prepared is a message that is ready to be added.
+type Prepared struct {
+	Copy
+	digest                               string
+	date, received                       time.Time
+	subject, sender, recipients, snippet string
+	details, text, tokens, problem       string
+	depth                                int
+	links                                []link
+	due                                  bool
+
+	seq int64
+}
+
+// Size is about how many bytes p holds.
+func (p *Prepared) Size() int { return len(p.details) + len(p.text) + len(p.tokens) }
+
+// listedRecipients is how many a listing shows.
+const listedRecipients = 3
+
+// Prepare does the work on a message that needs no transaction.
+func (x *Index) Prepare(c Copy, parsed Parsed) *Prepared {
+	m := &parsed.Message
+	d := Details{
+		From: m.From, To: m.To, Cc: m.Cc, Bcc: m.Bcc, ReplyTo: m.ReplyTo,
+		ID: m.ID, References: m.References, Related: m.Related, Problem: m.Problem,
+	}
+	var documents []string
+	due := false
+	for i, a := range m.Attachments {
+		doc, isRead := parsed.Documents[i]
+		if isRead {
+			documents = append(documents, doc.Text)
+		} else if a.IsDocument {
+			due = true
+		}
+		d.Attachments = append(d.Attachments, Attachment{Filename: a.Filename, MIMEType: a.MIMEType, Size: a.Size, Within: a.Within, Problem: doc.Problem})
+	}
+	details, _ := json.Marshal(d) // strings and numbers always encode
+	date := dateOf(m.Date, parsed.Received)
+	return &Prepared{
+		Copy:       c,
+		digest:     parsed.Digest,
+		date:       date,
+		received:   cmp.Or(parsed.Received, date),
+		subject:    m.Subject,
+		sender:     strings.Join(message.Strings(m.From, listedRecipients), ", "),
+		recipients: strings.Join(message.Strings(m.To, listedRecipients), "\n"),
+		snippet:    m.Snippet(),
+		details:    string(details),
+		text:       m.Text,
+		tokens:     query.Tokens(m, documents),
+		problem:    m.Problem,
+		depth:      depthOf(m.Header),
+		links:      x.linksOf(d, m.Subject),
+		due:        due,
+	}
+}
+
+// dateOf prefers the date that a message claims, since imported mail was received long
+// after it was written. But spam is dated in the future, to stay on top.
+func dateOf(claimed, received time.Time) time.Time {
+	isInFuture := !received.IsZero() && claimed.After(received.Add(24*time.Hour))
+	if claimed.Unix() <= 0 || isInFuture {
+		return received
+	}
+	return claimed
+}
+
+// depthOf orders the messages of a thread that have the same date. A bounce comes after whatever it bounces.
+func depthOf(h message.Header) int {
+	const last = 1000
+	if h.IsFromDaemon() {
+		return last
+	}
+	return len(h.References)
+}

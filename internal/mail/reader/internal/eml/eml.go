@@ -1,0 +1,99 @@
+// Package eml parses the bytes of an email, RFC 5322 and MIME, into what a person
+// would see of it. It reads as much as it can, and names what it cannot as a problem.
+package eml
+
+import (
+	"bytes"
+	"strings"
+
+	"ambit/internal/mail/message"
+)
+
+// A Depth is how much of a message is read.
+type Depth int
+
+// The depths. Each leaves out more of what a hostile message can make costly.
+const (
+	Whole      Depth = iota
+	Plain            // the plain text and the attachments, but no HTML and nothing inside an attachment
+	HeaderOnly       // nothing else
+)
+
+// A reading is a message that is being read.
+type reading struct {
+	problems message.Problems // with what is missing
+	doubts   message.Problems // about what may be garbled
+	body     version
+	files    []file
+	shown    map[string]bool // the Content-IDs that its HTML shows
+	depth    Depth
+}
+
+// Parse reads a message. Each attachment has its content.
+func Parse(raw []byte, depth Depth) message.Message {
+	r := &reading{depth: depth, shown: map[string]bool{}}
+	if len(raw) >= message.MaxSize {
+		r.problems.Add("Only the first %d MiB of the message were read.", message.MaxSize>>20)
+	}
+	raw = skipPreamble(raw)
+	m := message.Message{Header: r.readHeader(raw)}
+	if depth != HeaderOnly {
+		root := r.readEntity(raw, container{})
+		r.openContainers()
+		r.fill(&m)
+		m.Related = append(m.Related, reportedIDs(m, root)...)
+	}
+	r.report(&m)
+	return m
+}
+
+// Attachment returns the one of a number, from 1. It opens no container unless it has to.
+func Attachment(raw []byte, number int) (message.Attachment, bool) {
+	r := &reading{depth: Whole, shown: map[string]bool{}}
+	r.readEntity(skipPreamble(raw), container{})
+	if number > len(r.files) {
+		r.openContainers()
+	}
+	if number < 1 || number > len(r.files) {
+		return message.Attachment{}, false
+	}
+	return r.attachments()[number-1], true
+}
+
+// Unwrap reads a winmail.dat or a signed file as if it were all that a message held.
+func Unwrap(wrapper message.Attachment) message.Message {
+	r := &reading{depth: Whole, shown: map[string]bool{}}
+	r.addFile(wrapper, container{})
+	r.openContainers()
+	var m message.Message
+	r.fill(&m)
+	r.report(&m)
+	return m
+}
+
+// fill gives a message its text and attachments.
+func (r *reading) fill(m *message.Message) {
+	text := r.text(r.body)
+	if strings.TrimSpace(text) == "" && r.depth == Whole {
+		text = r.invitation()
+	}
+	m.Text = r.problems.Fit(text)
+	m.HTML = richest(r.body)
+	m.Attachments = r.attachments()
+}
+
+func (r *reading) report(m *message.Message) {
+	m.IsPartial = r.problems.String() != ""
+	m.Problem = strings.TrimSpace(r.problems.String() + " " + r.doubts.String())
+}
+
+// skipPreamble drops a byte order mark, and the "From sender date" line of the mbox format, RFC 4155.
+func skipPreamble(raw []byte) []byte {
+	raw = bytes.TrimPrefix(raw, []byte("\uFEFF"))
+	first, rest, _ := bytes.Cut(raw, []byte("\n"))
+	after, isFrom := bytes.CutPrefix(first, []byte("From "))
+	if isFrom && !bytes.HasPrefix(bytes.TrimSpace(after), []byte(":")) {
+		return rest
+	}
+	return raw
+}

@@ -1,0 +1,112 @@
+package eml
+
+import (
+	"bufio"
+	"bytes"
+	"net/textproto"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jhillyerd/enmime/v2"
+
+	"ambit/internal/mail/message"
+)
+
+type ignoreErrors struct{}
+
+func (ignoreErrors) AddError(string, string, ...any)   {}
+func (ignoreErrors) AddWarning(string, string, ...any) {}
+
+// readFields returns the fields at the start of raw, up to any that cannot be read.
+func readFields(raw []byte) textproto.MIMEHeader {
+	header, _ := message.SplitHeader(raw)
+	fields, _ := enmime.ReadHeader(bufio.NewReaderSize(bytes.NewReader(header), 256), ignoreErrors{})
+	for name, values := range fields {
+		if trimmed := strings.TrimSpace(name); trimmed != name { // RFC 5322 section 4.5 allows spaces before the colon
+			fields.Add(trimmed, values[0])
+		}
+	}
+	return fields
+}
+
+func (r *reading) readHeader(raw []byte) message.Header {
+	fields := readFields(raw)
+	addresses := func(name string) []message.Address { return r.readAddresses(strings.Join(fields.Values(name), ", ")) }
+	h := message.Header{
+		Subject: message.OneLine(r.decodeWords("The subject", fields.Get("Subject")), message.MaxSubject),
+		From:    addresses("From"),
+		To:      addresses("To"),
+		Cc:      addresses("Cc"),
+		Bcc:     addresses("Bcc"),
+		ReplyTo: addresses("Reply-To"),
+		Date:    parseDate(fields.Get("Date")),
+		ID:      ownID(fields),
+		IsList:  fields.Get("List-Id")+fields.Get("List-Unsubscribe")+fields.Get("List-Post") != "",
+		Signals: readSignals(fields),
+	}
+	h.References = ancestors(fields, h)
+	h.Related = conversation(fields, h.Subject)
+	return h
+}
+
+var suppression = regexp.MustCompile(`(?i)\b(all|oof|autoreply)\b`)
+
+func readSignals(fields textproto.MIMEHeader) message.Signals {
+	keyword := func(name string) string {
+		value, _, _ := strings.Cut(withoutComments(fields.Get(name)), ";")
+		return strings.ToLower(message.OneLine(value, message.MaxName))
+	}
+	path := strings.TrimSpace(fields.Get("Return-Path"))
+	s := message.Signals{
+		ReturnPath:    message.OneLine(strings.Trim(path, "<> "), message.MaxAddress),
+		AutoSubmitted: keyword("Auto-Submitted"),
+	}
+	if s.AutoSubmitted == "no" {
+		s.AutoSubmitted = ""
+	}
+	if fields.Get("X-Autoreply")+fields.Get("X-Autorespond") != "" || keyword("Precedence") == "auto_reply" {
+		s.AutoSubmitted = "auto-replied"
+	}
+	s.Bounce = path != "" && s.ReturnPath == "" || keyword("Content-Type") == "multipart/report"
+	s.Bulk = slices.Contains([]string{"bulk", "list", "junk"}, keyword("Precedence")) || suppression.MatchString(fields.Get("X-Auto-Response-Suppress"))
+	return s
+}
+
+// withoutComments drops the comments of RFC 5322 section 3.2.2, which may nest.
+// A parenthesis between quotation marks or angle brackets starts none.
+func withoutComments(field string) string {
+	if !strings.Contains(field, "(") {
+		return field
+	}
+	var kept strings.Builder
+	var closer byte // of the quotation or the brackets that are open
+	depth := 0
+	for i := 0; i < len(field); i++ {
+		c := field[i]
+		switch {
+		case depth > 0 && c == '\\':
+			i++
+		case closer == 0 && c == '(':
+			depth++
+		case depth > 0 && c == ')':
+			depth--
+		case depth == 0:
+			closer = nextCloser(closer, c)
+			kept.WriteByte(c)
+		}
+	}
+	return kept.String()
+}
+
+func nextCloser(closer, c byte) byte {
+	switch {
+	case c == closer:
+		return 0
+	case closer == 0 && c == '"':
+		return '"'
+	case closer == 0 && c == '<':
+		return '>'
+	}
+	return closer
+}

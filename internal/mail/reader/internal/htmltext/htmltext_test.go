@@ -1,0 +1,103 @@
+package htmltext_test
+
+import (
+	"strings"
+	"testing"
+
+	"ambit/internal/mail/message"
+	"ambit/internal/mail/reader/internal/htmltext"
+	"ambit/internal/testkit"
+)
+
+func textOf(t *testing.T, source string) string {
+	t.Helper()
+	page, err := htmltext.Parse(source)
+	testkit.Must(t, err)
+	text, err := page.Markdown()
+	testkit.Must(t, err)
+	return text
+}
+
+var hidden = []string{
+	`<div style="DISPLAY : None !important; display: block"><b style="display:block">X</b></div>`,
+	`<p style="display:/**/none">X</p>`, `<p hidden>X</p>`, `<!-- X -->`, `<script>X</script><title>X</title><template>X</template>`,
+	`<p style="visibility:hidden"><b>X</b></p>`, `<p style="opacity:0.0">X</p>`, `<p style="font-size:0"><b style="font-size:2em">X</b></p>`,
+	`<p style="font: 700 1px/1px Arial">X</p>`, `<div style="max-height:0;overflow:hidden">X</div>`, `<p style="position:absolute;left:-9999px">X</p>`,
+	`<font color="#FFF">X</font>`, `<table bgcolor="navy"><tr><td style="color:rgb(0,0,130)">X</td></tr></table>`, `<p style="color:transparent">X</p>`,
+	`<style>.a, div > .b { display: none }</style><div><p class="b">X</p></div>`, `<style>@media screen { #c { font-size: 0 } }</style><p id="c">X</p>`,
+	`<img src="https://example.org/X.gif" width="1" height="1" alt="X">`, `<a href="javascript:X()" title="X"></a>`,
+	"\u200b\u202e\U000E0058\ufeff\x00\x1b\u00ad",
+}
+
+func TestHiddenTextIsDropped(t *testing.T) {
+	for _, page := range hidden {
+		if got := textOf(t, page+"<p>seen</p>"); got != "seen" {
+			t.Errorf("%s\ngives %q", page, got)
+		}
+	}
+}
+
+func TestTextThatIsSeenIsKept(t *testing.T) {
+	for page, want := range map[string]string{
+		`<table><tr><td style="font-size:0"><div style="font-size:13px">a</div></td></tr></table>`:           "a",
+		`<div style="background:#036"><p style="color:#fff">a</p></div>`:                                     "a",
+		`<div style="background:url(x.png) center"><p style="color:white">a</p></div>`:                       "a",
+		`<style>@media (max-width:600px){.d{display:none}} .e{display:none}</style><p class=d>a</p><p>b</p>`: "a\n\nb",
+		`<style>p{display:none} p.e{display:block}</style><p class=e>a</p>`:                                  "a",
+		`<p>5 &lt; 7_a *</p>`: "5 < 7_a *",
+		`<h1>A</h1><ul><li><a href="https://example.org/a" title="t">b</a></li></ul><blockquote>c<br>d</blockquote>`:  "# A\n\n- [b](https://example.org/a)\n\n> c\n> d",
+		`<a href="https://example.org">https://example.org</a> <img src="https://example.org/logo.png" alt="Sample">`: "https://example.org (image: Sample)",
+		"می\u200cخواهم 👩\u200d💻": "می\u200cخواهم 👩\u200d💻",
+	} {
+		testkit.Equal(t, textOf(t, page), want)
+	}
+}
+
+func TestDataTableKeepsItsColumns(t *testing.T) {
+	for page, want := range map[string]string{
+		`<table><tr><th>Day<th>In<th>Out<tr><td>Mon<td>&nbsp;<td>7<tr><td>Tue<td>3<td></table>`:                              "| Day | In | Out |\n|---|---|---|\n| Mon | | 7 |\n| Tue | 3 | |",
+		`<table><tr><td>Net<td width=9><td><b>5</b><tr><td>Tax<td><td>1</table>`:                                             "| Net | **5** |\n|---|---|\n| Tax | 1 |",
+		`<table><tr><th>A<th>B<th>C<tr><td rowspan=2>a<td colspan=2>b<tr><td>c<td>d<tr><td colspan=2>Sum<td>9</table>`:       "| A | B | C |\n|---|---|---|\n| a | b | |\n| | c | d |\n| Sum | | 9 |",
+		`<table><caption>Stock</caption><tfoot><tr><td>c<td>d</tfoot><thead><tr><th>a|b<th><p>e<p>f</thead></table>`:         "Stock\n\n| a\\|b | e f |\n|---|---|\n| c | d |",
+		`<table><tr><td>Dear A,<tr><td><table><tr><th>a<th>b<tr><td><td><a href="https://example.org">c</a></table></table>`: "Dear A,\n\n| a | b |\n|---|---|\n| | [c](https://example.org) |",
+		`<table><tr><th scope=row>Net<td>5<tr><th scope=row>Tax<td>1</table>`:                                                "| Net | 5 |\n|---|---|\n| Tax | 1 |",
+	} {
+		testkit.Equal(t, textOf(t, page), want)
+	}
+}
+
+func TestLayoutTableIsPlainText(t *testing.T) {
+	prose := strings.Repeat("word ", 50)
+	for _, page := range []string{
+		`<table role="presentation"><tr><th>a<td>b<tr><td>c<td>d</table>`,
+		`<table><tr><td>a<tr><td>b</table>`,
+		`<table><tr><td>a<td>b</table>`,
+		`<table><tr><th>a<th>b</table>`,
+		`<table><tr><td><img alt=Logo><td>a<tr><td><img alt=Phone><td>b</table>`,
+		`<table><tr><td><h2>a</h2><td>b<tr><td>c<td>d</table>`,
+		`<table><tr><td>` + prose + `<td>b<tr><td>c<td>d</table>`,
+		`<table><tr><td><a href="https://example.org/a">a</a><td><a href="tel:1">b</a><tr><td><a href="tel:2">c</a><td><a href="tel:3">d</a></table>`,
+		`<table><tr><td><table><tr><td>a</table><td>b<tr><td>c<td>d</table>`,
+	} {
+		got := textOf(t, page)
+		if strings.Contains(got, "|") || !strings.Contains(got, "a") && !strings.Contains(got, "word") || !strings.Contains(got, "b") {
+			t.Errorf("%s\ngives %q", page, got)
+		}
+	}
+}
+
+func FuzzPage(f *testing.F) {
+	for _, page := range hidden {
+		f.Add(page)
+	}
+	f.Add(`<ol start=3><li><pre>b</pre><table><tr><th colspan=2>a<tr><td rowspan=2>b<td>c`)
+	f.Fuzz(func(t *testing.T, source string) {
+		page, err := htmltext.Parse(source)
+		if err != nil {
+			return
+		}
+		if text, _ := page.Markdown(); text != message.Visible(text) {
+			t.Fatalf("unfit to show: %q", text)
+		}
+	})
+}

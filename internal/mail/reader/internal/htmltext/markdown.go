@@ -1,0 +1,97 @@
+package htmltext
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"ambit/internal/mail/message"
+)
+
+const maxAlt = 80 // characters
+
+var markdown = sync.OnceValue(func() *converter.Converter {
+	rules := commonmark.NewCommonmarkPlugin(
+		commonmark.WithListEndComment(false),
+		commonmark.WithLinkEmptyHrefBehavior(commonmark.LinkBehaviorSkip),
+		commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip),
+	)
+	c := converter.NewConverter(
+		converter.WithEscapeMode(converter.EscapeModeDisabled),
+		converter.WithPlugins(base.NewBasePlugin(), strikethrough.NewStrikethroughPlugin(), rules),
+	)
+	brackets := strings.NewReplacer("&lt;", "<", "&gt;", ">") // a model reads the result, and no browser
+	c.Register.TextTransformer(func(_ converter.Context, text string) string { return brackets.Replace(text) }, converter.PriorityLate)
+	c.Register.RendererFor("table", converter.TagTypeBlock, renderTable, converter.PriorityEarly)
+	return c
+})
+
+// Markdown returns the page as Markdown.
+func (p *Page) Markdown() (string, error) {
+	text, err := markdown().ConvertNode(p.root)
+	return message.Tidy(string(text)), err
+}
+
+// simplify rewrites the elements that the converter should not keep as they are.
+func (p *Page) simplify(n *html.Node) {
+	switch n.DataAtom {
+	case atom.Img:
+		describeImage(n)
+	case atom.A:
+		p.simplifyLink(n)
+	case atom.Center:
+		become(n, atom.Div)
+	case atom.Table:
+		if holdsData(n) {
+			p.HasTable = true
+		} else {
+			flatten(n)
+		}
+	default:
+	}
+	n.Attr = slices.DeleteFunc(n.Attr, func(a html.Attribute) bool { return !slices.Contains(keptAttributes, a.Key) })
+	for child := range n.ChildNodes() {
+		p.simplify(child)
+	}
+}
+
+var keptAttributes = []string{"href", "start", "colspan", "rowspan"}
+
+func become(n *html.Node, a atom.Atom) {
+	n.DataAtom = a
+	n.Data = a.String()
+}
+
+func appendText(n *html.Node, text string) {
+	n.AppendChild(&html.Node{Type: html.TextNode, Data: text})
+}
+
+func describeImage(n *html.Node) {
+	become(n, atom.Span)
+	if alt := message.OneLine(attribute(n, "alt"), maxAlt); alt != "" {
+		appendText(n, "(image: "+alt+")")
+	}
+}
+
+// simplifyLink leaves only the text of a link that goes nowhere useful, or whose text is its address.
+func (p *Page) simplifyLink(n *html.Node) {
+	href := strings.TrimSpace(attribute(n, "href"))
+	link, err := url.Parse(href)
+	isOwnText := n.FirstChild != nil && n.FirstChild == n.LastChild && n.FirstChild.Data == strings.TrimPrefix(href, "mailto:")
+	if err != nil || isOwnText || !slices.Contains([]string{"http", "https", "mailto", "tel"}, link.Scheme) {
+		become(n, atom.Span)
+		return
+	}
+	n.Attr = []html.Attribute{{Key: "href", Val: href}}
+	if strings.HasPrefix(link.Scheme, "http") {
+		p.HasLinks = true
+	}
+}

@@ -1,0 +1,36 @@
+package pdf
+
+import (
+	"slices"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/klippa-app/go-pdfium/responses"
+)
+
+// A char is one character with its place. The characters of one glyph share a place.
+type char = *responses.GetPageTextStructuredChar
+
+// mendDirection puts each word of a right-to-left script in the order that it is read.
+// PDFium does that for most files, but turns the words of some the wrong way.
+func mendDirection(chars []char) {
+	for start := 0; start < len(chars); start++ {
+		end := start
+		for end < len(chars) && isRightToLeft(chars[end]) {
+			end++
+		}
+		// A word that is all one glyph comes backwards too.
+		if word := chars[start:end]; len(word) > 1 && word[0].PointPosition.Left <= word[len(word)-1].PointPosition.Left && isLevel(word) {
+			slices.Reverse(word)
+		}
+		start = end
+	}
+}
+
+func isRightToLeft(c char) bool {
+	r, _ := utf8.DecodeRuneInString(c.Text)
+	return r >= 0x590 && r < 0x700 && unicode.In(r, unicode.L, unicode.Mn) // Hebrew and Arabic
+}
+
+// isLevel is false for a word that is turned on its side or its head.
+func isLevel(word []char) bool { return word[0].Angle == 0 }

@@ -1,0 +1,150 @@
+package reader
+
+import (
+	"bufio"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"time"
+
+	"ambit/internal/words"
+)
+
+// A process is the server's end of a reader process. It is for one goroutine.
+type process struct {
+	cmd    *exec.Cmd
+	exited chan struct{}
+	stderr firstBytes
+
+	requests, replies *os.File
+	writer            *bufio.Writer
+	reader            *bufio.Reader
+	unread            io.LimitedReader // of replies: how much more the present reply may have
+}
+
+// program returns this same program. On Linux that holds even after an upgrade has replaced its file.
+func program() (string, error) {
+	if runtime.GOOS == "linux" {
+		return "/proc/self/exe", nil
+	}
+	return os.Executable()
+}
+
+func startProcess() (*process, error) {
+	path, err := program()
+	if err != nil {
+		return nil, err
+	}
+	p := &process{exited: make(chan struct{})}
+	p.cmd = &exec.Cmd{Path: path, Args: []string{os.Args[0], flag}, Env: []string{}, Stderr: &p.stderr}
+
+	// With the pipes that package exec makes, the end of the process would discard its last replies.
+	stdin, requests, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer stdin.Close()
+	replies, stdout, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, requests.Close())
+	}
+	defer stdout.Close()
+	p.cmd.Stdin = stdin
+	p.cmd.Stdout = stdout
+	if err := p.cmd.Start(); err != nil {
+		return nil, errors.Join(err, requests.Close(), replies.Close())
+	}
+	go func() {
+		_ = p.cmd.Wait() // ProcessState has how it ended
+		close(p.exited)
+	}()
+
+	p.requests = requests
+	p.replies = replies
+	p.unread.R = replies
+	p.writer = bufio.NewWriterSize(requests, 64<<10)
+	p.reader = bufio.NewReaderSize(&p.unread, 64<<10)
+	return p, nil
+}
+
+func (p *process) kill() { _ = p.cmd.Process.Kill() } // it may have ended already
+
+// stop ends the process and waits for that.
+func (p *process) stop() {
+	p.kill()
+	<-p.exited
+	_ = errors.Join(p.requests.Close(), p.replies.Close()) // nothing more was to pass
+}
+
+// patience is how long the server waits for a reply. A process ends itself well before, unless it has been frozen.
+func patience(req request, size int) time.Duration {
+	wait := 2*req.budgetFor(size).time + 5*time.Second
+	if req.Task == readDocument {
+		wait += 2 * time.Minute // for the PDF engine to be compiled
+	}
+	return wait
+}
+
+// exchange sends a request, and calls each with every reply. After an error, the process is of no more use.
+func (p *process) exchange(ctx context.Context, req request, items [][]byte, each func(reply) error) error {
+	defer context.AfterFunc(ctx, p.kill)()
+	overdue := time.AfterFunc(patience(req, len(items[0])), p.kill)
+	defer overdue.Stop()
+
+	if err := writeRequest(p.writer, req, items); err != nil {
+		return p.ended()
+	}
+	decoder := gob.NewDecoder(p.reader)
+	for _, item := range items {
+		overdue.Reset(patience(req, len(item)))
+		p.unread.N = maxReply
+		var rep reply
+		err := decoder.Decode(&rep)
+		overdue.Stop()
+		if err != nil && p.unread.N == 0 {
+			return &endedError{code: exitMemory, how: "its reply is too large"}
+		}
+		if err != nil {
+			return p.ended()
+		}
+		if rep.Panic != "" {
+			return &endedError{panicked: true, how: rep.Panic}
+		}
+		if err := each(rep); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// An endedError is a process that stopped answering.
+type endedError struct {
+	code     int // of its exit, or -1 after a signal
+	panicked bool
+	how      string
+}
+
+func (e *endedError) Error() string { return "the reader's process ended: " + e.how }
+
+func (p *process) ended() *endedError {
+	p.kill() // a process that is ending already keeps its exit code
+	<-p.exited
+	said, _, _ := strings.Cut(string(p.stderr), "\n\n") // a stack trace follows
+	how := words.Shorten(fmt.Sprint(p.cmd.ProcessState, " ", said), 300)
+	return &endedError{code: p.cmd.ProcessState.ExitCode(), how: how}
+}
+
+// firstBytes keeps the start of what is written to it.
+type firstBytes []byte
+
+func (f *firstBytes) Write(data []byte) (int, error) {
+	const kept = 1000
+	*f = append(*f, data[:min(len(data), kept-len(*f))]...)
+	return len(data), nil
+}

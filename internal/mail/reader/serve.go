@@ -1,0 +1,131 @@
+package reader
+
+import (
+	"bufio"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"ambit/internal/mail/message"
+	"ambit/internal/mail/reader/internal/document"
+	"ambit/internal/mail/reader/internal/eml"
+	"ambit/internal/mail/reader/internal/filetype"
+	"ambit/internal/mail/reader/internal/pdf"
+)
+
+// flag is the only argument of a reader process. A program that does not call
+// [ServeIfAsked] refuses it as unknown, and so cannot start itself without end.
+const flag = "--reader-process"
+
+// ServeIfAsked returns at once, unless this process was started as a reader. Then it answers
+// the server until the server ends, and exits. A program that makes a [Reader] must call it first.
+func ServeIfAsked() {
+	if len(os.Args) != 2 || os.Args[1] != flag {
+		return
+	}
+	runtime.GOMAXPROCS(2) // one for the parser, and one for the watchdog and the collector
+	// When memory runs out, Linux is to end this process and not the server. Other systems have no such file.
+	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
+
+	s := &server{in: bufio.NewReaderSize(os.Stdin, 64<<10), out: os.Stdout}
+	for {
+		err := s.serve()
+		if errors.Is(err, io.EOF) {
+			os.Exit(0)
+		}
+		if err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+		releaseMemory()
+	}
+}
+
+// A server is the reader process's end of the pipes.
+type server struct {
+	in  *bufio.Reader
+	out io.Writer
+	pdf *pdf.Engine // once it has been needed
+}
+
+// serve answers one request.
+func (s *server) serve() error {
+	req, items, err := readRequest(s.in)
+	if err != nil {
+		return err
+	}
+	if err := s.prepare(req, items[0]); err != nil {
+		return err
+	}
+	dog := startWatchdog()
+	defer dog.stop()
+	encoder := gob.NewEncoder(s.out)
+	for i, item := range items {
+		items[i] = nil // so that it can be collected
+		b := req.budgetFor(len(item))
+		dog.watch(b)
+		rep := s.answer(req, item, b)
+		dog.rest()
+		if err := encoder.Encode(rep); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prepare starts the PDF engine for the first PDF. That is no fault of the file's, so it is outside the file's budget.
+func (s *server) prepare(req request, content []byte) (err error) {
+	req.File.Content = content
+	if req.Task != readDocument || s.pdf != nil || filetype.Of(req.File) != filetype.PDF {
+		return nil
+	}
+	debug.SetMemoryLimit(maxMemory * 3 / 4)
+	s.pdf, err = pdf.Start(req.CacheDir)
+	debug.FreeOSMemory()
+	return err
+}
+
+func (s *server) answer(req request, item []byte, b budget) (rep reply) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			rep = reply{Panic: fmt.Sprintf("a parser panicked with a %T", fault)} // the value may quote the mail
+		}
+	}()
+	switch req.Task {
+	case parseMessage:
+		rep.Message = eml.Parse(item, req.Depth)
+		rep.Message.HTML = ""
+		dropContents(rep.Message.Attachments, func(message.Attachment) bool { return true })
+	case openMessage:
+		rep.Message = eml.Parse(item, req.Depth)
+		dropContents(rep.Message.Attachments, func(a message.Attachment) bool { return a.Enclosed || a.Unwrapped })
+	case findAttachment:
+		if a, found := eml.Attachment(item, req.Number); found {
+			rep.Message.Attachments = []message.Attachment{a}
+		}
+	case prepareDraft:
+		out, err := message.ToSend(item)
+		if err != nil {
+			return reply{Refusal: err.Error()}
+		}
+		rep.Outgoing = out
+	case readDocument:
+		req.File.Content = item
+		// A long PDF stops itself in good time, since its first pages are better than none.
+		rep.Document = document.Read(req.File, document.Options{PDF: s.pdf, Page: req.Number, Until: time.Now().Add(b.time * 3 / 4)})
+	}
+	return rep
+}
+
+func dropContents(attachments []message.Attachment, isUnwanted func(message.Attachment) bool) {
+	for i, a := range attachments {
+		if isUnwanted(a) {
+			attachments[i].Content = nil
+		}
+	}
+}
