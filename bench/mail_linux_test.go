@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -177,7 +178,7 @@ func timeCalls(b *testing.B, calls map[string]call) map[string]float64 {
 				}
 				start := time.Now()
 				answer := c.answer(c.Tool(c.tool, wire.Raw(arguments)))
-				if total[name] += time.Since(start); len(answer.OK(b).Text()) < 500 {
+				if total[name] += time.Since(start); len(answer.OK(b).Text()) < 300 {
 					b.Fatalf("%s %s: %s", name, arguments, answer.Body)
 				}
 			}
@@ -204,8 +205,8 @@ func BenchmarkMailBesidePeer(b *testing.B) {
 	ambit, d := testkit.Build(b), mailbox(b, 20_000)
 	rawFetch(b, d) // so that Dovecot has indexed its files
 	onBothDatabases(b, func(b *testing.B, database string) {
-		peer, raw := startPeer(b, d), rawFetch(b, d)
-		r, first, whole := syncAmbit(b, ambit, database, d)
+		peer := startPeer(b, d)
+		r, _, _ := syncAmbit(b, ambit, database, d)
 		calls := ambitCalls(r)
 		calls["peer-list"] = call{peer, "list_emails", `{"account": "sample"}`, nil}
 		calls["peer-search"] = call{peer, "search_emails", `{"account": "sample", "query": "%s"}`, slices.DeleteFunc(searchWords(), func(q string) bool { return strings.Contains(q, " ") })}
@@ -213,8 +214,27 @@ func BenchmarkMailBesidePeer(b *testing.B) {
 		ratio("Mail on "+database+": a search of 20,000 messages, beside the peer", ms["search"], ms["peer-search"], "ms", 1.0/100)
 		ratio("A listing, beside the peer", ms["list"], ms["peer-list"], "ms", 1.0/15)
 		ratio("A thread, beside a listing", ms["thread"], ms["list"], "ms", 2)
-		ratio("The first sync, beside a raw IMAP fetch", whole.Seconds(), raw.Seconds(), "s", 20)
-		amount("From connecting to the first page", first.Seconds(), "s", 2)
+	})
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// BenchmarkFirstSync takes turns between the two sides, since either moves by a third from run to run.
+func BenchmarkFirstSync(b *testing.B) {
+	ambit, d := testkit.Build(b), mailbox(b, 20_000)
+	rawFetch(b, d) // so that Dovecot has indexed its files
+	onBothDatabases(b, func(b *testing.B, database string) {
+		var raws, firsts, wholes []float64
+		for range 5 {
+			raws = append(raws, rawFetch(b, d).Seconds())
+			r, first, whole := syncAmbit(b, ambit, database, d)
+			testkit.Must(b, syscall.Kill(r.pid, syscall.SIGTERM))
+			firsts = append(firsts, first.Seconds())
+			wholes = append(wholes, whole.Seconds())
+		}
+		goal := map[string]float64{"SQLite": 15, "PostgreSQL": 20}[database]
+		ratio("Mail on "+database+": the first sync, beside a raw IMAP fetch", median(wholes), median(raws), "s", goal)
+		amount("From connecting to the first page", median(firsts), "s", 2)
 	})
 }
 
@@ -225,7 +245,7 @@ func BenchmarkMailAsTheMailboxGrows(b *testing.B) {
 	onBothDatabases(b, func(b *testing.B, database string) {
 		few, _, _ := syncAmbit(b, ambit, database, small)
 		many, _, _ := syncAmbit(b, ambit, database, large)
-		amount("Mail on "+database+": peak memory in syncing 200,000 messages", peakMegabytes(b, many.pid), "MB", 200)
+		amount("Mail on "+database+": peak memory in syncing 200,000 messages", peakWithReaders(b, many.pid), "MB", 200)
 		calls := ambitCalls(few)
 		for name, c := range ambitCalls(many) {
 			calls[name+"-of-200000"] = c

@@ -27,7 +27,7 @@ func Decode(content []byte, label string) (string, error) {
 	if strings.Count(text, "\uFFFD") > bytes.Count(content, []byte("\uFFFD")) {
 		return text, fmt.Errorf("some of its bytes cannot be read as %s", name)
 	}
-	if isLabelled || name != "windows-1252" || !notWestern.MatchString(text) {
+	if isLabelled || name != "windows-1252" || looksWestern(content) {
 		return text, nil
 	}
 	if webLabel(label) == "" {
@@ -36,9 +36,22 @@ func Decode(content []byte, label string) (string, error) {
 	return text, fmt.Errorf("its character set, %.40q, is not known", label)
 }
 
-// notWestern matches what other scripts look like when they are read as windows-1252:
-// a run of accented letters and signs, or an escape sequence of ISO 2022.
-var notWestern = regexp.MustCompile(`[^\x00-\x7F\xA0]{4}|\x1B\$`)
+// looksWestern is false for what other scripts put in their bytes: a run of
+// what would be accented letters and signs, or an escape sequence of ISO 2022.
+func looksWestern(content []byte) bool {
+	const longestRun, noBreakSpace = 3, 0xA0
+	run := 0
+	for _, b := range content {
+		run++
+		if b < utf8.RuneSelf || b == noBreakSpace {
+			run = 0
+		}
+		if run > longestRun {
+			return false
+		}
+	}
+	return !bytes.Contains(content, []byte("\x1B$"))
+}
 
 // choose leaves the decision to the WHATWG's algorithm: a byte order mark, then the
 // label, then an HTML meta element, then UTF-8 if the text is that, then windows-1252.

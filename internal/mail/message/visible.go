@@ -12,12 +12,15 @@ import (
 // the characters that a person would not see and a model would read.
 func Visible(text string) string {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
+	if !strings.ContainsFunc(text, func(r rune) bool { return !isPlain(r) }) {
+		return text
+	}
 	var out strings.Builder
 	out.Grow(len(text))
 	var last rune
 	for i, r := range text {
 		switch {
-		case r >= ' ' && r < 0x7f, r == '\n', r == '\t':
+		case isPlain(r):
 		case r == '\r', r == '\f', r == '\v', r == 0x85, r == 0x2028, r == 0x2029:
 			r = '\n'
 		case r == 0xa0:
@@ -34,6 +37,8 @@ func Visible(text string) string {
 	}
 	return out.String()
 }
+
+func isPlain(r rune) bool { return r >= ' ' && r < 0x7f || r == '\n' || r == '\t' }
 
 func joins(r rune) bool {
 	return unicode.In(r, unicode.So, unicode.Sk, unicode.Arabic, unicode.Syriac) || r >= 0x900 && r < 0xe00 // Devanagari to Sinhala

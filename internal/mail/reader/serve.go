@@ -28,7 +28,8 @@ func ServeIfAsked() {
 	if len(os.Args) != 2 || os.Args[1] != flag {
 		return
 	}
-	runtime.GOMAXPROCS(2) // one for the parser, and one for the watchdog and the collector
+	runtime.GOMAXPROCS(2)   // one for the parser, and one for the watchdog and the collector
+	debug.SetGCPercent(400) // its heap is small, and the memory limit takes over when it is not
 	// When memory runs out, Linux is to end this process and not the server. Other systems have no such file.
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 

@@ -17,7 +17,7 @@ import (
 
 const (
 	// A batch starts small, so that the first page is soon there, and grows while it is quick.
-	firstBatch, largestBatch = 50, 500
+	firstBatch, largestBatch = 50, 1000
 	batchTime                = 2 * time.Second
 
 	// A message that fails to arrive so many times is left for a while.

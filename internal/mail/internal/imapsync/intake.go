@@ -11,7 +11,7 @@ import (
 
 const (
 	// maxUnparsed is how many bytes of fetched mail wait to go to the reader together.
-	maxUnparsed = 1 << 20
+	maxUnparsed = 512 << 10
 
 	// maxHeld is how many bytes of parsed mail wait for one transaction.
 	maxHeld = 6 << 20

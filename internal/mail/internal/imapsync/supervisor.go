@@ -5,6 +5,7 @@ package imapsync
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"sync"
 	"time"
 
@@ -13,8 +14,15 @@ import (
 	"ambit/internal/team"
 )
 
-// scanEvery is how soon a connection that was added, changed or let go by another process is noticed.
-const scanEvery = time.Second
+const (
+	// scanEvery is how soon a connection that was added or changed is noticed.
+	scanEvery = 250 * time.Millisecond
+
+	// tryEvery is how soon a mailbox that another process has let go is taken over.
+	tryEvery = time.Second
+
+	sweepEvery = 10 * time.Second
+)
 
 // Options are what syncing needs.
 type Options struct {
@@ -29,8 +37,9 @@ type Options struct {
 type supervisor struct {
 	Options
 	locks   *store.Locks
-	workers map[string]running // by connection id
-	keyless map[string]bool    // connections whose password could not be opened, which was logged
+	workers map[string]running   // by connection id
+	keyless map[string]bool      // connections whose password could not be opened, which was logged
+	tried   map[string]time.Time // when each connection was last tried, by its revision
 	failing bool
 	turn    chan struct{} // of the backlogs
 }
@@ -43,7 +52,14 @@ type running struct {
 // Start syncs until ctx ends, and returns a function that waits for that. By the
 // time it returns, each index that it has taken over says that it may be behind.
 func Start(ctx context.Context, o Options) (wait func()) {
-	s := &supervisor{Options: o, locks: o.DB.NewLocks(), workers: map[string]running{}, keyless: map[string]bool{}, turn: make(chan struct{}, 1)}
+	s := &supervisor{
+		Options: o,
+		locks:   o.DB.NewLocks(),
+		workers: map[string]running{},
+		keyless: map[string]bool{},
+		tried:   map[string]time.Time{},
+		turn:    make(chan struct{}, 1),
+	}
 	s.scan(ctx)
 	var all sync.WaitGroup
 	all.Go(func() {
@@ -53,7 +69,7 @@ func Start(ctx context.Context, o Options) (wait func()) {
 		}
 	})
 	all.Go(func() {
-		for sleep(ctx, 10*scanEvery) {
+		for sleep(ctx, sweepEvery) {
 			if err := index.Sweep(ctx, o.DB); err != nil && ctx.Err() == nil {
 				o.Logger.DebugContext(ctx, "cannot delete the index of a removed connection", "error", err)
 			}
@@ -114,11 +130,16 @@ func (s *supervisor) assign(ctx context.Context) error {
 			}
 		}
 	}
+	maps.DeleteFunc(s.tried, func(_ string, at time.Time) bool { return time.Since(at) >= tryEvery })
 	for _, c := range connections {
-		if _, ours := s.workers[c.ID]; !ours {
-			if err := s.take(ctx, c); err != nil {
-				return err
-			}
+		_, ours := s.workers[c.ID]
+		_, wasTried := s.tried[c.Revision()]
+		if ours || wasTried {
+			continue
+		}
+		s.tried[c.Revision()] = time.Now()
+		if err := s.take(ctx, c); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -128,11 +128,10 @@ func (x *Index) addMessages(ctx context.Context, tx *store.Tx, fresh []*Prepared
 		})},
 		{"mail_links (link, variant, seq)", links},
 		{"mail_contents (seq, details, text)", rows(fresh, func(p *Prepared) []any { return []any{p.seq, p.details, p.text} })},
-		{"mail_words (rowid, tokens)", rows(fresh, func(p *Prepared) []any { return []any{p.seq, p.tokens} })},
 	} {
 		if err := tx.Insert(ctx, "INSERT INTO "+insert.into+" VALUES ...", insert.rows); err != nil {
 			return err
 		}
 	}
-	return nil
+	return addWords(ctx, tx, fresh)
 }

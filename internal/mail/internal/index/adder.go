@@ -52,7 +52,7 @@ func (a *Adder) Settle(ctx context.Context) {
 		if err := tx.Exec(ctx, "SELECT gin_clean_pending_list('mail_words_by_token')"); err != nil {
 			return err
 		}
-		return tx.Exec(ctx, "ANALYZE (SKIP_LOCKED) mail_messages, mail_contents, mail_copies, mail_links, mail_words")
+		return tx.Exec(ctx, `ANALYZE (SKIP_LOCKED) mail_messages (seq, number, digest, thread, date, due), mail_contents (seq), mail_copies, mail_links, mail_words (rowid)`)
 	})
 }
 

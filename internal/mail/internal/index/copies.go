@@ -9,7 +9,7 @@ import (
 )
 
 // batchSize is how many rows one transaction changes, so that it holds up no other for long.
-const batchSize = 500
+const batchSize = 1000
 
 // A UID names a message within one folder and validity.
 type UID = uint32

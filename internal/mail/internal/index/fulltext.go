@@ -3,12 +3,36 @@ package index
 import (
 	"context"
 	"fmt"
+	"hash/fnv"
 	"slices"
 	"strings"
 
 	"ambit/internal/mail/query"
 	"ambit/internal/store"
 )
+
+// unhashed stands for all the words of a message that an older release indexed. Such a message is due.
+const unhashed = 0
+
+// hashesOf returns what PostgreSQL's index holds for some tokens. In order and each once, they are quickest to file.
+func hashesOf(tokens []string) []int32 {
+	hashes := make([]int32, 0, len(tokens))
+	h := fnv.New32a()
+	for _, token := range tokens {
+		h.Reset()
+		h.Write([]byte(token))
+		hashes = append(hashes, int32(h.Sum32()))
+	}
+	slices.Sort(hashes)
+	return slices.Compact(hashes)
+}
+
+func addWords(ctx context.Context, tx *store.Tx, fresh []*Prepared) error {
+	if tx.Dialect == store.PostgreSQL {
+		return tx.Insert(ctx, "INSERT INTO mail_words (rowid, tokens, hashes) VALUES ...", rows(fresh, func(p *Prepared) []any { return []any{p.seq, p.tokens, p.hashes} }))
+	}
+	return tx.Insert(ctx, "INSERT INTO mail_words (rowid, tokens) VALUES ...", rows(fresh, func(p *Prepared) []any { return []any{p.seq, p.tokens} }))
+}
 
 // isWords reports whether the full-text index can list the matches of n by itself.
 func isWords(n query.Node) bool {
@@ -32,8 +56,11 @@ func (p *plan) startFromWords(conjuncts []query.Node) (rest []query.Node) {
 		}
 	}
 	p.seq = "w.rowid"
-	if p.db.Dialect == store.PostgreSQL { // its index knows no order of words, so the tests are still needed
-		held := combine(wanted, func(tokens []string) string { return "string_to_array(tokens, ' ') @> " + p.arg(tokens) })
+	if p.db.Dialect == store.PostgreSQL { // its index has only the hashes of words, in no order, so the tests are still needed
+		held := combine(wanted, func(tokens []string) string { return "hashes @> " + p.arg(hashesOf(tokens)) })
+		if p.HasDue {
+			held = "(" + held + " OR hashes @> " + p.arg([]int32{unhashed}) + ")"
+		}
 		if first, last := p.low>>periodBits, p.top>>periodBits; last-first < maxPeriods {
 			held += fmt.Sprintf(" AND ARRAY[rowid >> %d] && ARRAY(SELECT generate_series(%s::bigint, %s::bigint))", periodBits, p.arg(first), p.arg(last))
 		}

@@ -10,6 +10,7 @@ import (
 
 	"ambit/internal/mail/message"
 	"ambit/internal/mail/query"
+	"ambit/internal/store"
 )
 
 // DigestSize is the length of a [Digest].
@@ -64,13 +65,14 @@ type Prepared struct {
 	details, text, tokens, problem       string
 	depth                                int
 	links                                []link
+	hashes                               []int32 // of its tokens, for PostgreSQL
 	due                                  bool
 
 	seq int64
 }
 
 // Size is about how many bytes p holds.
-func (p *Prepared) Size() int { return len(p.details) + len(p.text) + len(p.tokens) }
+func (p *Prepared) Size() int { return len(p.details) + len(p.text) + len(p.tokens) + 4*len(p.hashes) }
 
 // listedRecipients is how many a listing shows.
 const listedRecipients = 3
@@ -95,7 +97,7 @@ func (x *Index) Prepare(c Copy, parsed Parsed) *Prepared {
 	}
 	details, _ := json.Marshal(d) // strings and numbers always encode
 	date := dateOf(m.Date, parsed.Received)
-	return &Prepared{
+	p := &Prepared{
 		Copy:       c,
 		digest:     parsed.Digest,
 		date:       date,
@@ -112,6 +114,10 @@ func (x *Index) Prepare(c Copy, parsed Parsed) *Prepared {
 		links:      x.linksOf(d, m.Subject),
 		due:        due,
 	}
+	if x.db.Dialect == store.PostgreSQL {
+		p.hashes = hashesOf(strings.Fields(p.tokens))
+	}
+	return p
 }
 
 // dateOf prefers the date that a message claims, since imported mail was received long
