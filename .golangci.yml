@@ -59,10 +59,18 @@ linters:
             - {pkg: ambit/internal/catalogue, desc: other domains import team}
             - {pkg: ambit/internal/mail, desc: other domains import team}
         mail-formats-are-pure:
-          files: ["**/internal/mail/message/*.go", "**/internal/mail/query/*.go", "**/internal/mail/provider/*.go", "!$test"]
+          files: ["**/internal/mail/message/*.go", "**/internal/mail/query/*.go", "**/internal/mail/provider/*.go", "**/internal/mail/charset/*.go", "**/internal/mail/reader/**", "!$test"]
           deny:
-            - {pkg: ambit/internal/store, desc: these packages do no I/O}
-            - {pkg: ambit/internal/team, desc: these packages do no I/O}
+            - {pkg: ambit/internal/store, desc: these packages reach no database}
+            - {pkg: ambit/internal/team, desc: these packages reach no database}
+        only-the-reader-parses-mail:
+          files: ["$all", "!$test", "!**/internal/mail/reader/internal/**", "!**/internal/testkit/**"]
+          deny:
+            - {pkg: github.com/jhillyerd/enmime, desc: use a reader.Reader}
+            - {pkg: github.com/JohannesKaufmann, desc: use a reader.Reader}
+            - {pkg: github.com/klippa-app, desc: use a reader.Reader}
+            - {pkg: github.com/xuri, desc: use a reader.Reader}
+            - {pkg: golang.org/x/net/html$, desc: use a reader.Reader}
         rules-reach-mail-through-a-ceiling:
           files: ["**/internal/mail/rule/*.go", "**/internal/mail/template/*.go"]
           deny:

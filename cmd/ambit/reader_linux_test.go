@@ -50,7 +50,7 @@ func TestHostileMailIsListedWithAProblemAndTheNextArrives(t *testing.T) {
 	})
 	for _, row := range find(c, "").Threads {
 		thread := c.Tool("getThread", wire.Raw(`{"threadId": "`+row.ID+`"}`)).OK(t).Text()
-		testkit.Equal(t, strings.Contains(thread, "reading it takes too"), row.Subject != "next")
+		testkit.Equal(t, strings.Contains(thread, `"problem"`), row.Subject != "next")
 		testkit.Equal(t, row.Problem == "", row.Subject == "next" || row.Subject == "bomb")
 		testkit.Contains(t, row.From, "customer@example.org")
 	}

@@ -119,7 +119,7 @@ func ZipBomb(t testkit.T) []byte {
 
 	// A block that ends at a byte's end can be repeated, which is far quicker than to compress it all.
 	start := deflate(t, "<w:document"+Namespaces+"><w:body><w:p><w:r><w:t>")
-	packed := append(start, bytes.Repeat(deflate(t, strings.Repeat("a", 1<<20)), 1024)...)
+	packed := slices.Concat(start, bytes.Repeat(deflate(t, strings.Repeat("a", 1<<20)), 1024))
 	f, err = w.CreateRaw(&zip.FileHeader{Name: "word/document.xml", Method: zip.Deflate, CompressedSize64: uint64(len(packed)), UncompressedSize64: 2 << 30})
 	testkit.Must(t, err)
 	_, err = f.Write(packed)

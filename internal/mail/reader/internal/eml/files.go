@@ -79,11 +79,11 @@ func (r *reading) openContainers() {
 			r.problems.Add("Attachments more than %d deep within each other are not listed.", maxNesting)
 			continue
 		}
-		switch {
-		case kind == filetype.Message:
+		switch kind {
+		case filetype.Message:
 			in.enclosed = true
 			r.readEntity(skipPreamble(f.Content), in)
-		case kind == filetype.TNEF:
+		case filetype.TNEF:
 			r.openTNEF(f.Attachment, in)
 		default:
 			r.openSigned(f.Attachment, in)

@@ -14,6 +14,9 @@ import (
 	"golang.org/x/net/html/charset"
 )
 
+// maxUnpacked is in bytes. Package zip unpacks no more of a part than the archive says that it has.
+const maxUnpacked = 150 << 20
+
 var errNotOffice = errors.New("it is not a Word, Excel or PowerPoint file, or it is damaged")
 
 // Text returns a file as Markdown.
@@ -21,6 +24,9 @@ func Text(content []byte) (string, error) {
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
 		return "", errNotOffice
+	}
+	if isTooLarge(archive) {
+		return "", fmt.Errorf("it unpacks to more than %d MiB", maxUnpacked>>20)
 	}
 	p := pack{archive}
 	name := p.relationships("").first("officeDocument")
@@ -40,6 +46,17 @@ func Text(content []byte) (string, error) {
 		return readWorkbook(p, name, main, content)
 	}
 	return "", errNotOffice
+}
+
+func isTooLarge(archive *zip.Reader) bool {
+	room := uint64(maxUnpacked)
+	for _, f := range archive.File {
+		if f.UncompressedSize64 > room {
+			return true
+		}
+		room -= f.UncompressedSize64
+	}
+	return false
 }
 
 // A pack is the zip archive that holds a file's parts.

@@ -5,7 +5,6 @@ import (
 	"encoding/xml"
 	"errors"
 	"io/fs"
-	"math"
 
 	"github.com/xuri/excelize/v2"
 
@@ -19,8 +18,8 @@ var errBadWorkbook = errors.New("it is a damaged Excel file")
 func readWorkbook(p pack, name string, root *element, content []byte) (string, error) {
 	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{
 		// Past a lower limit, the library would unpack a sheet into a temporary file.
-		UnzipSizeLimit:    math.MaxInt32,
-		UnzipXMLSizeLimit: math.MaxInt32,
+		UnzipSizeLimit:    maxUnpacked,
+		UnzipXMLSizeLimit: maxUnpacked,
 		ShortDatePattern:  "yyyy-mm-dd", // in place of the pattern of the reader's country
 	})
 	if err != nil {

@@ -6,17 +6,17 @@ import (
 	"encoding/binary"
 	"errors"
 	"image"
-	_ "image/gif" // each decoder registers itself
+	_ "image/gif" // a decoder, which registers itself
 	"image/jpeg"
 	"image/png"
 	"slices"
 
 	"github.com/bep/imagemeta"
-	_ "golang.org/x/image/bmp"
+	_ "golang.org/x/image/bmp" // a decoder
 	"golang.org/x/image/draw"
 	"golang.org/x/image/math/f64"
-	_ "golang.org/x/image/tiff"
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/tiff" // a decoder
+	_ "golang.org/x/image/webp" // a decoder
 
 	"ambit/internal/mail/message"
 )
