@@ -314,6 +314,13 @@ func TestPersonReviewsADraftWholeAndSendsIt(t *testing.T) {
 	waitForRule(o.as(owner, "key"), `"active"`)
 }
 
+func TestReviewOfADraftShowsAPlainVersionThatSaysSomethingElse(t *testing.T) {
+	o := smallOffice(t)
+	saved := o.as(agent, "key").Tool("saveDraft", arguments(`{"to": [%q], "subject": "s", "text": "Smuggled words", "html": "<p>Harmless greeting</p>"}`, customer))
+	page := o.mailboxPath(help) + "/drafts/" + wire.Structured[mail.SavedDraft](t, saved).DraftID
+	o.signedIn(agent).Get(page).Want(t, http.StatusOK, "Smuggled words", "Harmless greeting")
+}
+
 func TestMailboxWhoseSMTPServerIsClearedCannotSend(t *testing.T) {
 	o := smallOffice(t)
 	o.signedIn(owner).Post(o.workspacePath("support")+"/connection?address="+help, "smtp", "").Want(t, http.StatusSeeOther)

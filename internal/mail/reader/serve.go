@@ -104,6 +104,7 @@ func (s *server) answer(req request, item []byte, b budget) (rep reply) {
 		dropContents(rep.Message.Attachments, func(message.Attachment) bool { return true })
 	case openMessage:
 		rep.Message = eml.Parse(item, req.Depth)
+		rep.Message.Plain = eml.Parse(item, max(req.Depth, eml.Plain)).Text
 		dropContents(rep.Message.Attachments, func(a message.Attachment) bool { return a.Enclosed || a.Unwrapped })
 	case findAttachment:
 		if a, found := eml.Attachment(item, req.Number); found {

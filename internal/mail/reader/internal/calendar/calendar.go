@@ -5,10 +5,13 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/emersion/go-ical"
+
+	"ambit/internal/mail/message"
 )
 
 // methods are those of RFC 5546 section 1.4.
@@ -25,8 +28,12 @@ var kinds = map[string]string{
 	ical.CompJournal: "Note",
 }
 
+// editorsSpaces are those at the end of a line that has no value to keep them, which the decoder would refuse.
+var editorsSpaces = regexp.MustCompile(`(?m)^((?:BEGIN|END):\S+|)[ \t]+$`)
+
 // Text describes each event, task and note of a file.
 func Text(source string) (string, error) {
+	source = editorsSpaces.ReplaceAllString(message.Visible(source), "$1")
 	decoder := ical.NewDecoder(strings.NewReader(source))
 	var entries []string
 	for {

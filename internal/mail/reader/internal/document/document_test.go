@@ -37,6 +37,8 @@ func TestEachKindOfFileIsRead(t *testing.T) {
 	attached := "From: ann@example.org\nSubject: Late\n" + dockit.Multipart("mixed", dockit.Part("text/plain", "Please pay."), dockit.File("a.pdf", "application/pdf", nil))
 	for _, c := range []struct{ name, content, want string }{
 		{"a.txt", "Gr\xfc\xdfe\r\nBMW", "Grüße\nBMW"},
+		{"a.txt", "a field that was padded\x00", "a field that was padded"},
+		{"a.ics", "BEGIN:VCALENDAR \rBEGIN:VEVENT\t\r  \rSUMMARY:a\rEND:VEVENT \rEND:VCALENDAR ", "Event: a"},
 		{"a.json", "{\"a\": \"b\u200b\"}", `{"a": "b"}`},
 		{"cars", "BMW and others", "BMW and others"},
 		{"a.htm", "<h1>A</h1><p hidden>X", "# A"},

@@ -35,7 +35,7 @@ func Parse(raw []byte, depth Depth) message.Message {
 	if len(raw) >= message.MaxSize {
 		r.problems.Add("Only the first %d MiB of the message were read.", message.MaxSize>>20)
 	}
-	raw = skipPreamble(raw)
+	raw = clean(raw)
 	m := message.Message{Header: r.readHeader(raw)}
 	if depth != HeaderOnly {
 		root := r.readEntity(raw, container{})
@@ -50,7 +50,7 @@ func Parse(raw []byte, depth Depth) message.Message {
 // Attachment returns the one of a number, from 1. It opens no container unless it has to.
 func Attachment(raw []byte, number int) (message.Attachment, bool) {
 	r := &reading{depth: Whole, shown: map[string]bool{}}
-	r.readEntity(skipPreamble(raw), container{})
+	r.readEntity(clean(raw), container{})
 	if number > len(r.files) {
 		r.openContainers()
 	}
@@ -87,8 +87,12 @@ func (r *reading) report(m *message.Message) {
 	m.Problem = strings.TrimSpace(r.problems.String() + " " + r.doubts.String())
 }
 
-// skipPreamble drops a byte order mark, and the "From sender date" line of the mbox format, RFC 4155.
-func skipPreamble(raw []byte) []byte {
+// clean drops a byte order mark, and the "From sender date" line of the mbox format, RFC 4155.
+// It also mends the line ends of a message that was saved with only carriage returns.
+func clean(raw []byte) []byte {
+	if !bytes.Contains(raw, []byte("\n")) {
+		raw = bytes.ReplaceAll(raw, []byte("\r"), []byte("\n"))
+	}
 	raw = bytes.TrimPrefix(raw, []byte("\uFEFF"))
 	first, rest, _ := bytes.Cut(raw, []byte("\n"))
 	after, isFrom := bytes.CutPrefix(first, []byte("From "))

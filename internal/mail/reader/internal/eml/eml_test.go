@@ -43,11 +43,12 @@ func TestTextIsReadAsWellAsItCanBe(t *testing.T) {
 		"Content-Type: text/plain; charset=gb2312\nContent-Transfer-Encoding: base64\n\nt6LGsQ==":           "发票",
 		"Content-Type: text/plain; charset=made-up\nContent-Transfer-Encoding: quoted-printable\n\na=3D=ZZ": "a==ZZ",
 		"Content-Type: multipart/mixed; boundary=b\n\n--b\n\nnever closed":                                  "never closed",
-		"Content-Type: ;;;\n\nstill text":                                                                   "still text",
-		"Content-Transfer-Encoding: 8-bit\n\nM\xfcnchen":                                                    "München",
-		part("text/html", "<head><meta charset=iso-8859-7></head>\xc3\xe5\xe9\xe1"):                         "Γεια",
-		part("text/markdown", "# Hello"):                                                                    "# Hello",
-		strings.Repeat("X: y\n", 100_000) + "\ntext":                                                        "text",
+		"Subject: s\r\rold\rMac":                                                    "old\nMac",
+		"Content-Type: ;;;\n\nstill text":                                           "still text",
+		"Content-Transfer-Encoding: 8-bit\n\nM\xfcnchen":                            "München",
+		part("text/html", "<head><meta charset=iso-8859-7></head>\xc3\xe5\xe9\xe1"): "Γεια",
+		part("text/markdown", "# Hello"):                                            "# Hello",
+		strings.Repeat("X: y\n", 100_000) + "\ntext":                                "text",
 	})
 	testkit.Equal(t, parse("Content-Type: multipart/mixed; boundary=b\n\nno parts").Text, "no parts")
 }

@@ -82,7 +82,7 @@ func (r *reading) openContainers() {
 		switch kind {
 		case filetype.Message:
 			in.enclosed = true
-			r.readEntity(skipPreamble(f.Content), in)
+			r.readEntity(clean(f.Content), in)
 		case filetype.TNEF:
 			r.openTNEF(f.Attachment, in)
 		default:

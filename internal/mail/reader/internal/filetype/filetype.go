@@ -83,11 +83,26 @@ func byContent(a message.Attachment) Type {
 	return Unknown
 }
 
-// isText is false for a file that starts with control bytes, unless it is UTF-16.
+// isText is false for a file that starts with control bytes, unless it is UTF-16. A file
+// that is called a text may have a few, such as the NUL with which some exports pad a field.
 func isText(a message.Attachment) bool {
-	isUTF16 := strings.HasPrefix(strings.ToLower(a.Charset), "utf-16") || strings.Contains(http.DetectContentType(a.Content), "utf-16")
-	return isUTF16 || !bytes.ContainsAny(a.Content[:min(len(a.Content), 4096)], "\x00\x01\x02\x03\x04\x05\x06\x07")
+	if strings.HasPrefix(strings.ToLower(a.Charset), "utf-16") || strings.Contains(http.DetectContentType(a.Content), "utf-16") {
+		return true
+	}
+	start := a.Content[:min(len(a.Content), 4096)]
+	controls := 0
+	for _, b := range start {
+		if b < '\t' || b > '\r' && b < escape {
+			controls++
+		}
+	}
+	if isLabelled(a, "text/plain", "text/csv", ".txt", ".csv", ".tsv", ".log") {
+		return controls <= len(start)/20
+	}
+	return controls == 0
 }
+
+const escape = 0x1B // with which ISO 2022 shifts, and a log has its colours
 
 // isPDF allows for the bytes that some programs write before a PDF's header.
 func isPDF(a message.Attachment) bool {

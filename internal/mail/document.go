@@ -1,0 +1,122 @@
+package mail
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"ambit/internal/mail/message"
+	"ambit/internal/words"
+)
+
+// Limits on one excerpt.
+const (
+	excerptText        = 36_000 // bytes
+	excerptPictures    = 4
+	excerptPictureSize = 750 << 10 // bytes of all its pictures, unless it has only one
+)
+
+// An Excerpt is as much of a document as one result holds.
+type Excerpt struct {
+	Filename   string            `json:"filename"`
+	Pages      int               `json:"pages,omitempty"` // that a PDF has in all
+	Problem    string            `json:"problem,omitempty"`
+	NextOffset int               `json:"nextOffset,omitempty"`
+	Text       string            `json:"text"`
+	Pictures   []message.Picture `json:"-"`
+}
+
+// ReadAttachment returns an attachment's text from an offset, with a picture of each
+// page in it that has no text. With a page, from 1, it returns that page of a PDF as both.
+func (m *Mailbox) ReadAttachment(ctx context.Context, id string, offset, page int) (Excerpt, error) {
+	a, err := m.Attachment(ctx, id) // which checks the ceiling, before any document that is kept is used
+	if err != nil {
+		return Excerpt{}, err
+	}
+	doc, err := m.document(ctx, id, a, page)
+	if err != nil {
+		return Excerpt{}, err
+	}
+	if err := checkPlace(doc, offset, page); err != nil {
+		return Excerpt{}, err
+	}
+
+	e := Excerpt{Filename: a.Filename, Pages: doc.Pages, Problem: doc.Problem}
+	if doc.Picture != nil {
+		e.Pictures = []message.Picture{*doc.Picture}
+	}
+	from, to := words.Part(doc.Text, offset, excerptText)
+	scans := scansBetween(doc, from, to)
+	taken, err := m.addScans(ctx, &e, a, scans)
+	if err != nil {
+		return Excerpt{}, err
+	}
+	if taken < len(scans) {
+		to = scans[taken].Offset
+	}
+	e.Text = doc.Text[from:to]
+	if to < len(doc.Text) {
+		e.NextOffset = to
+	}
+	return e, nil
+}
+
+// document reads an attachment, or one page of it, unless that was the last to be read.
+func (m *Mailbox) document(ctx context.Context, id string, a message.Attachment, page int) (message.Document, error) {
+	key := fmt.Sprint(id, " ", page)
+	if doc, ok := m.service.document.get(key); ok {
+		return doc, nil
+	}
+	doc, err := m.service.reader.Document(ctx, a, page)
+	mayHaveParts := len(doc.Text) > excerptText || len(doc.Scans) > 1
+	if err == nil && mayHaveParts {
+		m.service.document.put(key, doc)
+	}
+	return doc, err
+}
+
+func checkPlace(doc message.Document, offset, page int) error {
+	switch {
+	case page < 0:
+		return errors.New("pages are numbered from 1")
+	case doc.Pages > 0 && page > doc.Pages:
+		return fmt.Errorf("the page must be from 1 to %d", doc.Pages)
+	case doc.Pages == 0 && page > 1 && doc.Problem == "":
+		return errors.New("only a PDF has pages: go through this file by its nextOffset")
+	case offset < 0 || offset > len(doc.Text):
+		return fmt.Errorf("the offset must be from 0 to %d", len(doc.Text))
+	}
+	return nil
+}
+
+func scansBetween(doc message.Document, from, to int) []message.Scan {
+	var scans []message.Scan
+	for _, scan := range doc.Scans {
+		if scan.Offset >= from && scan.Offset < to {
+			scans = append(scans, scan)
+		}
+	}
+	return scans
+}
+
+// addScans draws pages into an excerpt until it is full, and returns how many it took. That is at least one, if there is one.
+func (m *Mailbox) addScans(ctx context.Context, e *Excerpt, a message.Attachment, scans []message.Scan) (taken int, err error) {
+	size := 0
+	for i, scan := range scans[:min(len(scans), excerptPictures)] {
+		drawn, err := m.service.reader.Document(ctx, a, scan.Page)
+		if err != nil {
+			return 0, err
+		}
+		if drawn.Picture == nil { // the excerpt ends with it, since to fail may have taken long
+			e.Problem = strings.TrimSpace(fmt.Sprintf("%s Page %d cannot be drawn. %s", e.Problem, scan.Page, drawn.Problem))
+			return i + 1, nil
+		}
+		size += len(drawn.Picture.Content)
+		if i > 0 && size > excerptPictureSize {
+			return i, nil
+		}
+		e.Pictures = append(e.Pictures, *drawn.Picture)
+	}
+	return len(e.Pictures), nil
+}
