@@ -31,7 +31,9 @@ type Options struct {
 func Read(a message.Attachment, o Options) message.Document {
 	doc, err := read(a, o)
 	var problems message.Problems
-	if err != nil {
+	if err != nil && doc.Text != "" {
+		problems.Add("Some of the file cannot be read: %v.", err)
+	} else if err != nil {
 		problems.Add("The file cannot be read: %v.", err)
 	}
 	doc.Text = problems.Fit(doc.Text)

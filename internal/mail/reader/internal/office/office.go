@@ -4,6 +4,7 @@ package office
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ const maxUnpacked = 150 << 20
 
 var errNotOffice = errors.New("it is not a Word, Excel or PowerPoint file, or it is damaged")
 
-// Text returns a file as Markdown.
+// Text returns a file as Markdown. With an error, it still returns the text of the parts that are whole.
 func Text(content []byte) (string, error) {
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
@@ -28,7 +29,7 @@ func Text(content []byte) (string, error) {
 	if isTooLarge(archive) {
 		return "", fmt.Errorf("it unpacks to more than %d MiB", maxUnpacked>>20)
 	}
-	p := pack{archive}
+	p := &pack{files: archive}
 	name := p.relationships("").first("officeDocument")
 	if name == "" {
 		return "", errNotOffice
@@ -39,9 +40,11 @@ func Text(content []byte) (string, error) {
 	}
 	switch main.name {
 	case "document":
-		return readDocument(p, name, main)
+		text := readDocument(p, name, main)
+		return text, p.damage
 	case "presentation":
-		return readPresentation(p, name, main)
+		text := readPresentation(p, name, main)
+		return text, p.damage
 	case "workbook":
 		return readWorkbook(p, name, main, content)
 	}
@@ -60,10 +63,20 @@ func isTooLarge(archive *zip.Reader) bool {
 }
 
 // A pack is the zip archive that holds a file's parts.
-type pack struct{ files fs.FS }
+type pack struct {
+	files  fs.FS
+	damage error // the first that cost some text
+}
+
+// text is [pack.read] for a part whose loss leaves the others worth reading. It then returns nil.
+func (p *pack) text(name string) *element {
+	root, err := p.read(name)
+	p.damage = cmp.Or(p.damage, err)
+	return root
+}
 
 // read returns the root element of a part.
-func (p pack) read(name string) (*element, error) {
+func (p *pack) read(name string) (*element, error) {
 	part, err := p.files.Open(name)
 	if err != nil {
 		return nil, fmt.Errorf("its part %.100q is missing", name)
@@ -88,7 +101,7 @@ type relationship struct {
 type relationships []relationship
 
 // relationships returns those of a part, or with "" those of the file. A part need not have any.
-func (p pack) relationships(name string) relationships {
+func (p *pack) relationships(name string) relationships {
 	folder, base := path.Split(name)
 	root, err := p.read(folder + "_rels/" + base + ".rels")
 	if err != nil {

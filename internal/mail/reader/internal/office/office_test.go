@@ -2,6 +2,7 @@ package office_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -128,6 +129,14 @@ func TestDamagedFileSaysSo(t *testing.T) {
 	}
 }
 
+func TestDamagedPartCostsOnlyItsOwnText(t *testing.T) {
+	files := contract()
+	files["word/header1.xml"] = "<w:hdr>"
+	text, err := office.Text(dockit.Zip(t, files))
+	testkit.Contains(t, text, "in full", "Sample Ltd")
+	testkit.Contains(t, fmt.Sprint(err), `"word/header1.xml" is damaged`)
+}
+
 // FuzzOffice changes one part at a time, since a change to the archive would only break its checksum.
 func FuzzOffice(f *testing.F) {
 	for _, files := range []testkit.Files{contract(), slides()} {
@@ -147,8 +156,10 @@ func FuzzOffice(f *testing.F) {
 			return
 		}
 		files[name] = content
-		if text, err := office.Text(dockit.Zip(t, files)); err != nil && text != "" {
-			t.Fatalf("it gives both %q and %v", text, err)
+		text, err := office.Text(dockit.Zip(t, files))
+		holdsBody := name == "word/document.xml" || name == "_rels/.rels"
+		if !isSlides && !holdsBody && !strings.Contains(text, "in full") {
+			t.Fatalf("a change to %s loses the body: %v", name, err)
 		}
 	})
 }

@@ -8,15 +8,12 @@ import (
 )
 
 // readPresentation returns the slides in the order that they are shown, each with its speaker's notes.
-func readPresentation(p pack, name string, root *element) (string, error) {
+func readPresentation(p *pack, name string, root *element) string {
 	parts := p.relationships(name).byID()
 	var blocks []string
 	for i, entry := range root.child("sldIdLst").content() {
 		part := parts[entry.relationshipID()]
-		slide, err := p.read(part)
-		if err != nil {
-			return "", err
-		}
+		slide := p.text(part)
 		heading := fmt.Sprintf("## Slide %d", i+1)
 		if show := slide.attribute("show"); show == "0" || show == "false" {
 			heading += " (hidden)"
@@ -24,35 +21,23 @@ func readPresentation(p pack, name string, root *element) (string, error) {
 		blocks = append(blocks, heading, shapes(slide))
 		related := p.relationships(part)
 		for _, diagram := range related.targets("diagramData") {
-			data, err := p.read(diagram)
-			if err != nil {
-				return "", err
-			}
-			blocks = append(blocks, paragraphs(data))
+			blocks = append(blocks, paragraphs(p.text(diagram)))
 		}
-		notes, err := speakerNotes(p, related.first("notesSlide"))
-		if err != nil {
-			return "", err
+		for _, notes := range related.targets("notesSlide") {
+			blocks = append(blocks, speakerNotes(p.text(notes)))
 		}
-		blocks = append(blocks, notes)
 	}
-	return joinBlocks(blocks...), nil
+	return joinBlocks(blocks...)
 }
 
-func speakerNotes(p pack, part string) (string, error) {
-	if part == "" {
-		return "", nil
-	}
-	page, err := p.read(part)
-	if err != nil {
-		return "", err
-	}
+func speakerNotes(page *element) string {
 	for _, shape := range page.find("sp") { // the others are the slide's picture and its number
-		if text := paragraphs(shape); text != "" && shape.child("nvSpPr", "nvPr", "ph").attribute("type") == "body" {
-			return "Notes: " + text, nil
+		text := paragraphs(shape)
+		if text != "" && shape.child("nvSpPr", "nvPr", "ph").attribute("type") == "body" {
+			return "Notes: " + text
 		}
 	}
-	return "", nil
+	return ""
 }
 
 // shapes returns the text boxes and tables within an element.

@@ -24,7 +24,7 @@ type list struct {
 }
 
 // readStyles does without a part that is missing or damaged, since the text is whole without it.
-func readStyles(p pack, related relationships) *styles {
+func readStyles(p *pack, related relationships) *styles {
 	s := &styles{byID: map[string]*element{}, lists: map[string]*list{}}
 	definitions, _ := p.read(related.first("styles"))
 	for _, style := range definitions.find("style") {

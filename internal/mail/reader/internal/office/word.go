@@ -24,44 +24,33 @@ var notes = []struct{ part, element, letter string }{
 }
 
 // readDocument returns the headers, the body, the notes and the footers, with tracked changes accepted.
-func readDocument(p pack, name string, root *element) (string, error) {
+func readDocument(p *pack, name string, root *element) string {
 	related := p.relationships(name)
 	styles := readStyles(p, related)
-	blocks, err := readMargins(p, styles, related.targets("header"))
-	if err != nil {
-		return "", err
-	}
+	blocks := readMargins(p, styles, related.targets("header"))
 	blocks = append(blocks, story{styles, related.byID()}.blocks(root))
 	for _, kind := range notes {
 		for _, part := range related.targets(kind.part) {
-			list, err := p.read(part)
-			if err != nil {
-				return "", err
-			}
 			s := story{styles, p.relationships(part).byID()}
-			for _, note := range list.find(kind.element) {
+			for _, note := range p.text(part).find(kind.element) {
 				blocks = append(blocks, s.note(kind.letter, note))
 			}
 		}
 	}
-	footers, err := readMargins(p, styles, related.targets("footer"))
-	return joinBlocks(append(blocks, footers...)...), err
+	blocks = append(blocks, readMargins(p, styles, related.targets("footer"))...)
+	return joinBlocks(blocks...)
 }
 
 // readMargins returns the text of headers or footers, each once.
-func readMargins(p pack, styles *styles, parts []string) ([]string, error) {
+func readMargins(p *pack, styles *styles, parts []string) []string {
 	var texts []string
 	for _, part := range parts {
-		root, err := p.read(part)
-		if err != nil {
-			return nil, err
-		}
-		text := story{styles, p.relationships(part).byID()}.blocks(root)
+		text := story{styles, p.relationships(part).byID()}.blocks(p.text(part))
 		if !slices.Contains(texts, text) {
 			texts = append(texts, text)
 		}
 	}
-	return texts, nil
+	return texts
 }
 
 func noteMark(letter string, e *element) string { return "[^" + letter + e.attribute("id") + "]" }

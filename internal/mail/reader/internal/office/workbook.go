@@ -15,7 +15,7 @@ import (
 var errBadWorkbook = errors.New("it is a damaged Excel file")
 
 // readWorkbook returns each sheet as a table, with its values as Excel shows them.
-func readWorkbook(p pack, name string, root *element, content []byte) (string, error) {
+func readWorkbook(p *pack, name string, root *element, content []byte) (string, error) {
 	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{
 		// Past a lower limit, the library would unpack a sheet into a temporary file.
 		UnzipSizeLimit:    maxUnpacked,
@@ -66,7 +66,7 @@ type formula struct {
 
 // uncomputed returns the formulas that have no stored result. A program that writes a
 // workbook leaves the results to Excel: it stores none, or stores 0 and marks all as stale.
-func uncomputed(p pack, part string, isStale bool) map[int][]formula {
+func uncomputed(p *pack, part string, isStale bool) map[int][]formula {
 	source, err := fs.ReadFile(p.files, part)
 	if err != nil || !bytes.Contains(source, []byte("</f>")) {
 		return nil
