@@ -37,7 +37,7 @@ func TestSearchFindsTheWordsOfDocuments(t *testing.T) {
 		other := s.SignIn(t, mailkit.Help)
 		other.Deliver("INBOX", withFiles("word", dockit.File("a.docx", "application/octet-stream", dockit.DOCX(t, "Order ZX-81", nil)), textFile("gamma d_delta")))
 		other.Deliver("Work", withFiles("attached", dockit.Part("message/rfc822", withFiles("windmill", dockit.File("inner.csv", "text/csv", []byte("cog,7"))).String())))
-		other.Deliver("INBOX", letter{Subject: "plain", Text: "gamma"})
+		other.Deliver("INBOX", letter{Subject: "plain"}.With(dockit.Multipart("alternative", dockit.Part("text/plain", "gamma"), dockit.Part("text/html", "Other words"))))
 		other.Deliver("INBOX", letter{Subject: "logo"}.With(dockit.Multipart("related", dockit.Part("text/html", `<img src="cid:a">Hi`), dockit.Part("image/gif\nContent-ID: <a>", "GIF89a"))))
 		d := newDesk(t, database).connect(s.URL(), mailkit.Help).readAll()
 

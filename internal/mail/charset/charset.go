@@ -19,8 +19,17 @@ import (
 
 // Decode returns content as UTF-8. The label is the character set that its sender named, if any.
 // With an error, the text is still the best that there is, and the error names why it may be wrong.
-func Decode(content []byte, label string) (string, error) {
-	chosen, name, isLabelled := choose(content, label)
+func Decode(content []byte, label string) (string, error) { return decode(content, label, nil) }
+
+// DecodeHTML is [Decode] for a page, which may name its character set in a meta element.
+func DecodeHTML(content []byte, label string) (string, error) {
+	const headSize = 1000 // leaves room in the kilobyte that is looked at
+	head := content[:min(len(content), headSize, firstAccent(content))]
+	return decode(content, label, bytes.ReplaceAll(head, []byte("us-ascii"), nil)) // which means no more there than in a label
+}
+
+func decode(content []byte, label string, head []byte) (string, error) {
+	chosen, name, isLabelled := choose(sample(head, content), label)
 	decoded, _ := chosen.NewDecoder().Bytes(content) // a bad byte becomes U+FFFD
 	text := strings.TrimPrefix(strings.ToValidUTF8(string(decoded), "\uFFFD"), "\uFEFF")
 
@@ -36,17 +45,18 @@ func Decode(content []byte, label string) (string, error) {
 	return text, fmt.Errorf("its character set, %.40q, is not known", label)
 }
 
-// looksWestern is false for what other scripts put in their bytes: a run of
-// what would be accented letters and signs, or an escape sequence of ISO 2022.
+// looksWestern is false for what other character sets put in their bytes: a run of what
+// would be accented letters and signs, an accent in UTF-8, or an escape sequence of ISO 2022.
 func looksWestern(content []byte) bool {
 	const longestRun, noBreakSpace = 3, 0xA0
 	run := 0
-	for _, b := range content {
+	for i, b := range content {
 		run++
 		if b < utf8.RuneSelf || b == noBreakSpace {
 			run = 0
 		}
-		if run > longestRun {
+		isUTF8Accent := i > 0 && content[i-1] == 0xC3 && !utf8.RuneStart(b)
+		if run > longestRun || isUTF8Accent {
 			return false
 		}
 	}
@@ -55,23 +65,38 @@ func looksWestern(content []byte) bool {
 
 // choose leaves the decision to the WHATWG's algorithm: a byte order mark, then the
 // label, then an HTML meta element, then UTF-8 if the text is that, then windows-1252.
-func choose(content []byte, label string) (chosen encoding.Encoding, name string, isLabelled bool) {
+func choose(sample []byte, label string) (chosen encoding.Encoding, name string, isLabelled bool) {
 	label = webLabel(label)
 	if chosen, found := mailOnly[label]; found {
 		return chosen, label, true
 	}
-	chosen, name, isLabelled = charset.DetermineEncoding(sample(content), mime.FormatMediaType("text/plain", map[string]string{"charset": label}))
+	chosen, name, isLabelled = charset.DetermineEncoding(sample, mime.FormatMediaType("text/plain", map[string]string{"charset": label}))
 	if name == "replacement" { // the web's name for the sets that it refuses, such as ISO-2022-KR
 		name = label
 	}
 	return chosen, name, isLabelled
 }
 
-// sample returns what [charset.DetermineEncoding] is to look at. That reads one
-// kilobyte and ignores a last character, so the first accent is brought into view.
-func sample(content []byte) []byte {
-	accent := max(0, slices.IndexFunc(content, func(b byte) bool { return b >= utf8.RuneSelf }))
-	return slices.Concat(content[:min(accent, 900)], content[accent:min(len(content), accent+1024)], []byte("\n"))
+// sample returns what [charset.DetermineEncoding] is to look at: any byte order mark, the head of a page,
+// and the first character that is not ASCII. By itself it would look only at the first kilobyte.
+func sample(head, content []byte) []byte {
+	start := firstAccent(content)
+	end := min(start+1, len(content))
+	for end < min(start+utf8.UTFMax, len(content)) && !utf8.RuneStart(content[end]) {
+		end++
+	}
+	if start == 0 && len(content) > 1 && content[0] >= 0xFE { // the mark of UTF-16
+		end = 2
+	}
+	return slices.Concat(head, content[start:end], []byte("\n")) // it ignores a last character
+}
+
+// firstAccent returns the place of the first byte that is not ASCII, or else the end.
+func firstAccent(content []byte) int {
+	if i := slices.IndexFunc(content, func(b byte) bool { return b >= utf8.RuneSelf }); i >= 0 {
+		return i
+	}
+	return len(content)
 }
 
 // mailOnly are the character sets that mail programs use and browsers do not.

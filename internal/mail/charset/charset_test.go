@@ -19,8 +19,7 @@ func TestTextIsReadByItsLabelOrItsContent(t *testing.T) {
 		{"US-ASCII", "naïve", "naïve"},
 		{"made-up", "naïve", "naïve"},
 		{"made-up", "plain", "plain"},
-		{"", `<meta charset="koi8-r">` + "\xe4\xc1", `<meta charset="koi8-r">Да`},
-		{"utf-8", `<meta charset="koi8-r">Да`, `<meta charset="koi8-r">Да`},
+		{"", `Use <meta charset="koi8-r">, René`, `Use <meta charset="koi8-r">, René`},
 		{"iso-8859-1", "\xff\xfea\x00\xe9\x00", "aé"},
 		{"", "\xef\xbb\xbfa", "a"},
 		{"MS949", "\xbe\xc8\xb3\xe7", "안녕"},
@@ -38,6 +37,21 @@ func TestTextIsReadByItsLabelOrItsContent(t *testing.T) {
 			t.Errorf("%q as %q gives %q and %v, want %q", c.content, c.label, got, err, c.want)
 		}
 	}
+}
+
+func TestPageMayNameItsOwnCharacterSet(t *testing.T) {
+	for _, c := range []struct{ label, meta, content string }{{"", "koi8-r", "\xe4\xc1"}, {"utf-8", "koi8-r", "Да"}, {"", "us-ascii", "Да"}} {
+		meta := `<meta charset="` + c.meta + `">`
+		got, err := charset.DecodeHTML([]byte(meta+c.content), c.label)
+		testkit.Must(t, err)
+		testkit.Equal(t, got, meta+"Да")
+	}
+}
+
+func TestStrayByteInUTF8CostsOnlyItself(t *testing.T) {
+	got, err := charset.Decode([]byte("café\n-- \nListe f\xfcr alle"), "")
+	testkit.Equal(t, got, "café\n-- \nListe f\uFFFDr alle")
+	testkit.Contains(t, fmt.Sprint(err), "cannot be read as utf-8")
 }
 
 func TestUnlabelledUTF8IsRightWhereverItsFirstAccentFalls(t *testing.T) {
@@ -58,6 +72,7 @@ func TestWhatCannotBeDecodedNamesItsCause(t *testing.T) {
 		{"ISO-2022-KR", "\x1b$)Ctext", "cannot be read as iso-2022-kr"},
 		{"", "\xf0\xd2\xc9\xd7\xc5\xd4", "names no character set"},
 		{"", "\x1b$BF|K\\\x1b(B", "names no character set"},
+		{"", "f\xfcr café", "names no character set"},
 		{"x-made-up", "\xf0\xd2\xc9\xd7\xc5\xd4", `"x-made-up", is not known`},
 	} {
 		_, err := charset.Decode([]byte(c.content), c.label)

@@ -14,6 +14,9 @@ var (
 	heading      = regexp.MustCompile(`^#{1,6} `)
 )
 
+// maxMarkedUp is the longest text, in bytes, whose markup is worth the time to remove. A longer one is trimmed less often.
+const maxMarkedUp = 100_000
+
 // gist returns a text without what quoting changes: the marks before a line,
 // white space, emphasis, the brackets of links, and typography. Every other sign
 // stays, since a tick, a minus or a question mark may be the whole answer.
@@ -26,9 +29,12 @@ func gist(text string) string {
 		}
 		unquoted.WriteString(line)
 	}
-	text = emphasis.ReplaceAllString(unquoted.String(), "$1")
-	text = markdownLink.ReplaceAllString(text, "$1$2")
-	text = bracketed.ReplaceAllString(text, "$1")
+	text = unquoted.String()
+	if len(text) <= maxMarkedUp {
+		text = emphasis.ReplaceAllString(text, "$1")
+		text = markdownLink.ReplaceAllString(text, "$1$2")
+		text = bracketed.ReplaceAllString(text, "$1")
+	}
 	return strings.Map(plainSign, text)
 }
 

@@ -21,7 +21,7 @@ const MaxFilename = 255
 type Message struct {
 	Header
 	Text        string // plain text or Markdown
-	Plain       string // its plain-text parts alone, if it was opened
+	Plain       string // its plain-text version, if Text is from the HTML one
 	HTML        string // as it was written, if one HTML part holds all of the text
 	Attachments []Attachment
 	Problem     string // why some of it is missing or may be garbled

@@ -43,11 +43,18 @@ func (h *History) holds(quoted string) bool {
 		if s.gist == "" {
 			s.gist = gist(s.text)
 		}
-		if quoted != "" && strings.Contains(s.gist, quoted) {
+		before, after, found := strings.Cut(s.gist, quoted)
+		if found && quoted != "" && !splitsNumber(before, quoted) && !splitsNumber(quoted, after) {
 			return true
 		}
 	}
 	return false
+}
+
+// splitsNumber is true of the "50" in "500".
+func splitsNumber(left, right string) bool {
+	isDigit := func(b byte) bool { return b >= '0' && b <= '9' }
+	return left != "" && right != "" && isDigit(left[len(left)-1]) && isDigit(right[0])
 }
 
 // A quote is a range of lines. Those from start to body introduce it.

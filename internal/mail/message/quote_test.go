@@ -25,6 +25,7 @@ func TestQuoteIsTrimmedOnlyIfTheThreadHoldsIt(t *testing.T) {
 		outlook + "\n" + earlier: outlook + message.Trimmed,
 
 		outlook + "\n" + earlier + " [No, 40.]":      "",
+		"Yes.\n> It is for 5":                        "",
 		"Yes.\n> It is for 500 euros.":               "",
 		"> Can you pay\nYes.\n> 50 euros.\nToo much": "",
 	} {

@@ -84,3 +84,10 @@ func FuzzQuery(f *testing.F) {
 		}
 	})
 }
+
+func TestTokensGrowNoFasterThanTheirText(t *testing.T) {
+	ligatures := strings.Repeat("\uFDFA", 200_000)
+	tokens := query.Tokens(&message.Message{Text: "end"}, []string{ligatures, strings.Repeat("a 語", 50_000) + " last"})
+	testkit.Equal(t, len(tokens) < 6*len(ligatures), true)
+	testkit.Equal(t, [2]int{strings.Count(tokens, "d_語 "), strings.Count(tokens, "d_last ")}, [2]int{50_000, 1})
+}

@@ -71,6 +71,23 @@ func exact(prefix, address string) string {
 	return prefix + gap + hex.EncodeToString(sum[:10])
 }
 
+// maxGrowth is how many times longer than a text its tokens may be. No language needs
+// more, but a text made only of ligatures would unfold to twenty times its size.
+const maxGrowth = 3
+
+// cutPiece returns the start of a long text, up to the end of a word, so that no step unfolds much.
+func cutPiece(text string) (piece, rest string) {
+	const size = 32 << 10
+	if len(text) <= size {
+		return text, ""
+	}
+	_, end := words.Part(text, 0, size)
+	if space := strings.LastIndexAny(text[:end], " \n"); space > 0 {
+		end = space
+	}
+	return text[:end], text[end:]
+}
+
 // Tokens returns what is searched of a message and of the texts of its documents, with a space before and after each token.
 func Tokens(m *message.Message, documents []string) string {
 	var out strings.Builder
@@ -83,7 +100,12 @@ func Tokens(m *message.Message, documents []string) string {
 	}
 	field := func(text string, prefixes ...string) {
 		for _, prefix := range prefixes {
-			eachWord(text, func(word string) { write(prefix, word) })
+			end := out.Len() + maxGrowth*len(text) + 1000
+			for rest := text; rest != "" && out.Len() < end; {
+				var piece string
+				piece, rest = cutPiece(rest)
+				eachWord(piece, func(word string) { write(prefix, word) })
+			}
 			write("", gap)
 		}
 	}
@@ -112,6 +134,7 @@ func Tokens(m *message.Message, documents []string) string {
 		write("", isList)
 	}
 	field(m.Text, "")
+	field(m.Plain, "")
 	for _, text := range documents {
 		field(text, inDocument)
 	}

@@ -55,6 +55,10 @@ func TestDocuments(t *testing.T) {
 	t.Run("DamagedPDFSaysSo", func(t *testing.T) {
 		testkit.Equal(t, read(t, "a.pdf", pdf[:20], 0).Problem, "The file cannot be read: it is a damaged PDF.")
 	})
+	t.Run("EndlessPDFIsCutOff", func(t *testing.T) {
+		testkit.Contains(t, read(t, "a.pdf", dockit.EndlessPDF(), 0).Problem, "too long")
+		testkit.Equal(t, read(t, "a.pdf", pdf, 0).Pages, 4)
+	})
 	t.Run("EveryRealFileIsReadOrSaysWhyNot", func(t *testing.T) {
 		files, _ := filepath.Glob(filepath.Join(testkit.RealDocuments(t), "*", "*.*"))
 		testkit.Equal(t, len(files), len(realDocuments))

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"strings"
 	"time"
 
@@ -28,21 +27,13 @@ type process struct {
 	unread            io.LimitedReader // of replies: how much more the present reply may have
 }
 
-// program returns this same program. On Linux that holds even after an upgrade has replaced its file.
-func program() (string, error) {
-	if runtime.GOOS == "linux" {
-		return "/proc/self/exe", nil
-	}
-	return os.Executable()
-}
-
 func startProcess() (*process, error) {
 	path, err := program()
 	if err != nil {
 		return nil, err
 	}
 	p := &process{exited: make(chan struct{})}
-	p.cmd = &exec.Cmd{Path: path, Args: []string{os.Args[0], flag}, Env: []string{}, Stderr: &p.stderr}
+	p.cmd = &exec.Cmd{Path: path, Args: []string{os.Args[0], flag}, Env: []string{}, Stderr: &p.stderr, SysProcAttr: attributes()}
 
 	// With the pipes that package exec makes, the end of the process would discard its last replies.
 	stdin, requests, err := os.Pipe()
@@ -82,13 +73,17 @@ func (p *process) stop() {
 	_ = errors.Join(p.requests.Close(), p.replies.Close()) // nothing more was to pass
 }
 
-// patience is how long the server waits for a reply. A process ends itself well before, unless it has been frozen.
+// startPatience is how long a process may take to be ready for a request. It may have the PDF engine to compile.
+const startPatience = 2 * time.Minute
+
+// patience is how long the server waits for a reply. A process ends itself before that,
+// unless it has been frozen, or PDFium is in a loop that the Go runtime cannot interrupt.
 func patience(req request, size int) time.Duration {
-	wait := 2*req.budgetFor(size).time + 5*time.Second
+	allowed := req.budgetFor(size).time
 	if req.Task == readDocument {
-		wait += 2 * time.Minute // for the PDF engine to be compiled
+		return allowed + time.Second
 	}
-	return wait
+	return 2*allowed + 5*time.Second
 }
 
 // exchange sends a request, and calls each with every reply. After an error, the process is of no more use.
@@ -101,26 +96,42 @@ func (p *process) exchange(ctx context.Context, req request, items [][]byte, eac
 		return p.ended()
 	}
 	decoder := gob.NewDecoder(p.reader)
+	if req.Task == readDocument {
+		overdue.Reset(startPatience)
+		if _, err := p.receive(decoder); err != nil {
+			return err
+		}
+	}
 	for _, item := range items {
 		overdue.Reset(patience(req, len(item)))
-		p.unread.N = maxReply
-		var rep reply
-		err := decoder.Decode(&rep)
-		overdue.Stop()
-		if err != nil && p.unread.N == 0 {
-			return &endedError{code: exitMemory, how: "its reply is too large"}
+		rep, err := p.receive(decoder)
+		wasOverdue := !overdue.Stop()
+		if err != nil && wasOverdue && req.Task == readDocument {
+			return &endedError{code: exitTime, how: "it was killed for being overdue"}
 		}
 		if err != nil {
-			return p.ended()
-		}
-		if rep.Panic != "" {
-			return &endedError{panicked: true, how: rep.Panic}
+			return err
 		}
 		if err := each(rep); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (p *process) receive(decoder *gob.Decoder) (reply, error) {
+	p.unread.N = maxReply
+	var rep reply
+	err := decoder.Decode(&rep)
+	switch {
+	case err != nil && p.unread.N == 0:
+		return rep, &endedError{code: exitMemory, how: "its reply is too large"}
+	case err != nil:
+		return rep, p.ended()
+	case rep.Panic != "":
+		return rep, &endedError{panicked: true, how: rep.Panic}
+	}
+	return rep, nil
 }
 
 // An endedError is a process that stopped answering.

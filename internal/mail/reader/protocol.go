@@ -13,6 +13,7 @@ import (
 // The server writes a request in gob, and then the bytes of each item. The process
 // reads all of that, and then writes a reply in gob for each item as it is done. So
 // when a process ends, the item that it was reading is the first that has no reply.
+// For a document, an empty reply comes first, and says that its time has started.
 //
 // Each request has new encoders and decoders, which would otherwise keep their largest buffer.
 

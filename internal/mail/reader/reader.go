@@ -64,7 +64,7 @@ func (r *Reader) Message(ctx context.Context, raw []byte) (message.Message, erro
 	return r.message(ctx, request{Task: parseMessage}, raw)
 }
 
-// Open returns a message with both versions of its text, and the content of its [message.Message.Files].
+// Open returns a message with its HTML and the content of its [message.Message.Files].
 func (r *Reader) Open(ctx context.Context, raw []byte) (message.Message, error) {
 	return r.message(ctx, request{Task: openMessage}, raw)
 }

@@ -63,9 +63,14 @@ func (s *server) serve() error {
 	if err := s.prepare(req, items[0]); err != nil {
 		return err
 	}
+	encoder := gob.NewEncoder(s.out)
+	if req.Task == readDocument {
+		if err := encoder.Encode(reply{}); err != nil {
+			return err
+		}
+	}
 	dog := startWatchdog()
 	defer dog.stop()
-	encoder := gob.NewEncoder(s.out)
 	for i, item := range items {
 		items[i] = nil // so that it can be collected
 		b := req.budgetFor(len(item))
@@ -104,7 +109,6 @@ func (s *server) answer(req request, item []byte, b budget) (rep reply) {
 		dropContents(rep.Message.Attachments, func(message.Attachment) bool { return true })
 	case openMessage:
 		rep.Message = eml.Parse(item, req.Depth)
-		rep.Message.Plain = eml.Parse(item, max(req.Depth, eml.Plain)).Text
 		dropContents(rep.Message.Attachments, func(a message.Attachment) bool { return a.Enclosed || a.Unwrapped })
 	case findAttachment:
 		if a, found := eml.Attachment(item, req.Number); found {

@@ -2,6 +2,7 @@ package dockit
 
 import (
 	"bytes"
+	"compress/zlib"
 	"fmt"
 	"strings"
 )
@@ -18,7 +19,27 @@ func PDF(pages ...string) []byte {
 			fmt.Sprintf("<< /Length %d >>\nstream\n%s\nendstream", len(page), page))
 	}
 	objects[1] = fmt.Sprintf("<< /Type /Pages /Kids [%s] /Count %d >>", strings.Join(kids, " "), len(pages))
+	return pdfOf(objects)
+}
 
+// EndlessPDF returns a small file whose one page keeps a PDF engine busy for many minutes, in little memory.
+func EndlessPDF() []byte {
+	var packed bytes.Buffer
+	w := zlib.NewWriter(&packed)
+	_, _ = w.Write(bytes.Repeat([]byte("q Q "), 2<<20)) // a buffer takes everything
+	_ = w.Close()
+	page := strings.Repeat("/X Do ", 5000)
+	return pdfOf([]string{
+		"<< /Type /Catalog /Pages 2 0 R >>",
+		"<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+		"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Resources << /XObject << /X 5 0 R >> >> /Contents 4 0 R >>",
+		fmt.Sprintf("<< /Length %d >>\nstream\n%s\nendstream", len(page), page),
+		fmt.Sprintf("<< /Subtype /Form /BBox [0 0 9 9] /Filter /FlateDecode /Length %d >>\nstream\n%s\nendstream", packed.Len(), &packed),
+	})
+}
+
+// pdfOf numbers the objects from 1. The first is the catalogue.
+func pdfOf(objects []string) []byte {
 	out := bytes.NewBufferString("%PDF-1.4\n")
 	var offsets strings.Builder
 	for i, object := range objects {

@@ -21,8 +21,8 @@ const (
 	// One step fetches at most so many messages, and so many bytes unless its first message is larger.
 	stepMessages, stepSize = 200, 4 << 20
 
-	// storeEvery is how long what has been read waits for the rest of its step.
-	storeEvery = time.Second
+	// stepTime is how long a step goes on to further messages, before it stores them and gives other mailboxes their turn.
+	stepTime = 5 * time.Second
 )
 
 // A backlog fetches again the messages of one mailbox that are due: those with documents
@@ -138,31 +138,29 @@ func (e Editor) fetchSome(f index.Folder, wanted map[index.UID]index.Due) ([]rem
 	return fetched, err
 }
 
-// read replaces messages in the index, and takes each that it has stored out of wanted.
+// read replaces messages in the index. It takes out of wanted each that it has stored, or has left for the next step.
 func (b *backlog) read(ctx context.Context, fetched []remote.Fetched, wanted map[index.UID]index.Due) error {
 	var held []*index.Prepared
-	size, since := 0, time.Now()
-	for i, m := range fetched {
-		uid := index.UID(m.UID)
+	size, start := 0, time.Now()
+	for _, m := range fetched {
+		if size > maxHeld || time.Since(start) > stepTime {
+			break
+		}
 		parsed, err := readWhole(ctx, b.servers.Reader, m.Raw)
 		if err != nil {
 			return err
 		}
-		parsed.Digest = wanted[uid].Digest
+		parsed.Digest = wanted[index.UID(m.UID)].Digest
 		parsed.Received = m.Received
-		p := b.index.Prepare(index.Copy{UID: uid}, parsed)
+		p := b.index.Prepare(index.Copy{}, parsed)
 		held = append(held, p)
 		size += p.Size()
-		if i < len(fetched)-1 && size < maxHeld && time.Since(since) < storeEvery {
-			continue
-		}
-		if err := b.index.Replace(ctx, held); err != nil {
-			return err
-		}
-		for _, p := range held {
-			delete(wanted, p.UID)
-		}
-		held, size, since = nil, 0, time.Now()
+	}
+	if err := b.index.Replace(ctx, held); err != nil {
+		return err
+	}
+	for _, m := range fetched {
+		delete(wanted, index.UID(m.UID))
 	}
 	return nil
 }

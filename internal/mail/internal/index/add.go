@@ -126,12 +126,15 @@ func (x *Index) addMessages(ctx context.Context, tx *store.Tx, fresh []*Prepared
 		{"mail_messages (seq, number, digest, thread, date, depth, size, subject, sender, recipients, snippet, problem, due)", rows(fresh, func(p *Prepared) []any {
 			return []any{p.seq, x.number, p.digest, threads.of(p.seq), p.date, p.depth, len(p.text), p.subject, p.sender, p.recipients, p.snippet, p.problem, p.due}
 		})},
-		{"mail_links (link, variant, seq)", links},
 		{"mail_contents (seq, details, text)", rows(fresh, func(p *Prepared) []any { return []any{p.seq, p.details, p.text} })},
 	} {
 		if err := tx.Insert(ctx, "INSERT INTO "+insert.into+" VALUES ...", insert.rows); err != nil {
 			return err
 		}
+	}
+	// An older replica may have left a link behind: see join.
+	if err := tx.Insert(ctx, "INSERT INTO mail_links (link, variant, seq) VALUES ... ON CONFLICT DO NOTHING", links); err != nil {
+		return err
 	}
 	return addWords(ctx, tx, fresh)
 }

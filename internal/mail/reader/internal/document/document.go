@@ -97,7 +97,11 @@ func readPicture(content []byte) (message.Document, error) {
 }
 
 func readText(a message.Attachment, convert func(string) (string, error)) (message.Document, error) {
-	source, garbled := charset.Decode(a.Content, a.Charset)
+	decode := charset.Decode
+	if filetype.Of(a) == filetype.HTML {
+		decode = charset.DecodeHTML
+	}
+	source, garbled := decode(a.Content, a.Charset)
 	text, err := convert(source)
 	return message.Document{Text: text, Problem: mayBeGarbled(garbled)}, err
 }

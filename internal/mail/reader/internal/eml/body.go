@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/jhillyerd/enmime/v2"
+
+	"ambit/internal/mail/charset"
 )
 
 // A version is one way to show a message's text: its pieces, in order.
@@ -19,6 +21,7 @@ type piece struct {
 	isHTML bool
 
 	plain, rich version
+	mayDiffer   bool // the two may be different texts, so neither is dropped unless the other says it all
 }
 
 func plainText(text string) version {
@@ -67,10 +70,12 @@ func (r *reading) versionOf(p *enmime.Part, isFirst bool) version {
 	if !isText(p, isFirst) {
 		return nil
 	}
-	text := r.decode("The text", p.Content, p.Charset)
 	if typeOf(p) == "text/html" {
-		return r.htmlText(text)
+		source, err := charset.DecodeHTML(p.Content, p.Charset)
+		r.doubt("The text", err)
+		return r.htmlText(source)
 	}
+	text := r.decode("The text", p.Content, p.Charset)
 	params := parametersOf(p.Header.Get("Content-Type"))
 	if strings.EqualFold(params["format"], "flowed") {
 		text = unflow(text, strings.EqualFold(params["delsp"], "yes"))

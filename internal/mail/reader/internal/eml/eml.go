@@ -24,6 +24,7 @@ type reading struct {
 	problems message.Problems // with what is missing
 	doubts   message.Problems // about what may be garbled
 	body     version
+	unshown  []passage // the plain versions that lost to an HTML one
 	files    []file
 	shown    map[string]bool // the Content-IDs that its HTML shows
 	depth    Depth
@@ -78,6 +79,7 @@ func (r *reading) fill(m *message.Message) {
 		text = r.invitation()
 	}
 	m.Text = r.problems.Fit(text)
+	m.Plain = r.problems.Fit(wordsOf(r.unshown))
 	m.HTML = richest(r.body)
 	m.Attachments = r.attachments()
 }

@@ -54,21 +54,26 @@ func TestTextIsReadAsWellAsItCanBe(t *testing.T) {
 }
 
 func TestVersionThatHoldsTheContentIsTheText(t *testing.T) {
+	const follows = "[The plain-text version of this message says something else:]\n\n"
 	news := strings.TrimSpace(strings.Repeat("news ", 200))
 	footer := "You get this mail as a customer of Sample Shop. To stop it, or to change what we send, write to us at any time."
 	longStub := "Please view this message in your browser.\n" + strings.Repeat(footer+"\n", 50)
 	wantTexts(t, map[string]string{
-		alternative("Same *words*.", "<p>Same <b>words</b>.</p>"):                "Same *words*.",
-		alternative("Words", `<img src="https://example.org/a.png">`):            "Words",
-		alternative(" ", "<b>rich</b>"):                                          "**rich**",
-		alternative("Open this in HTML", news):                                   news,
-		alternative("HTML only", "Code 7731"):                                    "Code 7731",
-		alternative("Katso viesti", "Code 7731"):                                 "Code 7731",
-		alternative(longStub, "Code 7731"):                                       "Code 7731",
-		alternative(longStub, "<p>Code 7731<p>"+footer):                          "Code 7731\n\n" + footer,
-		alternative("Reset it", `<a href="https://example.org/r">Reset it</a>`):  "[Reset it](https://example.org/r)",
-		alternative("In Out 7", "<table><tr><th>In<th>Out<tr><td><td>7</table>"): "| In | Out |\n|---|---|\n| | 7 |",
-		alternative(footer, "<img alt=Sale>Unsubscribe"):                         "(image: Sale)Unsubscribe\n\n[The plain-text version of this message says something else:]\n\n" + footer,
+		alternative("Same *words*.", "<p>Same <b>words</b>.</p>"):                             "Same *words*.",
+		alternative("Words", `<img src="https://example.org/a.png">`):                         "Words",
+		alternative("Your online order is here, code 884213", "<img>Stop mail"):               "Stop mail\n\n" + follows + "Your online order is here, code 884213",
+		alternative("Your code is 884213", "Your new code is <img>"):                          "Your new code is\n\n" + follows + "Your code is 884213",
+		alternative("View it in your browser", `<img alt="Due on Friday">`):                   "(image: Due on Friday)",
+		alternative("Please use an HTML reader for this, or else call us", "Please call us."): "Please call us.",
+		alternative(" ", "<b>rich</b>"):                                                       "**rich**",
+		alternative("Open this in HTML", news):                                                news,
+		alternative("HTML only", "Code 7731"):                                                 "Code 7731",
+		alternative("Katso viesti", "Code 7731"):                                              "Code 7731",
+		alternative(longStub, "Code 7731"):                                                    "Code 7731",
+		alternative(longStub, "<p>Code 7731<p>"+footer):                                       "Code 7731\n\n" + footer,
+		alternative("Reset it", `<a href="https://example.org/r">Reset it</a>`):               "[Reset it](https://example.org/r)",
+		alternative("In Out 7", "<table><tr><th>In<th>Out<tr><td><td>7</table>"):              "| In | Out |\n|---|---|\n| | 7 |",
+		alternative(footer, "<img alt=Sale>Unsubscribe"):                                      "(image: Sale)Unsubscribe\n\n" + follows + footer,
 
 		multipart("alternative", part("text/html", "Code 7731"), part("text/plain", "HTML only")): "Code 7731",
 	})

@@ -6,6 +6,7 @@ import (
 	"mime"
 	"net/http"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/smallstep/pkcs7"
@@ -120,8 +121,16 @@ func (r *reading) openTNEF(a message.Attachment, in container) {
 	if rich.isEmpty() {
 		rich = plainText(packed.Text)
 	}
-	r.body = either(r.body, rich) // the message's own text is a plain copy of this one
+	// Outlook's own text is a plain copy of this one. But a person may have attached the file, with a note.
+	if r.body.isEmpty() || rich.isEmpty() {
+		r.body = r.body.then(rich)
+	} else {
+		r.body = version{{plain: r.body, rich: rich, mayDiffer: true}}
+	}
 }
+
+// startsEntity matches a field, or the empty line of a MIME part that has none.
+var startsEntity = regexp.MustCompile(`^([\w-]+:|\r?\n)`)
 
 // openSigned reads what an opaque signature covers, RFC 8551 section 3.5.2. It does not check the signature.
 func (r *reading) openSigned(a message.Attachment, in container) {
@@ -138,7 +147,8 @@ func (r *reading) openSigned(a message.Attachment, in container) {
 		return
 	}
 	// A file that was signed by itself, such as invoice.pdf.p7m, is not MIME. Its recipient may need the signature.
-	if name := strings.TrimSuffix(a.Filename, path.Ext(a.Filename)); path.Ext(name) != "" {
+	name := strings.TrimSuffix(a.Filename, path.Ext(a.Filename))
+	if path.Ext(name) != "" || !startsEntity.Match(signed.Content) {
 		in.enclosed = true
 		r.addFile(message.Attachment{Filename: name, MIMEType: sniff(signed.Content), Content: signed.Content}, in)
 		return

@@ -66,6 +66,10 @@ func TestWinmailGivesItsTextAndFiles(t *testing.T) {
 	a, _ := eml.Attachment([]byte(raw), 2)
 	testkit.Equal(t, []string{a.MIMEType, string(a.Content)}, []string{"application/pdf", "%PDF-\x00\xff"})
 
+	for note, want := range map[string]string{"Do not pay yet.": "Do not pay yet.\n\nOur prices.", "Our\nprices": "Our prices."} {
+		testkit.Equal(t, parse(multipart("mixed", part("text/plain", note), file("winmail.dat", "application/ms-tnef", packed))).Text, want)
+	}
+
 	cut := parse(file("winmail.dat", "application/ms-tnef", packed[:len(packed)-5]))
 	testkit.Equal(t, cut.Text, "Our prices.")
 	testkit.Contains(t, cut.Problem, "winmail.dat", "cut short")
@@ -97,6 +101,8 @@ func TestOpaqueSignatureGivesWhatItCovers(t *testing.T) {
 	m = parse(file("bill.pdf.p7m", "application/octet-stream", sign(t, "%PDF-")))
 	testkit.Equal(t, names(m), []string{"bill.pdf.p7m", "bill.pdf in 1"})
 	testkit.Equal(t, ownFiles(m), []string{"bill.pdf.p7m"})
+
+	testkit.Equal(t, names(parse(file("bill.p7m", "application/octet-stream", sign(t, "%PDF-")))), []string{"bill.p7m", "bill in 1"})
 
 	encrypted, err := pkcs7.EncryptUsingPSK([]byte(covered), []byte("12345678"))
 	testkit.Must(t, err)

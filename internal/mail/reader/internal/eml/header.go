@@ -96,6 +96,9 @@ func withoutComments(field string) string {
 			kept.WriteByte(c)
 		}
 	}
+	if depth > 0 { // it was no comment
+		return field
+	}
 	return kept.String()
 }
 

@@ -95,6 +95,7 @@ func TestAncestorsFollowTheirRFC(t *testing.T) {
 		"In-Reply-To: Message from Ann <ann@x> of \"Monday\" <a@x>": {"a@x"},
 		"In-Reply-To: (Ann <ann@x> wrote) <a@x>":                    {"a@x"},
 		"In-Reply-To: <a@x> <ann@x>\nTo: ann@x":                     {"a@x"},
+		"References: <a@x> (open <b@x>":                             {"a@x", "b@x"},
 		"In-Reply-To: a@x":                                          {"a@x"},
 		"References: <a@\n x>,<b(1)@x>\nReferences: <c@x>":          {"a@x", "b(1)@x", "c@x"},
 	} {

@@ -15,10 +15,14 @@ import (
 // decode returns content as UTF-8. If that may be wrong, it adds a problem that starts with what.
 func (r *reading) decode(what string, content []byte, label string) string {
 	text, err := charset.Decode(content, label)
-	if err != nil {
-		r.doubts.Add("%s may be garbled: %v.", what, err)
-	}
+	r.doubt(what, err)
 	return text
+}
+
+func (r *reading) doubt(what string, cause error) {
+	if cause != nil {
+		r.doubts.Add("%s may be garbled: %v.", what, cause)
+	}
 }
 
 // decodeRaw reads the 8-bit text that a field may hold with no label.

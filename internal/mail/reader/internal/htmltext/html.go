@@ -13,9 +13,10 @@ import (
 
 // A Page is HTML without the parts that are hidden.
 type Page struct {
-	Words    string // its text alone, with no markup and no image's description
-	HasLinks bool
-	HasTable bool // of data, as opposed to one used for layout
+	Words           string // its text alone, with no markup and no image's description
+	HasDescriptions bool   // of images
+	HasLinks        bool
+	HasTable        bool // of data, as opposed to one used for layout
 
 	root *html.Node
 }

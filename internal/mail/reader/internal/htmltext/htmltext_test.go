@@ -60,6 +60,7 @@ func TestDataTableKeepsItsColumns(t *testing.T) {
 		`<table><tr><th>A<th>B<th>C<tr><td rowspan=2>a<td colspan=2>b<tr><td>c<td>d<tr><td colspan=2>Sum<td>9</table>`:       "| A | B | C |\n|---|---|---|\n| a | b | |\n| | c | d |\n| Sum | | 9 |",
 		`<table><caption>Stock</caption><tfoot><tr><td>c<td>d</tfoot><thead><tr><th>a|b<th><p>e<p>f</thead></table>`:         "Stock\n\n| a\\|b | e f |\n|---|---|\n| c | d |",
 		`<table><tr><td>Dear A,<tr><td><table><tr><th>a<th>b<tr><td><td><a href="https://example.org">c</a></table></table>`: "Dear A,\n\n| a | b |\n|---|---|\n| | [c](https://example.org) |",
+		`<table><tr><th>A<th>B<tr><td><table><tr><td>a</table><td><tr><th>Sum<th>9</table>`:                                  "| A | B |\n|---|---|\n| a | |\n| Sum | 9 |",
 		`<table><tr><th scope=row>Net<td>5<tr><th scope=row>Tax<td>1</table>`:                                                "| Net | 5 |\n|---|---|\n| Tax | 1 |",
 	} {
 		testkit.Equal(t, textOf(t, page), want)

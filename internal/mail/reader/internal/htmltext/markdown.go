@@ -44,7 +44,7 @@ func (p *Page) Markdown() (string, error) {
 func (p *Page) simplify(n *html.Node) {
 	switch n.DataAtom {
 	case atom.Img:
-		describeImage(n)
+		p.describeImage(n)
 	case atom.A:
 		p.simplifyLink(n)
 	case atom.Center:
@@ -74,10 +74,11 @@ func appendText(n *html.Node, text string) {
 	n.AppendChild(&html.Node{Type: html.TextNode, Data: text})
 }
 
-func describeImage(n *html.Node) {
+func (p *Page) describeImage(n *html.Node) {
 	become(n, atom.Span)
 	if alt := message.OneLine(attribute(n, "alt"), maxAlt); alt != "" {
 		appendText(n, "(image: "+alt+")")
+		p.HasDescriptions = true
 	}
 }
 

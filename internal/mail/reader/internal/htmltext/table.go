@@ -33,6 +33,9 @@ func holdsData(t *html.Node) bool {
 	for _, row := range rowsOf(t) {
 		cells = append(cells, cellsOf(row)...)
 	}
+	if hasHeadingRow(t) {
+		return true
+	}
 	if slices.ContainsFunc(cells, holdsLayout) {
 		return false
 	}
@@ -42,6 +45,16 @@ func holdsData(t *html.Node) bool {
 		return filled > 0
 	}
 	return filled > 1 && !slices.ContainsFunc(cells, holdsProse) && slices.ContainsFunc(cells, hasTextBesideLinks)
+}
+
+// hasHeadingRow reports whether a row of several headings stands above a row of several plain cells.
+func hasHeadingRow(t *html.Node) bool {
+	rows := rowsOf(t)
+	if len(rows) < 2 {
+		return false
+	}
+	headings := children(rows[0], atom.Th)
+	return len(headings) > 1 && !slices.ContainsFunc(headings, holdsLayout) && len(children(rows[1], atom.Td)) > 1
 }
 
 func isHeading(cell *html.Node) bool { return cell.DataAtom == atom.Th }
@@ -58,7 +71,7 @@ func fullRows(t *html.Node) int {
 	return count
 }
 
-// holdsLayout reports whether a cell has another table, which a Markdown table cannot hold.
+// holdsLayout reports whether a cell has another table, as the cells that lay out a page do.
 func holdsLayout(cell *html.Node) bool { return has(cell, atom.Table) }
 
 // holdsProse reports whether a cell is a column of a page, with headings or paragraphs of its own.
