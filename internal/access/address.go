@@ -1,13 +1,14 @@
 package access
 
 import (
-	"fmt"
 	"net/mail"
 	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/net/idna"
+
+	"ambit/internal/fault"
 )
 
 // maxAddress is from RFC 5321 section 4.5.3.1.3.
@@ -16,20 +17,35 @@ const maxAddress = 254
 // ParseAddress returns an email address in the form that it is compared in. It
 // takes a bare address only: no name, comment, quotes or wildcard.
 func ParseAddress(text string) (string, error) {
-	address := fold(strings.TrimSpace(text))
-	parsed, err := mail.ParseAddress(address)
-	unseen := strings.ContainsFunc(address, func(r rune) bool { return !unicode.IsPrint(r) })
-	if err != nil || parsed.Address != address || len(address) > maxAddress || unseen || strings.ContainsAny(address, "*[") {
-		return "", fmt.Errorf("%q is not a plain email address, such as name@example.com", text)
+	address := Fold(text)
+	if !isPlainAddress(address) {
+		return "", fault.Invalid("%q is not a plain email address, such as name@example.com", text)
 	}
-	// A domain has two spellings, RFC 5890, and a limit must cover both.
 	local, domain, _ := strings.Cut(address, "@")
-	if decoded, err := idna.ToUnicode(domain); err == nil && decoded != domain && decoded == fold(decoded) {
-		if encoded, _ := idna.ToASCII(decoded); encoded == domain {
-			return local + "@" + decoded, nil
-		}
+	return local + "@" + inUnicode(domain), nil
+}
+
+func isPlainAddress(address string) bool {
+	isUnseen := func(r rune) bool { return !unicode.IsPrint(r) }
+	if len(address) > maxAddress || strings.ContainsFunc(address, isUnseen) || strings.ContainsAny(address, "*[") {
+		return false
 	}
-	return address, nil
+	parsed, err := mail.ParseAddress(address)
+	return err == nil && parsed.Address == address
+}
+
+// inUnicode picks one of the two spellings of a domain, RFC 5890, so that a limit covers both.
+// It leaves alone a domain that is not the exact ASCII spelling of another.
+func inUnicode(domain string) string {
+	decoded, err := idna.ToUnicode(domain)
+	if err != nil || decoded == domain || decoded != fold(decoded) {
+		return domain
+	}
+	encoded, _ := idna.ToASCII(decoded) // after an error it differs
+	if encoded != domain {
+		return domain
+	}
+	return decoded
 }
 
 // A Pattern is an address, "*@domain" or "*".
@@ -44,14 +60,19 @@ func ParsePattern(text string) (Pattern, error) {
 	if Pattern(text) == Anyone {
 		return Anyone, nil
 	}
-	if domain, ok := strings.CutPrefix(text, "*@"); ok {
-		if address, err := ParseAddress("x@" + domain); err == nil {
-			return Pattern("*" + address[1:]), nil
-		}
-	} else if address, err := ParseAddress(text); err == nil {
-		return Pattern(address), nil
+	example := text // an address that it matches
+	domain, isWildcard := strings.CutPrefix(text, "*@")
+	if isWildcard {
+		example = "x@" + domain
 	}
-	return "", fmt.Errorf("%q is not an address, *@domain or *", text)
+	address, err := ParseAddress(example)
+	if err != nil {
+		return "", fault.Invalid("%q is not an address, *@domain or *", text)
+	}
+	if isWildcard {
+		return Pattern("*" + strings.TrimPrefix(address, "x")), nil
+	}
+	return Pattern(address), nil
 }
 
 // covers reports whether p matches every address that other does.
@@ -95,7 +116,7 @@ func (ps Patterns) cover(other Pattern) bool {
 	return slices.ContainsFunc(ps, func(p Pattern) bool { return p.covers(other) })
 }
 
-// and relies on any two patterns being disjoint unless one covers the other.
+// and returns the addresses that are in both sets. It relies on this: two patterns share no address unless one covers the other.
 func (ps Patterns) and(others Patterns) Patterns {
 	both := slices.DeleteFunc(slices.Concat(ps, others), func(p Pattern) bool { return !ps.cover(p) || !others.cover(p) })
 	slices.Sort(both)

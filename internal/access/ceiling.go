@@ -1,52 +1,40 @@
 // Package access decides what a request may reach. It owns permissions, roles,
 // address patterns, scopes, ceilings and the wording of refusals.
 //
-// The package is pure: it does no I/O and imports no other part of Ambit.
+// The package is pure: it does no I/O, and of Ambit it imports only the kinds of error.
 package access
 
 import (
 	"slices"
 	"strings"
-	"time"
 )
 
 // A Ceiling is the most that one request may reach. Its methods can narrow it
 // and never widen it. The zero Ceiling denies everything.
 type Ceiling struct {
-	who           *Identity   // nil if nobody signed in
-	held, allowed Permissions // by the person over the whole server, and by the credential
+	who     Identity
+	held    Permissions // by the person, over the whole server
+	allowed Permissions // by the credential
 
-	// scopes are ANDed. They are ordered from the one the caller controls
-	// least to the one it controls most.
+	// Every scope applies. They are ordered from the one that the caller
+	// controls least to the one that it controls most.
 	scopes []Scope
 
 	workspaces []Workspace
-	mailboxes  []Mailbox // oldest first
-	preferred  [2]string // ids of connections, to be the active one
+	mailboxes  []Mailbox       // oldest first
+	preferred  [2]ConnectionID // to be the active one: the credential's last choice, then the person's default
 	recipients Patterns
-}
-
-// An Identity is who a ceiling belongs to.
-type Identity struct {
-	Person                         string // an email address
-	CredentialID, Credential, Kind string
-	Expires                        time.Time
 }
 
 // serverWide are the permissions that concern no one workspace.
 var serverWide = NewPermissions(CatalogueRead, ServerOperate)
 
 // Anonymous is the ceiling of a caller who needs no credential: the whole
-// catalogue and its upkeep, and never mail.
+// catalogue and its upkeep, and never mail. The linter lets only the server's sign-in step call it.
 func Anonymous() Ceiling { return Ceiling{held: serverWide, allowed: serverWide} }
 
 // Who returns who signed in, if anyone did.
-func (c Ceiling) Who() (who Identity, signedIn bool) {
-	if c.who == nil {
-		return Identity{}, false
-	}
-	return *c.who, true
-}
+func (c Ceiling) Who() Identity { return c.who }
 
 // Within returns c narrowed by each of the scopes, outermost first.
 func (c Ceiling) Within(scopes ...Scope) Ceiling {
@@ -81,6 +69,26 @@ func (c Ceiling) Workspaces() []Workspace { return slices.Clone(c.workspaces) }
 // Mailboxes returns the ceiling on each connection that c reaches, oldest first.
 func (c Ceiling) Mailboxes() []Mailbox { return slices.Clone(c.mailboxes) }
 
+// Workspace returns the ceiling in one workspace, if the credential covers it.
+func (c Ceiling) Workspace(id WorkspaceID) (Workspace, bool) {
+	for _, w := range c.workspaces {
+		if w.id == id {
+			return w, true
+		}
+	}
+	return Workspace{}, false
+}
+
+// Mailbox returns the ceiling on one connection, if c reaches it.
+func (c Ceiling) Mailbox(id ConnectionID) (Mailbox, bool) {
+	for _, m := range c.mailboxes {
+		if m.ID() == id {
+			return m, true
+		}
+	}
+	return Mailbox{}, false
+}
+
 // Active returns the connection that was last chosen, or else the person's default,
 // or else the oldest: the first of those that c reaches.
 func (c Ceiling) Active() (Mailbox, bool) {
@@ -88,8 +96,8 @@ func (c Ceiling) Active() (Mailbox, bool) {
 		return Mailbox{}, false
 	}
 	for _, id := range c.preferred {
-		if i := slices.IndexFunc(c.mailboxes, func(m Mailbox) bool { return m.connection.ID == id }); i >= 0 {
-			return c.mailboxes[i], true
+		if m, isReached := c.Mailbox(id); isReached {
+			return m, true
 		}
 	}
 	return c.mailboxes[0], true
@@ -108,16 +116,8 @@ func (c Ceiling) AdmitsAll(library string) bool {
 	return c.Has(CatalogueRead) && scopes(c.scopes).admitAll(library)
 }
 
-// CatalogueKey is equal for two ceilings only if they reach the same part of
-// any catalogue.
-func (c Ceiling) CatalogueKey() string {
-	if !c.Has(CatalogueRead) {
-		return "denied"
-	}
-	return c.Scope()
-}
-
-// Scope describes the scopes of c, outermost first. It is "" if there are none.
+// Scope describes the scopes of c, outermost first. It is "" if there are none. Of the
+// ceilings that may read the catalogue, those with the same text reach the same part of it.
 func (c Ceiling) Scope() string {
 	texts := make([]string, len(c.scopes))
 	for i, s := range c.scopes {
@@ -126,18 +126,33 @@ func (c Ceiling) Scope() string {
 	return strings.Join(texts, " and ")
 }
 
-// scopes is a conjunction.
+// scopes admit only what every one of them does.
 type scopes []Scope
 
 func (ss scopes) admit(library string, labels Labels) bool {
-	return ss.reach(library) && !slices.ContainsFunc(ss, func(s Scope) bool { return !s.selector.Matches(labels) })
+	for _, s := range ss {
+		if !s.reaches(library) || !s.selector.Matches(labels) {
+			return false
+		}
+	}
+	return true
 }
 
 func (ss scopes) admitAll(library string) bool {
-	return ss.reach(library) && !slices.ContainsFunc(ss, func(s Scope) bool { return !s.selector.IsZero() })
+	for _, s := range ss {
+		if !s.reaches(library) || !s.selector.IsZero() {
+			return false
+		}
+	}
+	return true
 }
 
 // reach reports whether the library selectors allow the library.
 func (ss scopes) reach(library string) bool {
-	return !slices.ContainsFunc(ss, func(s Scope) bool { return !s.reaches(library) })
+	for _, s := range ss {
+		if !s.reaches(library) {
+			return false
+		}
+	}
+	return true
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"ambit/internal/fault"
 )
 
 // A ScopeError refuses a scope that names nothing. Its text is for the person
@@ -15,6 +17,9 @@ import (
 type ScopeError struct{ message string }
 
 func (e *ScopeError) Error() string { return e.message }
+
+// Kind makes it a [fault.Error].
+func (e *ScopeError) Kind() fault.Kind { return fault.KindInvalid }
 
 func refuse(format string, args ...any) error {
 	return &ScopeError{message: fmt.Sprintf(format, args...)}
@@ -33,8 +38,14 @@ type Library struct {
 
 // Validate returns a [*ScopeError] if s is malformed, whatever the catalogue holds.
 func (s Scope) Validate() error {
-	return cmp.Or(scopes{s}.checkForm(), s.checkOneCategory())
+	if err := (scopes{s}).checkForm(); err != nil {
+		return err
+	}
+	return s.checkOneCategory()
 }
+
+// Check returns a [*ScopeError] if s is malformed or names something that the libraries do not declare.
+func (s Scope) Check(libraries []Library) error { return Anonymous().Within(s).CheckScope(libraries) }
 
 // CheckScope returns a [*ScopeError] if a scope of c is malformed or names
 // something that the libraries do not declare.
@@ -46,21 +57,29 @@ func (c Ceiling) CheckScope(libraries []Library) error {
 	if err := all.checkForm(); err != nil {
 		return err
 	}
-	if !c.Has(CatalogueRead) {
+	mayRead := c.Has(CatalogueRead)
+	if !mayRead {
 		libraries = nil
 	}
-	settled := !slices.ContainsFunc(libraries, func(l Library) bool { return l.Incomplete && all.reach(l.Name) })
+	mayLackPlugins := slices.ContainsFunc(libraries, func(l Library) bool { return l.Incomplete && all.reach(l.Name) })
 	for i, s := range all {
-		if s.setOn != "" && !c.Has(CatalogueRead) {
+		if s.setOn != "" && !mayRead {
 			continue // it limits nothing that c has
 		}
-		if err := cmp.Or(s.checkLibrary(libraries, all[:i]), s.checkOneCategory()); err != nil {
+		if err := s.checkLibrary(libraries, all[:i]); err != nil {
 			return err
 		}
-		if settled && !s.selector.IsZero() {
-			if err := cmp.Or(s.checkLabels(libraries, all[:i]), all[:i+1].checkCombination(libraries)); err != nil {
-				return err
-			}
+		if err := s.checkOneCategory(); err != nil {
+			return err
+		}
+		if mayLackPlugins || s.selector.IsZero() {
+			continue
+		}
+		if err := s.checkLabels(libraries, all[:i]); err != nil {
+			return err
+		}
+		if err := all[:i+1].checkCombination(libraries); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -200,7 +219,7 @@ func (ss scopes) checkCombination(libraries []Library) error {
 // listNames is the sentence that ends a refusal: every known name, or the
 // nearest to the one typed and a count of the rest.
 func (s Scope) listNames(kind string, known map[string]bool, typed string) string {
-	if s.setOn != "" { // the names are those that it is there to hide
+	if s.setOn != "" { // such a scope is there to hide the other names
 		return "It is set on " + s.setOn + ", so an operator must change it."
 	}
 	const (

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"ambit/internal/fault"
 )
 
 // A Permission is one thing that a caller may do. Roles and credentials use the same ones.
@@ -83,7 +85,7 @@ func NewPermissions(permissions ...Permission) (set Permissions) {
 func AllPermissions() Permissions { return Permissions{1<<len(definitions) - 1} }
 
 // RolePermissions returns those that a role can have.
-func RolePermissions() Permissions { return AllPermissions().without(NewPermissions(ServerOperate)) }
+func RolePermissions() Permissions { return AllPermissions().Without(ServerOperate) }
 
 // Has reports whether p is in s.
 func (s Permissions) Has(p Permission) bool { return s.and(NewPermissions(p)).bits != 0 }
@@ -93,6 +95,12 @@ func (s Permissions) and(other Permissions) Permissions { return Permissions{s.b
 func (s Permissions) or(other Permissions) Permissions { return Permissions{s.bits | other.bits} }
 
 func (s Permissions) without(other Permissions) Permissions { return Permissions{s.bits &^ other.bits} }
+
+// With returns s and one more permission.
+func (s Permissions) With(p Permission) Permissions { return s.or(NewPermissions(p)) }
+
+// Without returns s less one permission.
+func (s Permissions) Without(p Permission) Permissions { return s.without(NewPermissions(p)) }
 
 // List returns the permissions in s, from the least powerful.
 func (s Permissions) List() []Permission {
@@ -113,9 +121,9 @@ func ParsePermissions(text string, valid Permissions) (set Permissions, err erro
 	for _, name := range splitNames(text) {
 		p := Permission(strings.ToLower(name))
 		if !valid.Has(p) {
-			return Permissions{}, fmt.Errorf("%q is not a permission that can be given here; those are: %s", name, join(valid.List(), ", "))
+			return Permissions{}, fault.Invalid("%q is not a permission that can be given here; those are: %s", name, join(valid.List(), ", "))
 		}
-		set = set.or(NewPermissions(p))
+		set = set.With(p)
 	}
 	return set, nil
 }
@@ -131,14 +139,20 @@ type PermissionLimit struct {
 const followsRole = "all"
 
 // ParsePermissionLimit reads names between commas, of which "all" follows the role.
-func ParsePermissionLimit(text string) (l PermissionLimit, err error) {
-	names := splitNames(text)
-	named := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.EqualFold(name, followsRole) })
-	if l.Named, err = ParsePermissions(strings.Join(named, ","), AllPermissions()); err != nil {
-		return l, fmt.Errorf("%w, or %s to follow the role", err, followsRole)
+func ParsePermissionLimit(text string) (PermissionLimit, error) {
+	var limit PermissionLimit
+	for _, name := range splitNames(text) {
+		if strings.EqualFold(name, followsRole) {
+			limit.FollowsRole = true
+			continue
+		}
+		named, err := ParsePermissions(name, AllPermissions())
+		if err != nil {
+			return PermissionLimit{}, fmt.Errorf("%w, or %s to follow the role", err, followsRole)
+		}
+		limit.Named = limit.Named.or(named)
 	}
-	l.FollowsRole = len(named) < len(names)
-	return l, nil
+	return limit, nil
 }
 
 // Names returns what [ParsePermissionLimit] reads, without the commas.

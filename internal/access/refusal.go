@@ -5,6 +5,8 @@ import (
 	"math"
 	"strings"
 	"time"
+
+	"ambit/internal/fault"
 )
 
 // A RefusalCode says which limit a call ran into.
@@ -29,26 +31,31 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return "Refused (" + string(r.Code) + "): " + r.Reason }
 
+// Kind makes it a [fault.Error].
+func (r *Refusal) Kind() fault.Kind { return fault.KindRefused }
+
 // TooFast returns the refusal for a caller who has used up a rate.
 func TooFast(limit string, wait time.Duration) *Refusal {
-	return &Refusal{RateLimited, fmt.Sprintf("%s; try again in %.0f s", limit, math.Ceil(wait.Seconds())), wait}
+	reason := fmt.Sprintf("%s; try again in %.0f s", limit, math.Ceil(wait.Seconds()))
+	return &Refusal{Code: RateLimited, Reason: reason, Wait: wait}
 }
 
 func refusal(code RefusalCode, reason string) error { return &Refusal{Code: code, Reason: reason} }
 
-func require(who *Identity, held, allowed Permissions, needed []Permission, lacking func(Permission) string) error {
+// require checks what the person holds, and then what the credential allows. Lacking words a permission that the person does not hold.
+func require(who Identity, held, allowed Permissions, needed []Permission, lacking func(Permission) string) error {
 	for _, p := range needed {
-		switch {
-		case held.Has(p):
-		case who == nil:
-			return refusal(MissingPermission, "you are not signed in, and this needs "+quote(p))
-		default:
-			return refusal(MissingPermission, lacking(p))
+		if held.Has(p) {
+			continue
 		}
+		if !who.IsSignedIn() {
+			return refusal(MissingPermission, "you are not signed in, and this needs "+quote(p))
+		}
+		return refusal(MissingPermission, lacking(p))
 	}
 	for _, p := range needed {
 		if !allowed.Has(p) {
-			return refusal(MissingScope, "this "+who.Kind+" is limited to "+describe(allowed)+", which does not include "+quote(p))
+			return refusal(MissingScope, "this "+string(who.Kind)+" is limited to "+describe(allowed)+", which does not include "+quote(p))
 		}
 	}
 	return nil
@@ -57,10 +64,10 @@ func require(who *Identity, held, allowed Permissions, needed []Permission, lack
 func quote(p Permission) string { return "“" + p.Label() + "”" }
 
 func describe(s Permissions) string {
-	var labels []string
 	if RolePermissions().without(s) == (Permissions{}) {
 		return "what your role allows"
 	}
+	var labels []string
 	for _, p := range s.List() {
 		labels = append(labels, quote(p))
 	}

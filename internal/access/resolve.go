@@ -1,9 +1,10 @@
 package access
 
 import (
-	"errors"
 	"slices"
 	"time"
+
+	"ambit/internal/fault"
 )
 
 // A Person is what is true of someone now.
@@ -11,21 +12,22 @@ type Person struct {
 	Email              string
 	Operator, Disabled bool
 	Scope              Scope
-	Default            string // the id of the connection that their credentials start on, if they chose one
+	Default            ConnectionID // that their credentials start on, if they chose one
 	Memberships        []Membership
 }
 
 // A Membership is a person's place in a workspace.
 type Membership struct {
-	WorkspaceID, Workspace string
-	Role                   Role
-	Grants                 Patterns
-	Connections            []Connection // all that the workspace has, granted or not
+	WorkspaceID WorkspaceID
+	Workspace   string
+	Role        Role
+	Grants      Patterns
+	Connections []Connection // all that the workspace has, granted or not
 }
 
 // A Connection is a mailbox of a workspace.
 type Connection struct {
-	ID        string
+	ID        ConnectionID
 	Addresses []string // its main address, then its aliases, each from [ParseAddress]
 	Added     time.Time
 }
@@ -33,29 +35,36 @@ type Connection struct {
 // A Credential is what a client signs in with. Each limit allows only what it
 // lists, so the zero Credential allows nothing; [Anyone] is no limit on addresses.
 type Credential struct {
-	ID, Name string
-	Kind     string // as a refusal names it, such as "key"
+	ID   CredentialID
+	Name string
+	Kind CredentialKind
 
 	Permissions           PermissionLimit
-	Workspaces            []string // by id
+	Workspaces            []WorkspaceID
 	Addresses, Recipients Patterns
 	Scope                 Scope
 	Expires               time.Time // zero is never
 	Revoked               bool
 
-	// Active is the id of the connection that was last chosen, if one was.
-	Active string
+	// Active is the connection that was last chosen, if one was.
+	Active ConnectionID
 }
 
 // Why a credential gives no ceiling.
 var (
-	ErrRevoked  = errors.New("it was revoked")
-	ErrExpired  = errors.New("it has expired")
-	ErrDisabled = errors.New("its person is disabled")
+	ErrRevoked  = fault.Refused("it was revoked")
+	ErrExpired  = fault.Refused("it has expired")
+	ErrDisabled = fault.Refused("its person is disabled")
 )
 
-// Resolve returns what a person may reach through a credential: on each axis,
-// what both allow.
+// IdentityOf returns who acts through a credential, whether or not the credential still works.
+func IdentityOf(p Person, c Credential) Identity {
+	return Identity{Person: p.Email, CredentialID: c.ID, Credential: c.Name, Kind: c.Kind, Expires: c.Expires}
+}
+
+// Resolve returns what a person may reach through a credential: on each axis, what both allow.
+//
+// It believes its arguments, so the linter lets only package team call it.
 func Resolve(p Person, c Credential, now time.Time) (Ceiling, error) {
 	switch {
 	case c.Revoked:
@@ -65,40 +74,73 @@ func Resolve(p Person, c Credential, now time.Time) (Ceiling, error) {
 	case p.Disabled:
 		return Ceiling{}, ErrDisabled
 	}
-	who := &Identity{Person: p.Email, CredentialID: c.ID, Credential: c.Name, Kind: c.Kind, Expires: c.Expires}
-	allowed := c.Permissions.allowed()
-	ceiling := Ceiling{who: who, allowed: allowed, preferred: [2]string{c.Active, p.Default}, recipients: slices.Clone(c.Recipients)}
-	if p.Operator {
-		ceiling.held = NewPermissions(ServerOperate)
+	ceiling := Ceiling{
+		who:        IdentityOf(p, c),
+		held:       p.serverWidePermissions(),
+		allowed:    c.Permissions.allowed(),
+		preferred:  [2]ConnectionID{c.Active, p.Default},
+		recipients: slices.Clone(c.Recipients),
 	}
 	for _, m := range p.Memberships {
-		// The catalogue belongs to the server, so a role in any workspace opens it.
-		ceiling.held = ceiling.held.or(m.Role.Permissions.and(NewPermissions(CatalogueRead)))
-		if !slices.Contains(c.Workspaces, m.WorkspaceID) {
-			continue
-		}
-		w := Workspace{
-			who: who, id: m.WorkspaceID, name: m.Workspace, role: m.Role.Name, addresses: m.Grants.and(c.Addresses),
-			held: m.Role.Permissions.without(serverWide), allowed: allowed, whole: m.Role.Permissions.and(allowed),
-		}
-		ceiling.workspaces = append(ceiling.workspaces, w)
-		for _, connection := range m.Connections {
-			senders := slices.DeleteFunc(slices.Clone(connection.Addresses), func(a string) bool { return !w.addresses.cover(Pattern(a)) })
-			if len(senders) > 0 {
-				ceiling.mailboxes = append(ceiling.mailboxes, Mailbox{Workspace: w, connection: connection, senders: senders, recipients: ceiling.recipients})
-			}
+		if slices.Contains(c.Workspaces, m.WorkspaceID) {
+			ceiling.addWorkspace(m, c.Addresses)
 		}
 	}
+	ceiling.markSeveralSenders()
+	slices.SortStableFunc(ceiling.mailboxes, func(a, b Mailbox) int { return a.connection.Added.Compare(b.connection.Added) })
+
+	p.Scope.setOn = "your account"
+	c.Scope.setOn = "this " + string(c.Kind)
+	return ceiling.Within(p.Scope, c.Scope), nil
+}
+
+// serverWidePermissions has the catalogue if any of the person's roles does, since the catalogue belongs to no one workspace.
+func (p Person) serverWidePermissions() Permissions {
+	var held Permissions
+	if p.Operator {
+		held = NewPermissions(ServerOperate)
+	}
+	for _, m := range p.Memberships {
+		if m.Role.Permissions.Has(CatalogueRead) {
+			held = held.With(CatalogueRead)
+		}
+	}
+	return held
+}
+
+// addWorkspace adds a membership, and each of its connections that has an address within both the grants and a limit.
+func (c *Ceiling) addWorkspace(m Membership, limit Patterns) {
+	w := Workspace{
+		who:         c.who,
+		id:          m.WorkspaceID,
+		name:        m.Workspace,
+		role:        m.Role,
+		allowed:     c.allowed,
+		addresses:   m.Grants.and(limit),
+		connections: m.Connections,
+	}
+	c.workspaces = append(c.workspaces, w)
+	for _, connection := range m.Connections {
+		var senders []string
+		for _, address := range connection.Addresses {
+			if w.addresses.cover(Pattern(address)) {
+				senders = append(senders, address)
+			}
+		}
+		if len(senders) > 0 {
+			c.mailboxes = append(c.mailboxes, Mailbox{workspace: w, connection: connection, senders: senders, recipients: c.recipients})
+		}
+	}
+}
+
+func (c *Ceiling) markSeveralSenders() {
 	sending := 0
-	for _, m := range ceiling.mailboxes {
-		if m.Permissions().Has(EmailsSend) {
+	for _, m := range c.mailboxes {
+		if m.Has(EmailsSend) {
 			sending++
 		}
 	}
-	for i := range ceiling.mailboxes {
-		ceiling.mailboxes[i].others = sending > 1
+	for i := range c.mailboxes {
+		c.mailboxes[i].sendsElsewhere = sending > 1
 	}
-	slices.SortStableFunc(ceiling.mailboxes, func(a, b Mailbox) int { return a.connection.Added.Compare(b.connection.Added) })
-	p.Scope.setOn, c.Scope.setOn = "your account", "this "+c.Kind
-	return ceiling.Within(p.Scope, c.Scope), nil
 }

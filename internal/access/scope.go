@@ -1,11 +1,12 @@
 package access
 
 import (
-	"fmt"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
+
+	"ambit/internal/fault"
 )
 
 // The headers that set a scope.
@@ -49,11 +50,11 @@ func newScope(libraries, categories, tags []string) Scope {
 func ParseScope(text string) (Scope, error) {
 	query, err := url.ParseQuery(strings.TrimPrefix(strings.TrimSpace(text), "?"))
 	if err != nil {
-		return Scope{}, fmt.Errorf("the scope is not of the form library=x&tags=a,b: %w", err)
+		return Scope{}, fault.Invalid("the scope is not of the form library=x&tags=a,b: %w", err)
 	}
 	sent, others := selectorsIn(query)
 	if len(others) > 0 {
-		return Scope{}, fmt.Errorf("a scope has no key %q: its keys are library, categories and tags", others[0])
+		return Scope{}, fault.Invalid("a scope has no key %q: its keys are library, categories and tags", others[0])
 	}
 	return newScope(sent.libraries, sent.categories, sent.tags), nil
 }
@@ -112,6 +113,10 @@ func (s Scope) String() string {
 	return strings.Join(pairs, "&")
 }
 
+// reaches is false for every library if s names several, since s is then malformed.
 func (s Scope) reaches(library string) bool {
-	return len(s.libraries) == 0 || len(s.libraries) == 1 && s.libraries[0] == library
+	if len(s.libraries) == 0 {
+		return true
+	}
+	return len(s.libraries) == 1 && s.libraries[0] == library
 }

@@ -16,7 +16,7 @@ type Labels struct {
 // NewLabels returns the labels of a plugin. A tag that holds commas is several
 // tags, since no selector could name it otherwise.
 func NewLabels(category string, tags []string) Labels {
-	l := Labels{category: fold(strings.TrimSpace(category))}
+	l := Labels{category: Fold(category)}
 	for _, tag := range tags {
 		l.tags = append(l.tags, splitNames(fold(tag))...)
 	}
@@ -78,9 +78,19 @@ func newChoice(values []string) choice {
 }
 
 func (c choice) matches(has func(folded string) bool) bool {
-	return len(c) == 0 || slices.ContainsFunc(c, func(b branch) bool {
-		return len(b) > 0 && !slices.ContainsFunc(b, func(n name) bool { return !has(n.folded) })
-	})
+	if len(c) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(c, func(b branch) bool { return b.matches(has) })
+}
+
+func (b branch) matches(has func(folded string) bool) bool {
+	for _, n := range b {
+		if !has(n.folded) {
+			return false
+		}
+	}
+	return len(b) > 0
 }
 
 func (c choice) hasEmptyBranch() bool {
@@ -113,5 +123,8 @@ func splitNames(value string) []string {
 	}
 	return names
 }
+
+// Fold returns a name as it is compared: in lower case, with its accents composed, and with no space around it.
+func Fold(name string) string { return fold(strings.TrimSpace(name)) }
 
 func fold(s string) string { return norm.NFC.String(strings.ToLower(s)) }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"ambit/internal/fault"
 )
 
 // An Error is a failure of the database itself. It is for operators, and not for clients.
@@ -18,6 +20,12 @@ type Error struct{ err error }
 func (e *Error) Error() string { return "the database failed: " + e.err.Error() }
 
 func (e *Error) Unwrap() error { return e.err }
+
+// Kind makes it a [fault.Private].
+func (e *Error) Kind() fault.Kind { return fault.KindUnavailable }
+
+// Public is all that a client is told.
+func (e *Error) Public() string { return "the server cannot reach its database" }
 
 func failed(err error) error {
 	if err == nil {
@@ -110,9 +118,12 @@ func Column[T any](value *T) []any { return []any{value} }
 func stored(args []any) []any {
 	args = slices.Clone(args)
 	for i, arg := range args {
-		if t, ok := arg.(time.Time); ok && t.IsZero() {
+		t, isTime := arg.(time.Time)
+		switch {
+		case !isTime:
+		case t.IsZero():
 			args[i] = int64(0)
-		} else if ok {
+		default:
 			args[i] = t.UnixMilli()
 		}
 	}
@@ -146,5 +157,16 @@ func (m *millis) Scan(value any) error {
 	if n != 0 {
 		*m = millis(time.UnixMilli(n).UTC())
 	}
+	return nil
+}
+
+// Items reads a column of items joined by commas, and sorts them. NULL has none.
+type Items []string
+
+// Scan makes it a [sql.Scanner].
+func (items *Items) Scan(value any) error {
+	text, _ := value.(string)
+	*items = append(Items{}, strings.FieldsFunc(text, func(r rune) bool { return r == ',' })...)
+	slices.Sort(*items)
 	return nil
 }

@@ -28,6 +28,26 @@ func (db *DB) WriteLazily(ctx context.Context, fn func(*Tx) error) error {
 	return db.write(ctx, false, fn)
 }
 
+// Exec is [DB.Write] for one statement.
+func (db *DB) Exec(ctx context.Context, statement string, args ...any) error {
+	return db.Write(ctx, func(tx *Tx) error { return tx.Exec(ctx, statement, args...) })
+}
+
+// DeleteInBatches repeats a statement that deletes some rows until it finds none. Each
+// run is a transaction of its own, so that other writers are not held up.
+func (db *DB) DeleteInBatches(ctx context.Context, statement string, args ...any) error {
+	for {
+		var deleted bool
+		err := db.WriteLazily(ctx, func(tx *Tx) (err error) {
+			deleted, err = tx.Change(ctx, statement, args...)
+			return err
+		})
+		if err != nil || !deleted {
+			return err
+		}
+	}
+}
+
 // InsertLazily is [DB.WriteLazily] for one INSERT, which takes PostgreSQL one round trip and not four.
 func (db *DB) InsertLazily(ctx context.Context, statement string, args ...any) error {
 	if db.Dialect == SQLite {
@@ -117,6 +137,18 @@ func (tx *Tx) Change(ctx context.Context, query string, args ...any) (bool, erro
 	}
 	n, err := result.RowsAffected()
 	return n > 0, failed(err)
+}
+
+// ChangeOr is like [Tx.Exec], and returns an error of the caller's if no row was changed.
+func (tx *Tx) ChangeOr(ctx context.Context, ifNothing error, query string, args ...any) error {
+	changed, err := tx.Change(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	if !changed {
+		return ifNothing
+	}
+	return nil
 }
 
 // Insert runs a statement for many rows, whose placeholders it puts in place of "VALUES ...".

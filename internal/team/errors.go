@@ -1,48 +1,22 @@
 package team
 
-import (
-	"errors"
-	"fmt"
+import "ambit/internal/fault"
+
+// These match, in [errors.Is], the errors that name what is missing or taken. With them, a front end can add its own way on.
+var (
+	ErrNoPerson     = fault.NotFound("there is no such person")
+	ErrNoWorkspace  = fault.NotFound("there is no such workspace")
+	ErrNoMember     = fault.NotFound("there is no such member")
+	ErrNoKey        = fault.NotFound("there is no such key")
+	ErrNoApp        = fault.NotFound("there is no such app")
+	ErrPersonExists = fault.Conflict("that person was added already")
 )
 
-// An InputError is a request that is wrong whatever the team holds.
-type InputError struct{ error }
+// ErrNoCredential is a credential that does not exist, or no longer does.
+var ErrNoCredential = fault.Refused("there is no such credential")
 
-func (e InputError) Unwrap() error { return e.error }
+// ErrSignedOut is an [Actor] whose session has ended, or that never had one.
+var ErrSignedOut = fault.Refused("you are not signed in")
 
-// Invalid returns an [InputError].
-func Invalid(format string, args ...any) error { return InputError{fmt.Errorf(format, args...)} }
-
-// A FieldError is a fault in one of several values. The field is named as its flag is.
-type FieldError struct {
-	Field string
-	error
-}
-
-func (e FieldError) Unwrap() error { return e.error }
-
-// InField returns err as a [FieldError], unless it is nil or is one already.
-func InField(field string, err error) error {
-	if _, named := errors.AsType[FieldError](err); named || err == nil {
-		return err
-	}
-	return FieldError{field, err}
-}
-
-// A StateError is a request that does not fit what the team holds.
-type StateError struct {
-	Cause    string
-	NotFound bool
-	command  string // the way on, for someone at the command line
-}
-
-func (e StateError) Error() string {
-	if e.command == "" {
-		return e.Cause
-	}
-	return e.Cause + ": " + e.command
-}
-
-func notFound(cause, command string) error { return StateError{cause, true, command} }
-
-func conflict(cause, command string) error { return StateError{cause, false, command} }
+// ErrOwnAccount is an operator's change that would take their own authority away.
+var ErrOwnAccount = fault.Invalid("that would lock you out: ask another operator")

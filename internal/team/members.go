@@ -3,11 +3,13 @@ package team
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/audit"
+	"ambit/internal/fault"
 	"ambit/internal/store"
 )
 
@@ -19,135 +21,164 @@ type Member struct {
 	Addresses []string `json:"addresses"` // the patterns that they are granted
 }
 
-// checkOwners fails if a change to a person has left a workspace with no Owner.
-func checkOwners(ctx context.Context, tx *store.Tx, changed person) error {
-	orphans, err := store.All(ctx, tx, store.Column[string],
-		"SELECT name FROM workspaces w WHERE NOT EXISTS (SELECT 1 FROM members WHERE workspace_id = w.id AND role = 'owner')")
-	if err == nil && len(orphans) > 0 {
-		err = conflict(fmt.Sprintf("%s is the last Owner of %s: make someone else an Owner first", changed.email, strings.Join(orphans, ", ")), "")
-	}
-	return err
-}
-
-func findMember(ctx context.Context, q store.Querier, w workspace, email string) (person, error) {
-	p, err := findPerson(ctx, q, email)
-	if err != nil {
-		return p, err
-	}
-	_, found, err := store.One(ctx, q, store.Column[string], "SELECT role FROM members WHERE person_id = $1 AND workspace_id = $2", p.id, w.id)
-	if err == nil && !found {
-		err = notFound(p.email+" is not a member of "+w.name, "see ambit member list, or add them with ambit member set")
-	}
-	return p, err
-}
-
-// findCandidate finds someone to be given a role. A person with a ceiling adds nobody but by invitation, so finds only members.
-func findCandidate(ctx context.Context, q store.Querier, w workspace, email string) (person, error) {
-	if w.within != nil {
-		return findMember(ctx, q, w, email)
-	}
-	return findPerson(ctx, q, email)
-}
-
-// A finder looks up the person whom a change in a workspace is about.
-type finder func(ctx context.Context, q store.Querier, w workspace, email string) (person, error)
-
-// changeMember is [Admin.changeIn] for a change to one member, who must hold no more than the Admin.
-func (a *Admin) changeMember(ctx context.Context, workspaceName, email, action string, find finder, fn func(*store.Tx, workspace, person, *Entry) error) error {
-	return a.changeIn(ctx, workspaceName, action, access.MembersWrite, func(tx *store.Tx, w workspace, e *Entry) error {
-		p, err := find(ctx, tx, w, email)
-		if err == nil {
-			err = w.mayChange(ctx, tx, func(m Member) bool { return m.Email == p.email })
-		}
-		if err != nil {
-			return err
-		}
-		e.Detail = p.email
-		return fn(tx, w, p, e)
-	})
-}
-
-// SetMember adds someone to a workspace, or changes their role there.
-func (a *Admin) SetMember(ctx context.Context, workspaceName, email, roleName string) error {
-	return a.changeMember(ctx, workspaceName, email, "member.set", findCandidate, func(tx *store.Tx, w workspace, p person, e *Entry) error {
-		role, err := findRole(ctx, tx, w, roleName)
-		if err = cmp.Or(err, w.mayGive(role.Held(), nil)); err != nil {
-			return InField("role", err)
-		}
-		e.Detail += " role=" + role.Name
-		if err := tx.Exec(ctx, `INSERT INTO members (person_id, workspace_id, role) VALUES ($1, $2, $3)
-			ON CONFLICT (person_id, workspace_id) DO UPDATE SET role = $3`, p.id, w.id, fold(role.Name)); err != nil {
-			return err
-		}
-		return checkOwners(ctx, tx, p)
-	})
-}
-
-// RemoveMember takes someone out of a workspace, with their address grants there.
-func (a *Admin) RemoveMember(ctx context.Context, workspaceName, email string) error {
-	return a.changeMember(ctx, workspaceName, email, "member.remove", findMember, func(tx *store.Tx, w workspace, p person, _ *Entry) error {
-		if err := tx.Exec(ctx, "DELETE FROM members WHERE person_id = $1 AND workspace_id = $2", p.id, w.id); err != nil {
-			return err
-		}
-		return checkOwners(ctx, tx, p)
-	})
-}
-
 // Members lists those of one workspace, or of all for "".
-func (a *Admin) Members(ctx context.Context, workspaceName string) ([]Member, error) {
-	w, err := a.enterAny(ctx, workspaceName, access.MembersWrite)
+func (a *Admin) Members(ctx context.Context, workspace string) ([]Member, error) {
+	place, err := a.actor.EnterAny(ctx, a.db, workspace, access.MembersWrite)
 	if err != nil {
 		return nil, err
 	}
-	return membersOf(ctx, a.db, w.id)
+	return membersOf(ctx, a.db, place)
 }
 
-func membersOf(ctx context.Context, q store.Querier, id string) ([]Member, error) {
-	members, err := store.All(ctx, q, func(m *Member) []any { return []any{&m.Workspace, &m.Email, &m.Role, (*list)(&m.Addresses)} }, `
+func membersOf(ctx context.Context, q store.Querier, place Place) ([]Member, error) {
+	fields := func(m *Member) []any { return []any{&m.Workspace, &m.Email, &m.Role, (*store.Items)(&m.Addresses)} }
+	members, err := store.All(ctx, q, fields, `
 		SELECT w.name, p.email, COALESCE(r.name, m.role),
 			(SELECT string_agg(pattern, ',') FROM address_grants g WHERE g.person_id = p.id AND g.workspace_id = w.id)
 		FROM members m JOIN workspaces w ON w.id = m.workspace_id JOIN people p ON p.id = m.person_id
 		LEFT JOIN roles r ON r.workspace_id = w.id AND r.folded = m.role
-		WHERE $1 IN ('', w.id)`, id)
+		WHERE w.id = $1 OR $2`, place.ID, place.IsEverywhere)
+	if err != nil {
+		return nil, err
+	}
 	for i, m := range members {
-		if builtIn, ok := access.BuiltInRole(m.Role); ok {
+		if builtIn, isBuiltIn := access.BuiltInRole(m.Role); isBuiltIn {
 			members[i].Role = builtIn.Name
 		}
 	}
 	slices.SortFunc(members, func(a, b Member) int {
-		return cmp.Or(strings.Compare(fold(a.Workspace), fold(b.Workspace)), strings.Compare(a.Email, b.Email))
+		return cmp.Or(compareNames(a.Workspace, b.Workspace), strings.Compare(a.Email, b.Email))
 	})
-	return members, err
+	return members, nil
 }
 
-// GrantAddress opens to a member the workspace's mailboxes that match a pattern.
-func (a *Admin) GrantAddress(ctx context.Context, workspaceName, email string, pattern access.Pattern) error {
-	return a.changeMember(ctx, workspaceName, email, "address.grant", findMember, func(tx *store.Tx, w workspace, p person, e *Entry) error {
-		e.Detail += " " + string(pattern)
-		return grant(ctx, tx, w, p, pattern)
-	})
-}
+// A finder looks up the person whom a change in a workspace is about.
+type finder func(ctx context.Context, q store.Querier, place Place, email string) (PersonRef, error)
 
-func grant(ctx context.Context, tx *store.Tx, w workspace, p person, pattern access.Pattern) error {
-	if err := w.mayGive(access.Role{}, access.Patterns{pattern}); err != nil {
-		return InField("address", err)
+func findMember(ctx context.Context, q store.Querier, place Place, email string) (PersonRef, error) {
+	p, err := FindPerson(ctx, q, email)
+	if err != nil {
+		return PersonRef{}, err
 	}
-	return tx.Exec(ctx, "INSERT INTO address_grants (person_id, workspace_id, pattern) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", p.id, w.id, pattern)
+	_, found, err := store.One(ctx, q, store.Column[string], "SELECT role FROM members WHERE person_id = $1 AND workspace_id = $2", p.ID, place.ID)
+	if err != nil {
+		return PersonRef{}, err
+	}
+	if !found {
+		return PersonRef{}, fault.Reword(ErrNoMember, "%s is not a member of %s", p.Email, place.Name)
+	}
+	return p, nil
 }
 
-// RevokeAddress takes back a grant, and returns the member's other grants.
-func (a *Admin) RevokeAddress(ctx context.Context, workspaceName, email string, pattern access.Pattern) (left access.Patterns, err error) {
-	err = a.changeMember(ctx, workspaceName, email, "address.revoke", findMember, func(tx *store.Tx, w workspace, p person, e *Entry) error {
-		e.Detail += " " + string(pattern)
-		revoked, err := tx.Change(ctx, "DELETE FROM address_grants WHERE person_id = $1 AND workspace_id = $2 AND pattern = $3", p.id, w.id, pattern)
+// findCandidate finds someone to be given a role. An Actor with a ceiling adds people only by invitation, and so finds only members.
+func findCandidate(ctx context.Context, q store.Querier, place Place, email string) (PersonRef, error) {
+	if place.hasNoCeiling {
+		return FindPerson(ctx, q, email)
+	}
+	return findMember(ctx, q, place, email)
+}
+
+// changeMember is [Actor.ChangeIn] for a change to one member, who must hold no more than the Actor.
+func (a *Admin) changeMember(ctx context.Context, workspace, email, action string, find finder, fn func(*store.Tx, Place, PersonRef, *audit.Entry) error) error {
+	return a.actor.ChangeIn(ctx, a.db, workspace, action, access.MembersWrite, func(tx *store.Tx, place Place, e *audit.Entry) error {
+		p, err := find(ctx, tx, place, email)
 		if err != nil {
 			return err
 		}
-		left, err = store.All(ctx, tx, store.Column[access.Pattern], "SELECT pattern FROM address_grants WHERE person_id = $1 AND workspace_id = $2", p.id, w.id)
-		if err == nil && !revoked {
-			err = fmt.Errorf("%s has no grant %s in %s; their grants are: %s", p.email, pattern, w.name, cmp.Or(left.String(), "none"))
+		if err := place.mayChange(ctx, tx, func(m Member) bool { return m.Email == p.Email }); err != nil {
+			return err
 		}
-		return err
+		e.Detail = p.Email
+		return fn(tx, place, p, e)
 	})
-	return left, err
+}
+
+// SetMember adds someone to a workspace, or changes their role there.
+func (a *Admin) SetMember(ctx context.Context, workspace, email, roleName string) error {
+	return a.changeMember(ctx, workspace, email, "member.set", findCandidate, func(tx *store.Tx, place Place, p PersonRef, e *audit.Entry) error {
+		role, err := place.givableRole(ctx, tx, roleName)
+		if err != nil {
+			return err
+		}
+		e.Detail += " role=" + role.Name
+		if err := setRole(ctx, tx, place.ID, p, role.Name); err != nil {
+			return err
+		}
+		return checkOwners(ctx, tx, p)
+	})
+}
+
+func (p Place) givableRole(ctx context.Context, q store.Querier, name string) (Role, error) {
+	role, err := findRole(ctx, q, p, name)
+	if err != nil {
+		return Role{}, fault.InField("role", err)
+	}
+	if err := p.MayGive(role.Held(), nil); err != nil {
+		return Role{}, fault.InField("role", err)
+	}
+	return role, nil
+}
+
+func setRole(ctx context.Context, tx *store.Tx, workspace access.WorkspaceID, p PersonRef, role string) error {
+	return tx.Exec(ctx, `INSERT INTO members (person_id, workspace_id, role) VALUES ($1, $2, $3)
+		ON CONFLICT (person_id, workspace_id) DO UPDATE SET role = $3`, p.ID, workspace, access.Fold(role))
+}
+
+// RemoveMember takes someone out of a workspace, with their address grants there.
+func (a *Admin) RemoveMember(ctx context.Context, workspace, email string) error {
+	return a.changeMember(ctx, workspace, email, "member.remove", findMember, func(tx *store.Tx, place Place, p PersonRef, _ *audit.Entry) error {
+		if err := tx.Exec(ctx, "DELETE FROM members WHERE person_id = $1 AND workspace_id = $2", p.ID, place.ID); err != nil {
+			return err
+		}
+		return checkOwners(ctx, tx, p)
+	})
+}
+
+// checkOwners fails if a change to a person has left a workspace with no Owner.
+func checkOwners(ctx context.Context, tx *store.Tx, changed PersonRef) error {
+	orphans, err := store.All(ctx, tx, store.Column[string],
+		"SELECT name FROM workspaces w WHERE NOT EXISTS (SELECT 1 FROM members WHERE workspace_id = w.id AND role = 'owner')")
+	if err != nil {
+		return err
+	}
+	if len(orphans) > 0 {
+		return fault.Conflict("%s is the last Owner of %s: make someone else an Owner first", changed.Email, strings.Join(orphans, ", "))
+	}
+	return nil
+}
+
+// Offer returns the role for a newcomer, if they are no member yet and the Actor may give them that role and the grants.
+func (p Place) Offer(ctx context.Context, q store.Querier, email, roleName string, grants access.Patterns) (Role, error) {
+	_, err := findMember(ctx, q, p, email)
+	if err == nil {
+		return Role{}, fault.InField("email", fault.Conflict("%s is a member already", email))
+	}
+	if !errors.Is(err, ErrNoPerson) && !errors.Is(err, ErrNoMember) {
+		return Role{}, err
+	}
+	role, err := p.givableRole(ctx, q, roleName)
+	if err != nil {
+		return Role{}, err
+	}
+	if err := p.MayGrant(grants...); err != nil {
+		return Role{}, fault.InField("addresses", err)
+	}
+	return role, nil
+}
+
+// Admit makes a newcomer a member, if the Actor could offer them that now.
+func (p Place) Admit(ctx context.Context, tx *store.Tx, newcomer PersonRef, roleName string, grants access.Patterns) error {
+	role, err := p.Offer(ctx, tx, newcomer.Email, roleName, grants)
+	if err != nil {
+		return err
+	}
+	if err := setRole(ctx, tx, p.ID, newcomer, role.Name); err != nil {
+		return err
+	}
+	for _, pattern := range grants {
+		if err := p.grant(ctx, tx, newcomer, pattern); err != nil {
+			return err
+		}
+	}
+	return nil
 }

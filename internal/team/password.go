@@ -1,53 +1,31 @@
 package team
 
 import (
-	"crypto/rand"
-	"crypto/subtle"
-	"encoding/base64"
-	"fmt"
-	"strings"
-	"unicode/utf8"
+	"context"
 
-	"golang.org/x/crypto/argon2"
-	"golang.org/x/text/unicode/norm"
+	"ambit/internal/store"
 )
 
-const minPassword, maxPassword = 8, 1000 // characters
-
-// A hasher is the settings of Argon2id, with a salt.
-type hasher struct {
-	kib, passes uint32
-	lanes       uint8
-	salt        []byte
-}
-
-// newHasher has the second of the settings that RFC 9106 section 4 recommends.
-func newHasher() hasher { return hasher{64 << 10, 3, 4, []byte(rand.Text())} }
-
-// hashing bounds the memory that a flood of sign-ins can take.
-var hashing = make(chan struct{}, 2)
-
-// hash returns the PHC string format.
-func (h hasher) hash(password string) string {
-	hashing <- struct{}{}
-	defer func() { <-hashing }()
-	key, encode := argon2.IDKey(norm.NFC.Bytes([]byte(password)), h.salt, h.passes, h.kib, h.lanes, 32), base64.RawStdEncoding.EncodeToString
-	return fmt.Sprintf("$argon2id$v=%d$m=%d,t=%d,p=%d$%s$%s", argon2.Version, h.kib, h.passes, h.lanes, encode(h.salt), encode(key))
-}
-
-func hashPassword(password string) (string, error) {
-	if n := utf8.RuneCountInString(password); n < minPassword || n > maxPassword {
-		return "", InField("password", Invalid("a password must have from %d to %d characters", minPassword, maxPassword))
+// SetPassword stores the hash of a person's password, or "" for none. It signs the person out everywhere, and ends their reset links.
+func SetPassword(ctx context.Context, tx *store.Tx, p PersonRef, hash string) error {
+	if err := tx.Exec(ctx, "UPDATE people SET password_hash = $2 WHERE id = $1", p.ID, hash); err != nil {
+		return err
 	}
-	return newHasher().hash(password), nil
+	if err := tx.Exec(ctx, "DELETE FROM tokens WHERE credential_id IN (SELECT id FROM credentials WHERE person_id = $1 AND kind = 'console')", p.ID); err != nil {
+		return err
+	}
+	return tx.Exec(ctx, "DELETE FROM links WHERE purpose = 'reset' AND email = $1", p.Email)
 }
 
-// isPassword takes as long when there is no hash, so that the time does not tell who has an account.
-func isPassword(password, stored string) bool {
-	h := newHasher()
-	if fields := strings.Split(stored, "$"); len(fields) == 6 { // with any part misread, the hashes differ
-		_, _ = fmt.Sscanf(fields[3], "m=%d,t=%d,p=%d", &h.kib, &h.passes, &h.lanes)
-		h.salt, _ = base64.RawStdEncoding.DecodeString(fields[4])
+// HandOver is [SetPassword] with a guard against account takeover. An account that was made through an invitation is
+// unproven: anyone who opened the invitation may have made it. So HandOver ends every key, app and session
+// of such an account before the address's real owner takes it.
+func HandOver(ctx context.Context, tx *store.Tx, p PersonRef, hash string) error {
+	if err := tx.Exec(ctx, "DELETE FROM credentials WHERE person_id = (SELECT id FROM people WHERE id = $1 AND unproven)", p.ID); err != nil {
+		return err
 	}
-	return subtle.ConstantTimeCompare([]byte(h.hash(password)), []byte(stored)) == 1
+	if err := tx.Exec(ctx, "UPDATE people SET unproven = FALSE WHERE id = $1", p.ID); err != nil {
+		return err
+	}
+	return SetPassword(ctx, tx, p, hash)
 }

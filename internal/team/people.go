@@ -2,12 +2,14 @@ package team
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/audit"
+	"ambit/internal/fault"
+	"ambit/internal/password"
 	"ambit/internal/store"
 )
 
@@ -20,6 +22,57 @@ type Person struct {
 	HasPassword bool   `json:"hasPassword"`
 }
 
+// A PersonID names a person.
+type PersonID string
+
+// A PersonRef is a person who was found or added in this transaction.
+type PersonRef struct {
+	ID    PersonID
+	Email string
+}
+
+// ParseEmail is [access.ParseAddress] for a person's address.
+func ParseEmail(text string) (string, error) {
+	email, err := access.ParseAddress(text)
+	return email, fault.InField("email", err)
+}
+
+// FindPerson finds someone by their email address, however it is typed.
+func FindPerson(ctx context.Context, q store.Querier, email string) (PersonRef, error) {
+	email, err := ParseEmail(email)
+	if err != nil {
+		return PersonRef{}, err
+	}
+	id, found, err := store.One(ctx, q, store.Column[PersonID], "SELECT id FROM people WHERE email = $1", email)
+	if err != nil {
+		return PersonRef{}, err
+	}
+	if !found {
+		return PersonRef{}, fault.Reword(ErrNoPerson, "there is no person %s", email)
+	}
+	return PersonRef{ID: id, Email: email}, nil
+}
+
+// HasHadPeople reports whether a person has ever been added.
+func HasHadPeople(ctx context.Context, q store.Querier) (bool, error) {
+	_, found, err := store.One(ctx, q, store.Column[string], "SELECT value FROM facts WHERE name = 'had people'")
+	return found, err
+}
+
+// InsertPerson adds someone who has no password and no membership.
+func InsertPerson(ctx context.Context, tx *store.Tx, email string) (PersonRef, error) {
+	email, err := ParseEmail(email)
+	if err != nil {
+		return PersonRef{}, err
+	}
+	p := PersonRef{ID: PersonID(store.NewID()), Email: email}
+	taken := fault.InField("email", fault.Reword(ErrPersonExists, "%s was added already", email))
+	if err := tx.ChangeOr(ctx, taken, "INSERT INTO people (id, email) VALUES ($1, $2) ON CONFLICT DO NOTHING", p.ID, email); err != nil {
+		return PersonRef{}, err
+	}
+	return p, tx.Exec(ctx, "INSERT INTO facts (name, value) VALUES ('had people', 'yes') ON CONFLICT DO NOTHING")
+}
+
 // PersonSettings change a person. A nil field changes nothing.
 type PersonSettings struct {
 	Operator, Disabled *bool
@@ -27,103 +80,106 @@ type PersonSettings struct {
 	Password           *string
 }
 
-// A person is one that was found.
-type person struct{ id, email string }
-
-func findPerson(ctx context.Context, q store.Querier, email string) (person, error) {
-	email, err := parseEmail(email)
-	if err != nil {
-		return person{}, err
-	}
-	id, found, err := store.One(ctx, q, store.Column[string], "SELECT id FROM people WHERE email = $1", email)
-	if err == nil && !found {
-		err = notFound("there is no person "+email, "see ambit user list, or add them with ambit user add")
-	}
-	return person{id, email}, err
+// A personChange is settings that have been checked.
+type personChange struct {
+	operator, disabled  *bool
+	scope, passwordHash *string
+	described           []string // for the audit log
 }
 
-// HasHadPeople reports whether a person has ever been added.
-func (t *Team) HasHadPeople(ctx context.Context) (bool, error) {
-	return hasHadPeople(ctx, t.db.Brief())
+// check runs before the transaction, since to hash a password takes a while.
+func (s PersonSettings) check() (personChange, error) {
+	c := personChange{operator: s.Operator, disabled: s.Disabled}
+	if s.Operator != nil {
+		c.described = append(c.described, fmt.Sprint("operator=", *s.Operator))
+	}
+	if s.Disabled != nil {
+		c.described = append(c.described, fmt.Sprint("disabled=", *s.Disabled))
+	}
+	if s.Scope != nil {
+		if err := s.Scope.Validate(); err != nil {
+			return personChange{}, fault.InField("scope", err)
+		}
+		c.scope = new(s.Scope.String())
+		c.described = append(c.described, fmt.Sprintf("scope=%q", s.Scope))
+	}
+	if s.Password != nil {
+		hash, err := password.Hash(*s.Password)
+		if err != nil {
+			return personChange{}, err
+		}
+		c.passwordHash = &hash
+		c.described = append(c.described, "new password")
+	}
+	return c, nil
 }
 
-func hasHadPeople(ctx context.Context, q store.Querier) (bool, error) {
-	_, found, err := store.One(ctx, q, store.Column[string], "SELECT value FROM facts WHERE name = 'had people'")
-	return found, err
+// endsOperating reports whether an operator would be one no longer after c.
+func (c personChange) endsOperating() bool {
+	demotes := c.operator != nil && !*c.operator
+	disables := c.disabled != nil && *c.disabled
+	return demotes || disables
+}
+
+func (c personChange) apply(ctx context.Context, tx *store.Tx, p PersonRef, e *audit.Entry) error {
+	e.Detail = strings.Join(append([]string{p.Email}, c.described...), " ")
+	if c.passwordHash != nil {
+		if err := HandOver(ctx, tx, p, *c.passwordHash); err != nil {
+			return err
+		}
+	}
+	return tx.Exec(ctx, "UPDATE people SET operator = COALESCE($2, operator), disabled = COALESCE($3, disabled), scope = COALESCE($4, scope) WHERE id = $1",
+		p.ID, c.operator, c.disabled, c.scope)
 }
 
 // AddPerson adds someone, who can do nothing until they are a member of a workspace.
 func (a *Admin) AddPerson(ctx context.Context, email string, s PersonSettings) error {
-	return a.changePerson(ctx, "user.add", s, func(tx *store.Tx) (person, error) { return addPerson(ctx, tx, email) })
-}
-
-// addPerson ends any link for setting the server up.
-func addPerson(ctx context.Context, tx *store.Tx, email string) (person, error) {
-	email, err := parseEmail(email)
+	change, err := s.check()
 	if err != nil {
-		return person{}, err
+		return err
 	}
-	p := person{store.NewID(), email}
-	if added, err := tx.Change(ctx, "INSERT INTO people (id, email) VALUES ($1, $2) ON CONFLICT DO NOTHING", p.id, email); err != nil {
-		return p, err
-	} else if !added {
-		return p, InField("email", conflict(email+" was added already", "change them with ambit user set"))
-	}
-	return p, errors.Join(tx.Exec(ctx, "INSERT INTO facts (name, value) VALUES ('had people', 'yes') ON CONFLICT DO NOTHING"), tx.Exec(ctx, "DELETE FROM links WHERE purpose = $1", SetUp))
-}
-
-// SetPerson changes someone.
-func (a *Admin) SetPerson(ctx context.Context, email string, s PersonSettings) error {
-	return a.changePerson(ctx, "user.set", s, func(tx *store.Tx) (person, error) { return findPerson(ctx, tx, email) })
-}
-
-func (a *Admin) changePerson(ctx context.Context, action string, s PersonSettings, find func(*store.Tx) (person, error)) error {
-	var scope, hash *string
-	var changes []string
-	if s.Operator != nil {
-		changes = append(changes, fmt.Sprint("operator=", *s.Operator))
-	}
-	if s.Disabled != nil {
-		changes = append(changes, fmt.Sprint("disabled=", *s.Disabled))
-	}
-	if s.Scope != nil {
-		if err := s.Scope.Validate(); err != nil {
-			return InField("scope", InputError{err})
-		}
-		scope, changes = new(s.Scope.String()), append(changes, fmt.Sprintf("scope=%q", s.Scope))
-	}
-	if s.Password != nil {
-		hashed, err := hashPassword(*s.Password)
+	return a.actor.Change(ctx, a.db, "user.add", Operators, func(tx *store.Tx, e *audit.Entry) error {
+		p, err := InsertPerson(ctx, tx, email)
 		if err != nil {
 			return err
 		}
-		hash, changes = &hashed, append(changes, "new password")
-	}
-	return a.change(ctx, action, operators, func(tx *store.Tx, e *Entry) error {
-		p, err := find(tx)
-		if err != nil {
-			return err
-		}
-		e.Detail = strings.Join(append([]string{p.email}, changes...), " ")
-		if hash != nil {
-			if err := handOver(ctx, tx, p, *hash); err != nil {
-				return err
-			}
-		}
-		return tx.Exec(ctx, "UPDATE people SET operator = COALESCE($2, operator), disabled = COALESCE($3, disabled), scope = COALESCE($4, scope) WHERE id = $1",
-			p.id, s.Operator, s.Disabled, scope)
+		return change.apply(ctx, tx, p, e)
 	})
 }
 
-// RemovePerson removes someone, with their memberships, grants and credentials.
-func (a *Admin) RemovePerson(ctx context.Context, email string) error {
-	return a.change(ctx, "user.remove", operators, func(tx *store.Tx, e *Entry) error {
-		p, err := findPerson(ctx, tx, email)
+// SetPerson changes someone. An operator cannot demote or disable themselves, so one who is signed in always remains.
+func (a *Admin) SetPerson(ctx context.Context, email string, s PersonSettings) error {
+	change, err := s.check()
+	if err != nil {
+		return err
+	}
+	return a.actor.Change(ctx, a.db, "user.set", Operators, func(tx *store.Tx, e *audit.Entry) error {
+		p, err := FindPerson(ctx, tx, email)
 		if err != nil {
 			return err
 		}
-		e.Detail = p.email
-		if err := errors.Join(tx.Exec(ctx, "DELETE FROM links WHERE email = $1", p.email), tx.Exec(ctx, "DELETE FROM people WHERE id = $1", p.id)); err != nil {
+		if p.Email == a.actor.who.Person && change.endsOperating() {
+			return ErrOwnAccount
+		}
+		return change.apply(ctx, tx, p, e)
+	})
+}
+
+// RemovePerson removes someone, with their memberships, grants, credentials and links. An operator cannot remove themselves.
+func (a *Admin) RemovePerson(ctx context.Context, email string) error {
+	return a.actor.Change(ctx, a.db, "user.remove", Operators, func(tx *store.Tx, e *audit.Entry) error {
+		p, err := FindPerson(ctx, tx, email)
+		if err != nil {
+			return err
+		}
+		if p.Email == a.actor.who.Person {
+			return ErrOwnAccount
+		}
+		e.Detail = p.Email
+		if err := tx.Exec(ctx, "DELETE FROM links WHERE email = $1", p.Email); err != nil {
+			return err
+		}
+		if err := tx.Exec(ctx, "DELETE FROM people WHERE id = $1", p.ID); err != nil {
 			return err
 		}
 		return checkOwners(ctx, tx, p)
@@ -132,11 +188,14 @@ func (a *Admin) RemovePerson(ctx context.Context, email string) error {
 
 // People lists everyone, by email address.
 func (a *Admin) People(ctx context.Context) ([]Person, error) {
-	if err := a.check(ctx, a.db, operators); err != nil {
+	if err := a.actor.Check(ctx, a.db, Operators); err != nil {
 		return nil, err
 	}
-	people, err := store.All(ctx, a.db, func(p *Person) []any { return []any{&p.Email, &p.Operator, &p.Disabled, &p.Scope, &p.HasPassword} },
-		"SELECT email, operator, disabled, scope, password_hash <> '' FROM people")
+	fields := func(p *Person) []any { return []any{&p.Email, &p.Operator, &p.Disabled, &p.Scope, &p.HasPassword} }
+	people, err := store.All(ctx, a.db, fields, "SELECT email, operator, disabled, scope, password_hash <> '' FROM people")
+	if err != nil {
+		return nil, err
+	}
 	slices.SortFunc(people, func(a, b Person) int { return strings.Compare(a.Email, b.Email) })
-	return people, err
+	return people, nil
 }

@@ -1,13 +1,13 @@
 package team
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/audit"
+	"ambit/internal/fault"
 	"ambit/internal/store"
 )
 
@@ -23,10 +23,10 @@ func (r Role) Held() access.Role {
 	return access.Role{Name: r.Name, Permissions: access.NewPermissions(r.Permissions...)}
 }
 
-// A storedRole is the role of a member, with the workspace's own row for it if there is one.
+// A storedRole is the role of a member. Only a workspace's own role has a name and permissions.
 type storedRole struct{ folded, name, permissions string }
 
-func (r storedRole) role() (access.Role, error) {
+func (r storedRole) parse() (access.Role, error) {
 	if r.name == "" {
 		builtIn, _ := access.BuiltInRole(r.folded) // the zero Role allows nothing
 		return builtIn, nil
@@ -35,94 +35,144 @@ func (r storedRole) role() (access.Role, error) {
 	return access.Role{Name: r.name, Permissions: permissions}, err
 }
 
-func rolesOf(ctx context.Context, q store.Querier, workspaceID string) (roles []Role, err error) {
-	for _, role := range access.BuiltInRoles() {
-		roles = append(roles, Role{role.Name, true, role.Permissions.List()})
+// Roles lists the built-in roles, and then a workspace's own. With "" for the
+// workspace, it lists the built-in ones.
+func (a *Admin) Roles(ctx context.Context, workspace string) ([]Role, error) {
+	place, err := a.actor.EnterAny(ctx, a.db, workspace)
+	if err != nil {
+		return nil, err
 	}
-	own, err := store.All(ctx, q, func(r *storedRole) []any { return []any{&r.folded, &r.name, &r.permissions} },
-		"SELECT folded, name, permissions FROM roles WHERE workspace_id = $1", workspaceID)
+	return rolesOf(ctx, a.db, place)
+}
+
+func rolesOf(ctx context.Context, q store.Querier, place Place) ([]Role, error) {
+	var roles []Role
+	for _, role := range access.BuiltInRoles() {
+		roles = append(roles, Role{Name: role.Name, BuiltIn: true, Permissions: role.Permissions.List()})
+	}
+	fields := func(r *storedRole) []any { return []any{&r.folded, &r.name, &r.permissions} }
+	own, err := store.All(ctx, q, fields, "SELECT folded, name, permissions FROM roles WHERE workspace_id = $1", place.ID)
 	if err != nil {
 		return nil, err
 	}
 	slices.SortFunc(own, func(a, b storedRole) int { return strings.Compare(a.folded, b.folded) })
 	for _, stored := range own {
-		role, err := stored.role()
+		role, err := stored.parse()
 		if err != nil {
 			return nil, err
 		}
-		roles = append(roles, Role{role.Name, false, role.Permissions.List()})
+		roles = append(roles, Role{Name: role.Name, Permissions: role.Permissions.List()})
 	}
 	return roles, nil
 }
 
-func findRole(ctx context.Context, q store.Querier, w workspace, name string) (Role, error) {
-	roles, err := rolesOf(ctx, q, w.id)
+func roleNamed(roles []Role, name string) (Role, bool) {
+	for _, role := range roles {
+		if compareNames(role.Name, name) == 0 {
+			return role, true
+		}
+	}
+	return Role{}, false
+}
+
+func findRole(ctx context.Context, q store.Querier, place Place, name string) (Role, error) {
+	roles, err := rolesOf(ctx, q, place)
 	if err != nil {
 		return Role{}, err
 	}
+	if role, found := roleNamed(roles, name); found {
+		return role, nil
+	}
 	var names []string
 	for _, role := range roles {
-		if fold(role.Name) == fold(name) {
-			return role, nil
-		}
 		names = append(names, role.Name)
 	}
-	return Role{}, Invalid("%s has no role %q; its roles are: %s", w.name, name, strings.Join(names, ", "))
+	return Role{}, fault.Invalid("%s has no role %q; its roles are: %s", place.Name, name, strings.Join(names, ", "))
 }
 
-// Roles lists the built-in roles, and then a workspace's own. With "" for the
-// workspace, it lists the built-in ones.
-func (a *Admin) Roles(ctx context.Context, workspaceName string) ([]Role, error) {
-	w, err := a.enterAny(ctx, workspaceName)
-	if err != nil {
-		return nil, err
-	}
-	return rolesOf(ctx, a.db, w.id)
+// AddRole adds a role of a workspace's own, unless the workspace has one of that name.
+func (a *Admin) AddRole(ctx context.Context, workspace, name string, permissions access.Permissions) error {
+	return a.saveRole(ctx, workspace, access.Role{Name: name, Permissions: permissions}, false)
 }
 
 // SetRole adds or changes a role of a workspace's own.
-func (a *Admin) SetRole(ctx context.Context, workspaceName, name string, permissions access.Permissions) error {
-	name, err := checkName("role", name)
+func (a *Admin) SetRole(ctx context.Context, workspace, name string, permissions access.Permissions) error {
+	return a.saveRole(ctx, workspace, access.Role{Name: name, Permissions: permissions}, true)
+}
+
+func (a *Admin) saveRole(ctx context.Context, workspace string, role access.Role, mayReplace bool) error {
+	role, err := checkRole(role)
 	if err != nil {
 		return err
 	}
-	if builtIn, ok := access.BuiltInRole(fold(name)); ok {
-		return InField("name", Invalid("%s is a built-in role and cannot be changed: choose another name", builtIn.Name))
-	}
-	if permissions.Has(access.ServerOperate) {
-		return Invalid("%s belongs to operators, and to no role", access.ServerOperate)
-	}
-	return a.changeIn(ctx, workspaceName, "role.set", access.RolesWrite, func(tx *store.Tx, w workspace, e *Entry) error {
-		was, _ := findRole(ctx, tx, w, name) // a new role had nothing
-		holders := func(m Member) bool { return fold(m.Role) == fold(name) }
-		if err := cmp.Or(w.mayGive(access.Role{Permissions: permissions}, nil), w.mayGive(was.Held(), nil), w.mayChange(ctx, tx, holders)); err != nil {
-			return InField("permissions", err)
+	return a.actor.ChangeIn(ctx, a.db, workspace, "role.set", access.RolesWrite, func(tx *store.Tx, place Place, e *audit.Entry) error {
+		roles, err := rolesOf(ctx, tx, place)
+		if err != nil {
+			return err
 		}
-		e.Detail = name + " permissions=" + permissions.String()
+		before, exists := roleNamed(roles, role.Name)
+		if exists && !mayReplace {
+			return fault.InField("name", fault.Conflict("there is a role of that name already"))
+		}
+		if err := place.mayRedefine(ctx, tx, before.Held(), role); err != nil {
+			return fault.InField("permissions", err)
+		}
+		e.Detail = role.Name + " permissions=" + role.Permissions.String()
 		return tx.Exec(ctx, `INSERT INTO roles (workspace_id, name, folded, permissions) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (workspace_id, folded) DO UPDATE SET name = $2, permissions = $4`, w.id, name, fold(name), permissions.String())
+			ON CONFLICT (workspace_id, folded) DO UPDATE SET name = $2, permissions = $4`,
+			place.ID, role.Name, access.Fold(role.Name), role.Permissions.String())
 	})
 }
 
+// checkRole returns a role of a workspace's own, with its name tidied.
+func checkRole(role access.Role) (access.Role, error) {
+	name, err := checkName("role", role.Name)
+	if err != nil {
+		return access.Role{}, err
+	}
+	if builtIn, isBuiltIn := access.BuiltInRole(access.Fold(name)); isBuiltIn {
+		return access.Role{}, fault.InField("name", fault.Invalid("%s is a built-in role and cannot be changed: choose another name", builtIn.Name))
+	}
+	if role.Permissions.Has(access.ServerOperate) {
+		return access.Role{}, fault.Invalid("%s belongs to operators, and to no role", access.ServerOperate)
+	}
+	role.Name = name
+	return role, nil
+}
+
+// mayRedefine fails unless the Actor holds all that a role will have, all that it had, and all that its members hold.
+func (p Place) mayRedefine(ctx context.Context, q store.Querier, before, after access.Role) error {
+	if err := p.MayGive(after, nil); err != nil {
+		return err
+	}
+	if err := p.MayGive(before, nil); err != nil {
+		return err
+	}
+	return p.mayChange(ctx, q, func(m Member) bool { return compareNames(m.Role, after.Name) == 0 })
+}
+
 // RemoveRole removes a role that no member has.
-func (a *Admin) RemoveRole(ctx context.Context, workspaceName, name string) error {
-	return a.changeIn(ctx, workspaceName, "role.remove", access.RolesWrite, func(tx *store.Tx, w workspace, e *Entry) error {
-		role, err := findRole(ctx, tx, w, name)
+func (a *Admin) RemoveRole(ctx context.Context, workspace, name string) error {
+	return a.actor.ChangeIn(ctx, a.db, workspace, "role.remove", access.RolesWrite, func(tx *store.Tx, place Place, e *audit.Entry) error {
+		role, err := findRole(ctx, tx, place, name)
 		if err != nil {
 			return err
-		} else if role.BuiltIn {
-			return Invalid("%s is a built-in role and cannot be removed", role.Name)
-		} else if err := w.mayGive(role.Held(), nil); err != nil {
+		}
+		if role.BuiltIn {
+			return fault.Invalid("%s is a built-in role and cannot be removed", role.Name)
+		}
+		if err := place.MayGive(role.Held(), nil); err != nil {
 			return err
 		}
 		holders, err := store.All(ctx, tx, store.Column[string],
-			"SELECT p.email FROM members m JOIN people p ON p.id = m.person_id WHERE m.workspace_id = $1 AND m.role = $2", w.id, fold(name))
+			"SELECT p.email FROM members m JOIN people p ON p.id = m.person_id WHERE m.workspace_id = $1 AND m.role = $2", place.ID, access.Fold(name))
 		if err != nil {
 			return err
-		} else if len(holders) > 0 {
-			return fmt.Errorf("%s is the role of %s: give them another first", role.Name, strings.Join(holders, ", "))
+		}
+		if len(holders) > 0 {
+			return fault.Conflict("%s is the role of %s: give them another first", role.Name, strings.Join(holders, ", "))
 		}
 		e.Detail = role.Name
-		return tx.Exec(ctx, "DELETE FROM roles WHERE workspace_id = $1 AND folded = $2", w.id, fold(name))
+		return tx.Exec(ctx, "DELETE FROM roles WHERE workspace_id = $1 AND folded = $2", place.ID, access.Fold(name))
 	})
 }

@@ -2,11 +2,11 @@ package team
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/audit"
+	"ambit/internal/fault"
 	"ambit/internal/store"
 )
 
@@ -18,72 +18,74 @@ type Workspace struct {
 }
 
 func noWorkspace(name string) error {
-	return notFound(fmt.Sprintf("there is no workspace %q", name), "see ambit workspace list, or add it with ambit workspace add")
+	return fault.Reword(ErrNoWorkspace, "there is no workspace %q", name)
 }
 
-func findWorkspace(ctx context.Context, q store.Querier, name string) (workspace, error) {
-	w, found, err := store.One(ctx, q, func(w *workspace) []any { return []any{&w.id, &w.name} }, "SELECT id, name FROM workspaces WHERE folded = $1", fold(name))
-	if err == nil && !found {
-		err = noWorkspace(name)
+// findWorkspace returns a Place that allows nothing.
+func findWorkspace(ctx context.Context, q store.Querier, name string) (Place, error) {
+	fields := func(p *Place) []any { return []any{&p.ID, &p.Name} }
+	place, found, err := store.One(ctx, q, fields, "SELECT id, name FROM workspaces WHERE folded = $1", access.Fold(name))
+	if err != nil {
+		return Place{}, err
 	}
-	return w, err
+	if !found {
+		return Place{}, noWorkspace(name)
+	}
+	return place, nil
 }
 
 // AddWorkspace adds a workspace with its first Owner.
 func (a *Admin) AddWorkspace(ctx context.Context, name, owner string) error {
-	return a.change(ctx, "workspace.add", operators, func(tx *store.Tx, e *Entry) error {
-		p, err := findPerson(ctx, tx, owner)
+	return a.actor.Change(ctx, a.db, "workspace.add", Operators, func(tx *store.Tx, e *audit.Entry) error {
+		p, err := FindPerson(ctx, tx, owner)
 		if err != nil {
-			return InField("owner", err)
+			return fault.InField("owner", err)
 		}
-		return addWorkspace(ctx, tx, name, p, e)
+		return InsertWorkspace(ctx, tx, name, p, e)
 	})
 }
 
-func addWorkspace(ctx context.Context, tx *store.Tx, name string, owner person, e *Entry) error {
+// InsertWorkspace adds a workspace with its first Owner, and describes that in an entry.
+func InsertWorkspace(ctx context.Context, tx *store.Tx, name string, owner PersonRef, e *audit.Entry) error {
 	name, err := checkName("workspace", name)
 	if err != nil {
 		return err
 	}
-	e.workspaceID, e.Workspace, e.Detail = store.NewID(), name, "owner "+owner.email
-	if added, err := tx.Change(ctx, "INSERT INTO workspaces (id, name, folded) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", e.workspaceID, name, fold(name)); err != nil {
+	id := access.WorkspaceID(store.NewID())
+	e.WorkspaceID = id
+	e.Workspace = name
+	e.Detail = "owner " + owner.Email
+
+	taken := fault.InField("name", fault.Conflict("there is already a workspace named %q", name))
+	if err := tx.ChangeOr(ctx, taken, "INSERT INTO workspaces (id, name, folded) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", id, name, access.Fold(name)); err != nil {
 		return err
-	} else if !added {
-		return InField("name", conflict(fmt.Sprintf("there is already a workspace named %q", name), ""))
 	}
-	return tx.Exec(ctx, "INSERT INTO members (person_id, workspace_id, role) VALUES ($1, $2, 'owner')", owner.id, e.workspaceID)
+	return setRole(ctx, tx, id, owner, access.Owner)
 }
 
 // RemoveWorkspace removes a workspace, with its roles, members, connections and grants.
 func (a *Admin) RemoveWorkspace(ctx context.Context, name string) error {
-	return a.changeIn(ctx, name, "workspace.remove", access.WorkspaceManage, func(tx *store.Tx, w workspace, _ *Entry) error {
-		if err := w.mayChange(ctx, tx, func(Member) bool { return true }); err != nil {
+	return a.actor.ChangeIn(ctx, a.db, name, "workspace.remove", access.WorkspaceManage, func(tx *store.Tx, place Place, _ *audit.Entry) error {
+		everyone := func(Member) bool { return true }
+		if err := place.mayChange(ctx, tx, everyone); err != nil {
 			return err
 		}
-		return tx.Exec(ctx, "DELETE FROM workspaces WHERE id = $1", w.id)
+		return tx.Exec(ctx, "DELETE FROM workspaces WHERE id = $1", place.ID)
 	})
 }
 
 // Workspaces lists the workspaces, by name.
 func (a *Admin) Workspaces(ctx context.Context) ([]Workspace, error) {
-	if err := a.check(ctx, a.db, operators); err != nil {
+	if err := a.actor.Check(ctx, a.db, Operators); err != nil {
 		return nil, err
 	}
-	all, err := store.All(ctx, a.db, func(w *Workspace) []any { return []any{&w.Name, (*list)(&w.Owners), &w.Members} }, `
+	fields := func(w *Workspace) []any { return []any{&w.Name, (*store.Items)(&w.Owners), &w.Members} }
+	all, err := store.All(ctx, a.db, fields, `
 		SELECT w.name, string_agg(CASE WHEN m.role = 'owner' THEN p.email END, ','), count(*)
 		FROM workspaces w JOIN members m ON m.workspace_id = w.id JOIN people p ON p.id = m.person_id GROUP BY w.name`)
-	slices.SortFunc(all, func(a, b Workspace) int { return strings.Compare(fold(a.Name), fold(b.Name)) })
-	return all, err
-}
-
-// A list reads a column of items joined by commas, and sorts them.
-type list []string
-
-func (l list) String() string { return strings.Join(l, ",") }
-
-func (l *list) Scan(value any) error {
-	text, _ := value.(string) // NULL is empty
-	*l = append(list{}, strings.FieldsFunc(text, func(r rune) bool { return r == ',' })...)
-	slices.Sort(*l)
-	return nil
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(all, func(a, b Workspace) int { return compareNames(a.Name, b.Name) })
+	return all, nil
 }

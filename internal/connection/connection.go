@@ -1,0 +1,86 @@
+// Package connection owns the settings of each mailbox, and its password or refresh token, which is stored sealed.
+package connection
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"ambit/internal/access"
+	"ambit/internal/fault"
+	"ambit/internal/store"
+)
+
+// A Connection is the settings of a mailbox.
+type Connection struct {
+	ID        access.ConnectionID `json:"id"`
+	Workspace string              `json:"workspace"`
+	Address   string              `json:"address"`
+	Aliases   []string            `json:"aliases"`
+	IMAP      string              `json:"imap"`
+	SMTP      string              `json:"smtp,omitempty"`
+	Username  string              `json:"username"`
+	Folders   map[string]string   `json:"folders,omitempty"` // names by role, for those that were set
+	IndexID   string              `json:"-"`                 // a new one starts the index afresh
+	// Provider is set if the secret is a refresh token from there, and not a password.
+	Provider string `json:"provider,omitempty"`
+	// PublicOnly is set if someone who is no operator chose the servers, which then may not be at private addresses.
+	PublicOnly bool `json:"publicOnly,omitempty"`
+
+	sealed  string // the secret that was given
+	renewed string // the provider's latest replacement for it, sealed too
+}
+
+// These match, in [errors.Is], the errors that name what is missing or taken.
+var (
+	ErrNotFound     = fault.NotFound("connection not found")
+	ErrAddressTaken = fault.Conflict("another connection has that address")
+)
+
+func (c Connection) addresses() []string { return append([]string{c.Address}, c.Aliases...) }
+
+// purpose ties a secret to where it is sent, so that no edit of the database sends it elsewhere.
+func (c Connection) purpose() string {
+	return fmt.Sprintf("connection %q %q %q %q%s", c.ID, c.IMAP, c.SMTP, c.Username, c.Provider)
+}
+
+// SameLogin reports whether c has the IMAP server and the username of another, and either its SMTP server or none.
+func (c Connection) SameLogin(other Connection) bool {
+	c.SMTP = cmp.Or(c.SMTP, other.SMTP)
+	return c.purpose() == other.purpose()
+}
+
+// Revision changes whenever anything that a sync depends on does. No secret can be had from it.
+func (c Connection) Revision() string { return fmt.Sprint(c.IndexID, c.sealed, c.Folders) }
+
+// load picks by a condition on the connection n and its workspace w. The oldest comes first.
+func load(ctx context.Context, q store.Querier, condition string, args ...any) ([]Connection, error) {
+	type row struct {
+		connection         Connection
+		addresses, folders string
+	}
+	fields := func(r *row) []any {
+		c := &r.connection
+		return []any{&c.ID, &c.Workspace, &r.addresses, &c.IMAP, &c.SMTP, &c.Username, &c.sealed, &r.folders, &c.IndexID, &c.Provider, &c.renewed, &c.PublicOnly}
+	}
+	rows, err := store.All(ctx, q, fields, `
+		SELECT n.id, w.name, n.addresses, n.imap_url, n.smtp_url, n.username, n.secret, n.folders, n.index_id, n.provider, n.renewed, n.public_only
+		FROM connections n JOIN workspaces w ON w.id = n.workspace_id WHERE `+condition+" ORDER BY n.added_at", args...)
+	if err != nil {
+		return nil, err
+	}
+	connections := []Connection{}
+	for _, r := range rows {
+		c := r.connection
+		addresses := strings.Split(r.addresses, ",")
+		c.Address = addresses[0]
+		c.Aliases = addresses[1:]
+		if err := json.Unmarshal([]byte(r.folders), &c.Folders); err != nil {
+			return nil, fmt.Errorf("the folders of %s are stored wrongly: %w", c.Address, err)
+		}
+		connections = append(connections, c)
+	}
+	return connections, nil
+}

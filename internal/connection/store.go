@@ -1,0 +1,106 @@
+package connection
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"ambit/internal/access"
+	"ambit/internal/secret"
+	"ambit/internal/store"
+)
+
+// A Store holds the connections of one database. It is safe for concurrent use.
+type Store struct {
+	db      *store.DB
+	secrets secret.Source
+}
+
+// NewStore returns the Store whose secrets are sealed with the key of a source.
+func NewStore(db *store.DB, secrets secret.Source) *Store { return &Store{db: db, secrets: secrets} }
+
+// All returns every connection, oldest first. It is for the sync, which acts for nobody.
+func (s *Store) All(ctx context.Context) ([]Connection, error) {
+	return load(ctx, s.db.Prepared(), "TRUE")
+}
+
+// Of returns the settings of a mailbox that a ceiling reaches.
+func (s *Store) Of(ctx context.Context, m access.Mailbox) (Connection, error) {
+	return s.find(ctx, m.ID())
+}
+
+func (s *Store) find(ctx context.Context, id access.ConnectionID) (Connection, error) {
+	found, err := load(ctx, s.db.Prepared(), "n.id = $1", id)
+	if err != nil {
+		return Connection{}, err
+	}
+	if len(found) == 0 {
+		return Connection{}, ErrNotFound
+	}
+	return found[0], nil
+}
+
+// Secret returns a connection's password, or its latest refresh token.
+func (s *Store) Secret(c Connection) (string, error) {
+	key, err := s.secrets.Key()
+	if err != nil {
+		return "", err
+	}
+	return key.Open(cmp.Or(c.renewed, c.sealed), c.purpose())
+}
+
+// RenewSecret passes a connection's latest refresh token to renew, and stores the one that renew returns.
+func (s *Store) RenewSecret(ctx context.Context, c Connection, renew func(string) (string, error)) error {
+	now, err := s.find(ctx, c.ID)
+	if err != nil {
+		return err
+	}
+	if now.sealed != c.sealed {
+		return errors.New("the connection has just been changed")
+	}
+	latest, err := s.Secret(now)
+	if err != nil {
+		return err
+	}
+	next, err := renew(latest)
+	if err != nil || next == latest {
+		return err
+	}
+	key, err := s.secrets.Key()
+	if err != nil {
+		return err
+	}
+	// The provider may have ended the token before, so the new one is stored even if the caller has gone.
+	return s.db.Exec(context.WithoutCancel(ctx), "UPDATE connections SET renewed = $3 WHERE id = $1 AND secret = $2", c.ID, c.sealed, key.Seal(next, c.purpose()))
+}
+
+// CheckKey fails unless the Store has the key of the secrets that are stored, if any are.
+func (s *Store) CheckKey(ctx context.Context) error {
+	_, _, err := s.keyInUse(ctx, s.db)
+	return err
+}
+
+// keyInUse returns the key of the secrets that are stored, if any are.
+func (s *Store) keyInUse(ctx context.Context, q store.Querier) (key *secret.Key, found bool, err error) {
+	sealed, found, err := store.One(ctx, q, store.Column[string], "SELECT secret FROM connections LIMIT 1")
+	if err != nil || !found {
+		return nil, false, err
+	}
+	key, err = s.secrets.Key()
+	if err != nil {
+		return nil, false, err
+	}
+	if err := key.Fits(sealed); err != nil {
+		return nil, false, err
+	}
+	return key, true, nil
+}
+
+// keyToSeal makes a key if no secret is stored yet.
+func (s *Store) keyToSeal(ctx context.Context, q store.Querier) (*secret.Key, error) {
+	key, found, err := s.keyInUse(ctx, q)
+	if err != nil || found {
+		return key, err
+	}
+	return s.secrets.MakeKey()
+}
