@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"ambit/internal/connection"
+	"ambit/internal/fault"
 	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
@@ -13,30 +15,46 @@ import (
 	"ambit/internal/team"
 )
 
-// An Admin changes connections, as far as a [team.Admin] may. It reads no mail.
+// An Admin changes connections, as far as its [team.Actor] may. It reads no mail.
 type Admin struct {
-	service *Service
-	team    *team.Admin
+	service     *Service
+	actor       team.Actor
+	connections *connection.Admin
 }
 
-// Admin returns an Admin whose changes are checked and recorded as those of another.
-func (s *Service) Admin(a *team.Admin) Admin { return Admin{s, a} }
+// Admin returns the Admin of an Actor.
+func (s *Service) Admin(actor team.Actor) Admin {
+	return Admin{service: s, actor: actor, connections: s.connections.Admin(actor)}
+}
 
-// Providers returns those that the operator has an OAuth client for.
+// Providers returns the providers that the operator has an OAuth client for.
 func (s *Service) Providers() []provider.OAuth { return s.servers.Providers }
 
-// AddConnection adds one, once it has signed in to its servers.
+// Providers is [Service.Providers].
+func (a Admin) Providers() []provider.OAuth { return a.service.Providers() }
+
+// NewConnection returns a connection that is yet to be saved, if the Actor may add one to the workspace.
+func (a Admin) NewConnection(ctx context.Context, workspace, address string) (connection.Connection, error) {
+	return a.connections.New(ctx, workspace, address)
+}
+
+// FindConnection returns the connection with a main address, if the Actor may change it.
+func (a Admin) FindConnection(ctx context.Context, workspace, address string) (connection.Connection, error) {
+	return a.connections.Find(ctx, workspace, address)
+}
+
+// AddConnection adds a connection, once it has signed in to its servers.
 func (a Admin) AddConnection(ctx context.Context, workspace, address string, s Settings) error {
-	c, err := a.team.NewConnection(ctx, workspace, address)
+	c, err := a.NewConnection(ctx, workspace, address)
 	if err != nil {
 		return err
 	}
 	return a.save(ctx, c, s)
 }
 
-// SetConnection changes one. It never sends the stored password to another server or as another user.
+// SetConnection changes a connection. It never sends the stored password to another server or as another user.
 func (a Admin) SetConnection(ctx context.Context, workspace, address string, s Settings) error {
-	c, err := a.team.FindConnection(ctx, workspace, address)
+	c, err := a.FindConnection(ctx, workspace, address)
 	if err != nil {
 		return err
 	}
@@ -46,91 +64,138 @@ func (a Admin) SetConnection(ctx context.Context, workspace, address string, s S
 	return a.Sweep(ctx)
 }
 
+var (
+	errNoPassword = fault.InField("password", fault.Invalid("the password is empty"))
+	errNewLogin   = fault.InField("password", fault.Invalid("a new server or username discards the stored password: give the password again"))
+)
+
 // Try signs in to the servers of a connection that is yet to be added, and stores nothing.
 func (a Admin) Try(ctx context.Context, s Settings) error {
-	c, err := a.apply(ctx, s, team.Connection{})
+	c, err := a.apply(ctx, s, connection.Connection{})
 	if err != nil {
 		return err
-	} else if s.Password == "" {
+	}
+	if s.Password == "" {
 		return errNoPassword
 	}
 	return try(ctx, imapsync.WithPassword(c, s.Password), nil)
 }
 
-var errNoPassword = team.InField("password", team.Invalid("the password is empty"))
-
-// apply keeps servers that someone other than an operator chooses to public addresses, now and at every later dial.
-func (a Admin) apply(ctx context.Context, s Settings, was team.Connection) (team.Connection, error) {
-	c, err := s.applyTo(was)
+// apply returns a connection with new settings. If someone other than an operator has chosen
+// one of its servers, the connection is kept to public addresses, now and at every later dial.
+func (a Admin) apply(ctx context.Context, s Settings, before connection.Connection) (connection.Connection, error) {
+	after, err := s.applyTo(before)
 	if err != nil {
-		return c, team.Invalid("%w", err)
+		return connection.Connection{}, err
 	}
-	if newIMAP, newSMTP := c.IMAP != was.IMAP, c.SMTP != was.SMTP && c.SMTP != ""; newIMAP || newSMTP {
-		operator, err := a.team.IsOperator(ctx)
-		c.PublicOnly = !operator || was.PublicOnly && (!newIMAP || !newSMTP && c.SMTP != "")
-		return c, err
+	edit := serverEdit{
+		smtp:    after.SMTP,
+		newIMAP: after.IMAP != before.IMAP,
+		newSMTP: after.SMTP != before.SMTP && after.SMTP != "",
 	}
-	return c, nil
+	if !edit.newIMAP && !edit.newSMTP {
+		return after, nil
+	}
+	edit.byOperator, err = a.actor.IsOperator(ctx, a.service.db)
+	if err != nil {
+		return connection.Connection{}, err
+	}
+	after.PublicOnly = !mayDialPrivate(edit, before)
+	return after, nil
 }
 
-func (a Admin) save(ctx context.Context, was team.Connection, s Settings) error {
-	c, err := a.apply(ctx, s, was)
-	if err == nil {
-		err = a.team.CheckKey(ctx, a.service.secrets)
+// A serverEdit is a change to one or both of a connection's servers.
+type serverEdit struct {
+	byOperator       bool
+	newIMAP, newSMTP bool
+	smtp             string // the SMTP server after the change, if there is one
+}
+
+// mayDialPrivate reports whether an operator has chosen every server of the connection.
+func mayDialPrivate(edit serverEdit, before connection.Connection) bool {
+	if !edit.byOperator {
+		return false
 	}
-	secret, account := s.Password, imapsync.WithPassword(c, s.Password)
-	switch {
-	case err != nil:
-	case secret != "":
-		err = try(ctx, account, c.Folders)
-	case was.ID == "":
-		err = errNoPassword
-	case !c.SameLogin(was):
-		err = team.InField("password", team.Invalid("a new server or username discards the stored password: give the password again"))
-	default:
-		if secret, err = was.Secret(a.service.secrets); err == nil && s.Folders != nil {
-			if account, err = a.service.servers.Account(was); err == nil {
-				err = try(ctx, account, c.Folders)
-			}
+	if !before.PublicOnly {
+		return true
+	}
+	keepsOldSMTP := edit.smtp != "" && !edit.newSMTP
+	return edit.newIMAP && !keepsOldSMTP
+}
+
+func (a Admin) save(ctx context.Context, before connection.Connection, s Settings) error {
+	after, err := a.apply(ctx, s, before)
+	if err != nil {
+		return err
+	}
+	if err := a.service.connections.CheckKey(ctx); err != nil {
+		return err
+	}
+	if s.Password == "" {
+		return a.saveWithStoredSecret(ctx, before, after, s.Folders != nil)
+	}
+	if err := try(ctx, imapsync.WithPassword(after, s.Password), after.Folders); err != nil {
+		return err
+	}
+	return a.connections.Save(ctx, after, s.Password)
+}
+
+// saveWithStoredSecret signs in only if there are new folder names to check.
+func (a Admin) saveWithStoredSecret(ctx context.Context, before, after connection.Connection, setsFolders bool) error {
+	if before.ID == "" {
+		return errNoPassword
+	}
+	if !after.SameLogin(before) {
+		return errNewLogin
+	}
+	secret, err := a.service.connections.Secret(before)
+	if err != nil {
+		return err
+	}
+	if setsFolders {
+		account, err := a.service.servers.Account(before)
+		if err != nil {
+			return err
+		}
+		if err := try(ctx, account, after.Folders); err != nil {
+			return err
 		}
 	}
-	if err != nil {
-		return err
-	}
-	return a.team.SaveConnection(ctx, c, secret, a.service.secrets)
+	return a.connections.Save(ctx, after, secret)
 }
 
-// Connect adds a connection that signs in through a provider, or gives one a new sign-in.
+// Connect adds a connection that signs in through a provider, or gives a connection a new sign-in.
 func (a Admin) Connect(ctx context.Context, workspace, address string, p provider.OAuth, granted *oauth2.Token) error {
-	was, err := a.team.FindConnection(ctx, workspace, address)
-	if absent, _ := errors.AsType[team.StateError](err); absent.NotFound {
-		was, err = a.team.NewConnection(ctx, workspace, address)
+	before, err := a.FindConnection(ctx, workspace, address)
+	if errors.Is(err, connection.ErrNotFound) {
+		before, err = a.NewConnection(ctx, workspace, address)
 	}
 	if err != nil {
 		return err
-	} else if granted.RefreshToken == "" {
-		return errors.New(p.Name + " gave no refresh token, so Ambit could not stay signed in")
 	}
-	c, err := Settings{IMAP: p.IMAP, SMTP: p.SMTP, Username: was.Address}.applyTo(was)
+	if granted.RefreshToken == "" {
+		return fault.Conflict("%s gave no refresh token, so Ambit could not stay signed in", p.Name)
+	}
+	after, err := Settings{IMAP: p.IMAP, SMTP: p.SMTP, Username: before.Address}.applyTo(before)
 	if err != nil {
 		return err
 	}
-	c.Provider, c.PublicOnly = p.ID, false // the operator chose the provider
-	account := imapsync.WithPassword(c, "")
+	after.Provider = p.ID
+	after.PublicOnly = false // the operator chose the provider
+	account := imapsync.WithPassword(after, "")
 	account.Tokens = &remote.Tokens{Fetch: func(context.Context) (*oauth2.Token, error) { return granted, nil }}
 	if err := try(ctx, account, nil); err != nil {
 		return err
 	}
-	return a.team.SaveConnection(ctx, c, granted.RefreshToken, a.service.secrets)
+	return a.connections.Save(ctx, after, granted.RefreshToken)
 }
 
-// RemoveConnection removes one, with its index. The mail stays on its server.
+// RemoveConnection removes a connection, with its index. The mail stays on its server.
 func (a Admin) RemoveConnection(ctx context.Context, workspace, address string) error {
-	c, err := a.team.FindConnection(ctx, workspace, address)
-	if err == nil {
-		err = a.team.RemoveConnection(ctx, c)
+	if _, err := a.FindConnection(ctx, workspace, address); err != nil {
+		return err
 	}
-	if err != nil {
+	if err := a.connections.Remove(ctx, workspace, address); err != nil {
 		return err
 	}
 	return a.Sweep(ctx)

@@ -22,8 +22,8 @@ type Edge = index.Edge
 // ArrivalAge is how old a message can be and still make an [Arrival].
 const ArrivalAge = index.ArrivalAge
 
-// IsPassing reports whether a failure is one that trying again may get past.
-func IsPassing(err error) bool {
+// IsTransient reports whether a failure is one that trying again may get past.
+func IsTransient(err error) bool {
 	return imapsync.IsInternal(err) || errors.Is(err, imapsync.ErrStale) || errors.Is(err, imapsync.ErrUnavailable) || errors.Is(err, context.Canceled)
 }
 

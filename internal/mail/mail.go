@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ambit/internal/access"
+	"ambit/internal/connection"
 	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/outbox"
@@ -16,49 +17,58 @@ import (
 	"ambit/internal/mail/provider"
 	"ambit/internal/mail/reader"
 	"ambit/internal/mail/template"
-	"ambit/internal/secret"
 	"ambit/internal/store"
 	"ambit/internal/team"
 )
 
 // Options are what a Service needs.
 type Options struct {
-	DB        *store.DB
-	Secrets   secret.Source
-	Providers []provider.OAuth
-	Logger    *slog.Logger
-	SendLimit int // messages an hour for each credential, or 0 for any number
+	DB          *store.DB
+	Team        *team.Team
+	Connections *connection.Store
+	Templates   template.Store
+	Providers   []provider.OAuth
+	Logger      *slog.Logger
+	SendLimit   int // messages an hour for each credential, or 0 for any number
 }
 
 // A Service is the mail of one team. It is safe for concurrent use.
 type Service struct {
-	Templates template.Store
-
-	db      *store.DB
-	team    *team.Team
-	secrets secret.Source
-	servers *imapsync.Servers
-	outbox  *outbox.Outbox
-	reader  *reader.Reader
+	db          *store.DB
+	connections *connection.Store
+	templates   template.Store
+	servers     *imapsync.Servers
+	outbox      *outbox.Outbox
+	reader      *reader.Reader
 
 	attachment recent[message.Attachment]
 	document   recent[message.Document]
 }
 
 // New returns a Service.
-func New(t *team.Team, o Options) *Service {
+func New(o Options) *Service {
 	r := reader.New(reader.Options{DataDir: o.DB.DataDir, Logger: o.Logger})
-	servers := &imapsync.Servers{DB: o.DB, Team: t, Secrets: o.Secrets, Providers: o.Providers, Reader: r}
+	servers := &imapsync.Servers{DB: o.DB, Connections: o.Connections, Providers: o.Providers, Reader: r}
+	out := outbox.New(outbox.Options{
+		DB:          o.DB,
+		Team:        o.Team,
+		Connections: o.Connections,
+		Servers:     servers,
+		Logger:      o.Logger,
+		Limit:       o.SendLimit,
+	})
 	return &Service{
-		Templates: template.NewStore(o.DB), db: o.DB, team: t, secrets: o.Secrets, servers: servers, reader: r,
-		outbox: outbox.New(outbox.Options{DB: o.DB, Team: t, Servers: servers, Logger: o.Logger, Limit: o.SendLimit}),
+		db:          o.DB,
+		connections: o.Connections,
+		templates:   o.Templates,
+		servers:     servers,
+		outbox:      out,
+		reader:      r,
 	}
 }
 
-// Work retries queued messages, and does the jobs of any other workers, until ctx ends.
-func (s *Service) Work(ctx context.Context, others ...store.Worker) error {
-	return s.db.Work(ctx, s.outbox.Logger, append(others, s.outbox.Worker())...)
-}
+// Worker returns the worker that retries queued messages.
+func (s *Service) Worker() store.Worker { return s.outbox.Worker() }
 
 // Prune deletes the messages that failed to go long ago.
 func (s *Service) Prune(ctx context.Context) error { return s.outbox.Prune(ctx) }
@@ -92,7 +102,7 @@ type Mailbox struct {
 
 // Open returns a handle for one request.
 func (s *Service) Open(ctx context.Context, ceiling access.Mailbox) (*Mailbox, error) {
-	x, err := index.Open(ctx, s.db, ceiling.ConnectionID())
+	x, err := index.Open(ctx, s.db, ceiling.ID())
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +144,7 @@ func (m *Mailbox) Status() Status {
 
 // onServer runs fn with a connection to the IMAP server.
 func (m *Mailbox) onServer(ctx context.Context, fn func(context.Context, imapsync.Editor) error) error {
-	c, err := m.service.team.Connection(ctx, m.ceiling)
+	c, err := m.service.connections.Of(ctx, m.ceiling)
 	if err != nil {
 		return err
 	}

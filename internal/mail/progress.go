@@ -4,13 +4,13 @@ import (
 	"context"
 	"time"
 
+	"ambit/internal/connection"
 	"ambit/internal/mail/internal/index"
-	"ambit/internal/team"
 )
 
 // A Connection is a row of the operator's list.
 type Connection struct {
-	team.Connection
+	connection.Connection
 	Sync Progress `json:"sync"`
 }
 
@@ -25,7 +25,7 @@ type Progress struct {
 
 // Connections lists those of one workspace, or of all for "".
 func (a Admin) Connections(ctx context.Context, workspace string) ([]Connection, error) {
-	all, err := a.team.Connections(ctx, workspace)
+	all, err := a.connections.List(ctx, workspace)
 	connections := []Connection{}
 	for _, c := range all {
 		progress, err := a.progress(ctx, c)
@@ -37,7 +37,7 @@ func (a Admin) Connections(ctx context.Context, workspace string) ([]Connection,
 	return connections, err
 }
 
-func (a Admin) progress(ctx context.Context, c team.Connection) (Progress, error) {
+func (a Admin) progress(ctx context.Context, c connection.Connection) (Progress, error) {
 	x, err := index.Open(ctx, a.service.db, c.ID)
 	if err != nil {
 		return Progress{}, err

@@ -43,11 +43,14 @@ type Receipt struct {
 // HasFailed reports whether nobody got the message, or will.
 func (r Receipt) HasFailed() bool { return r.Status == outbox.Failed }
 
+// IsQueued reports whether the message is still to be tried for some recipient.
+func (r Receipt) IsQueued() bool { return r.Status == outbox.Queued }
+
 func (m *Mailbox) receipt(s *outbox.Send) Receipt {
 	r := Receipt{m.id(sendID, s.ID), s.Status(), s.Recipients, s.Warning}
 	switch {
 	case r.Status == outbox.Queued:
-		r.Warning += " It is stored and will be tried until it goes, so do not send it again: getSendStatus follows it."
+		r.Warning += " It is stored and will be tried until it goes, so do not send it again."
 	case r.Status == outbox.Unknown:
 		r.Warning += " It may have arrived, so it will not be sent again. Check before you repeat it."
 	case r.Status == outbox.Sent && slices.ContainsFunc(s.Recipients, func(r outbox.Recipient) bool { return r.Status == outbox.Failed }):
@@ -135,7 +138,7 @@ func (m *Mailbox) write(ctx context.Context, s Sending) ([]byte, error) {
 func (m *Mailbox) fill(ctx context.Context, c *message.Composed, s Sending) error {
 	switch {
 	case s.Template != "":
-		t, err := m.service.Templates.ToSend(ctx, m.ceiling.Workspace, s.Template)
+		t, err := m.service.templates.In(m.ceiling.Workspace()).ToSend(ctx, s.Template)
 		if err != nil {
 			return err
 		}

@@ -11,11 +11,12 @@ import (
 	"time"
 
 	"ambit/internal/access"
+	"ambit/internal/connection"
+	"ambit/internal/fault"
 	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/store"
-	"ambit/internal/team"
 )
 
 // Settings are those of a connection that are to be set. A zero field is left as it is.
@@ -28,16 +29,16 @@ type Settings struct {
 	Rebuild            bool              // start the index afresh
 }
 
-func (s Settings) applyTo(was team.Connection) (c team.Connection, err error) {
+func (s Settings) applyTo(was connection.Connection) (c connection.Connection, err error) {
 	c = was
 	if c.IMAP, err = remote.ParseURL("imap", cmp.Or(s.IMAP, c.IMAP)); err != nil {
-		return c, team.InField("imap", err)
+		return c, fault.InField("imap", err)
 	}
 	if s.NoSMTP {
 		c.SMTP = ""
 	} else if s.SMTP != "" {
 		if c.SMTP, err = remote.ParseURL("smtp", s.SMTP); err != nil {
-			return c, team.InField("smtp", err)
+			return c, fault.InField("smtp", err)
 		}
 	}
 	if s.Password != "" {
@@ -53,7 +54,7 @@ func (s Settings) applyTo(was team.Connection) (c team.Connection, err error) {
 	for _, text := range s.Aliases {
 		alias, err := access.ParseAddress(text)
 		if err != nil {
-			return c, team.InField("alias", err)
+			return c, fault.InField("alias", err)
 		} else if alias != c.Address && !slices.Contains(c.Aliases, alias) {
 			c.Aliases = append(c.Aliases, alias)
 		}
@@ -80,9 +81,9 @@ func try(ctx context.Context, account remote.Account, folders map[string]string)
 
 func blame(server string, err error) error {
 	if unusable, ok := errors.AsType[*remote.Error](err); ok && unusable.Refused {
-		return team.InField("password", err)
+		return fault.InField("password", err)
 	}
-	return team.InField(server, err)
+	return fault.InField(server, err)
 }
 
 func trySMTP(ctx context.Context, account remote.Account) error {

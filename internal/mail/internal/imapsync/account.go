@@ -8,18 +8,18 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"ambit/internal/connection"
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/provider"
-	"ambit/internal/team"
 )
 
 // WithPassword returns what it takes to sign in to a connection's servers.
-func WithPassword(c team.Connection, password string) remote.Account {
+func WithPassword(c connection.Connection, password string) remote.Account {
 	return remote.Account{IMAP: c.IMAP, SMTP: c.SMTP, Username: c.Username, Password: password, PublicOnly: c.PublicOnly}
 }
 
 // Account returns what it takes to sign in to a connection's servers now.
-func (s *Servers) Account(c team.Connection) (remote.Account, error) {
+func (s *Servers) Account(c connection.Connection) (remote.Account, error) {
 	a, err := s.account(c)
 	if err != nil { // the sync logs the cause, which is for operators
 		return a, errors.New("the mailbox is unavailable: this server cannot sign in to it, and its log says why")
@@ -27,17 +27,17 @@ func (s *Servers) Account(c team.Connection) (remote.Account, error) {
 	return a, nil
 }
 
-func (s *Servers) account(c team.Connection) (remote.Account, error) {
-	password, err := c.Secret(s.Secrets)
+func (s *Servers) account(c connection.Connection) (remote.Account, error) {
+	password, err := s.Connections.Secret(c)
 	if err != nil || c.Provider == "" {
 		return WithPassword(c, password), err
 	}
 	i := slices.IndexFunc(s.Providers, func(p provider.OAuth) bool { return p.ID == c.Provider })
 	if i < 0 {
-		return remote.Account{}, fmt.Errorf("it signs in with OAuth, and this process has no --%s-client-id", c.Provider)
+		return remote.Account{}, fmt.Errorf("it signs in with OAuth, and this process has no OAuth client for %s", c.Provider)
 	}
 	tokens, _ := s.tokens.LoadOrStore(c.Revision(), &remote.Tokens{Fetch: func(ctx context.Context) (fresh *oauth2.Token, err error) {
-		err = s.Team.RenewSecret(ctx, c, s.Secrets, func(refreshToken string) (string, error) {
+		err = s.Connections.RenewSecret(ctx, c, func(refreshToken string) (string, error) {
 			if fresh, err = s.Providers[i].TokenSource(ctx, &oauth2.Token{RefreshToken: refreshToken}).Token(); err != nil {
 				return "", err
 			}

@@ -10,11 +10,11 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
+	"ambit/internal/connection"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/message"
 	"ambit/internal/mail/reader"
-	"ambit/internal/team"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 // connection, so that new mail does not wait for it.
 type backlog struct {
 	servers    *Servers
-	connection team.Connection
+	connection connection.Connection
 	index      *index.Index
 	logger     *slog.Logger
 

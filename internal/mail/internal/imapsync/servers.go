@@ -9,13 +9,12 @@ import (
 
 	"github.com/emersion/go-imap/v2/imapclient"
 
+	"ambit/internal/connection"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/provider"
 	"ambit/internal/mail/reader"
-	"ambit/internal/secret"
 	"ambit/internal/store"
-	"ambit/internal/team"
 )
 
 // editTimeout bounds one piece of work on an IMAP server.
@@ -23,18 +22,17 @@ const editTimeout = 2 * time.Minute
 
 // Servers is the way to each connection's servers.
 type Servers struct {
-	DB        *store.DB
-	Team      *team.Team
-	Secrets   secret.Source
-	Providers []provider.OAuth
-	Reader    *reader.Reader
+	DB          *store.DB
+	Connections *connection.Store
+	Providers   []provider.OAuth
+	Reader      *reader.Reader
 
 	pool   remote.Pool
 	tokens sync.Map // of *remote.Tokens, by revision
 }
 
 // Edit runs fn with a connection to the IMAP server, and words any failure with [Explain].
-func (s *Servers) Edit(ctx context.Context, c team.Connection, x *index.Index, fn func(context.Context, Editor) error) (err error) {
+func (s *Servers) Edit(ctx context.Context, c connection.Connection, x *index.Index, fn func(context.Context, Editor) error) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, editTimeout)
 	defer cancel()
 	if x == nil || x.ID() == "" { // it has never been synced

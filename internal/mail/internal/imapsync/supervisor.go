@@ -9,9 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"ambit/internal/access"
+	"ambit/internal/connection"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/store"
-	"ambit/internal/team"
 )
 
 const (
@@ -37,9 +38,9 @@ type Options struct {
 type supervisor struct {
 	Options
 	locks   *store.Locks
-	workers map[string]running   // by connection id
-	keyless map[string]bool      // connections whose password could not be opened, which was logged
-	tried   map[string]time.Time // when each connection was last tried, by its revision
+	workers map[access.ConnectionID]running // by connection id
+	keyless map[access.ConnectionID]bool    // connections whose password could not be opened, which was logged
+	tried   map[string]time.Time            // when each connection was last tried, by its revision
 	failing bool
 	turn    chan struct{} // of the backlogs
 }
@@ -55,8 +56,8 @@ func Start(ctx context.Context, o Options) (wait func()) {
 	s := &supervisor{
 		Options: o,
 		locks:   o.DB.NewLocks(),
-		workers: map[string]running{},
-		keyless: map[string]bool{},
+		workers: map[access.ConnectionID]running{},
+		keyless: map[access.ConnectionID]bool{},
 		tried:   map[string]time.Time{},
 		turn:    make(chan struct{}, 1),
 	}
@@ -107,17 +108,17 @@ func (s *supervisor) letGo() {
 	s.locks.Close()
 }
 
-func lockName(connectionID string) string { return "sync-" + connectionID }
+func lockName(id access.ConnectionID) string { return "sync-" + string(id) }
 
 func (s *supervisor) assign(ctx context.Context) error {
 	if err := s.locks.Check(ctx); err != nil {
 		return err
 	}
-	connections, err := s.Team.Admin("sync").Connections(ctx, "")
+	connections, err := s.Connections.All(ctx)
 	if err != nil {
 		return err
 	}
-	revisions := map[string]string{}
+	revisions := map[access.ConnectionID]string{}
 	for _, c := range connections {
 		revisions[c.ID] = c.Revision()
 	}
@@ -146,7 +147,7 @@ func (s *supervisor) assign(ctx context.Context) error {
 }
 
 // take starts a worker, unless another process has the mailbox.
-func (s *supervisor) take(ctx context.Context, c team.Connection) error {
+func (s *supervisor) take(ctx context.Context, c connection.Connection) error {
 	logger := s.Logger.With("workspace", c.Workspace, "connection", c.Address)
 	account, err := s.account(c)
 	if err != nil { // another process may have the key

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"ambit/internal/access"
 	"ambit/internal/store"
 )
 
@@ -17,11 +18,11 @@ type Edge struct {
 // An Arrival is the job that is made for each copy that a watched inbox gains,
 // in the transaction that indexes it. One message may have several.
 type Arrival struct {
-	ConnectionID string    `json:"connectionId"`
-	Digest       string    `json:"digest"`
-	At           Edge      `json:"at"`       // where the inbox ended just before it
-	Received     time.Time `json:"received"` // by the IMAP server's clock
-	Known        bool      `json:"known"`    // the index already had the message, so it may only have been moved
+	ConnectionID access.ConnectionID `json:"connectionId"`
+	Digest       string              `json:"digest"`
+	At           Edge                `json:"at"`       // where the inbox ended just before it
+	Received     time.Time           `json:"received"` // by the IMAP server's clock
+	Known        bool                `json:"known"`    // the index already had the message, so it may only have been moved
 }
 
 // Kind makes it a [store.Job].

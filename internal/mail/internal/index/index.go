@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"ambit/internal/access"
 	"ambit/internal/store"
 )
 
@@ -20,9 +21,10 @@ const (
 
 // An Index is that of one mailbox.
 type Index struct {
-	db               *store.DB
-	id, connectionID string
-	number           int64 // 0 until the mailbox is first synced, and no message has that
+	db           *store.DB
+	id           string
+	connectionID access.ConnectionID
+	number       int64 // 0 until the mailbox is first synced, and no message has that
 
 	// These are as they were when the Index was opened.
 	State  State
@@ -41,7 +43,7 @@ type State struct {
 var ErrRemoved = errors.New("the connection was removed or changed")
 
 // Open returns the index of a connection, which is empty if it has never been synced.
-func Open(ctx context.Context, db *store.DB, connectionID string) (*Index, error) {
+func Open(ctx context.Context, db *store.DB, connectionID access.ConnectionID) (*Index, error) {
 	x, _, err := store.One(ctx, db.Prepared(), func(x *Index) []any {
 		return []any{&x.id, &x.number, &x.State.Complete, &x.State.Problem, &x.State.Gaps, &x.State.Checked, &x.HasDue}
 	}, `SELECT i.id, number, complete, problem, gaps, checked_at,
@@ -55,7 +57,7 @@ func Open(ctx context.Context, db *store.DB, connectionID string) (*Index, error
 func (x *Index) ID() string { return x.id }
 
 // Create is like [Open], but first makes the index if there is none.
-func Create(ctx context.Context, db *store.DB, connectionID string) (*Index, error) {
+func Create(ctx context.Context, db *store.DB, connectionID access.ConnectionID) (*Index, error) {
 	err := db.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.Lock(ctx, "indexes"); err != nil {
 			return err

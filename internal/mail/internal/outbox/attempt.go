@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"ambit/internal/access"
+	"ambit/internal/audit"
+	"ambit/internal/connection"
+	"ambit/internal/fault"
 	"ambit/internal/store"
-	"ambit/internal/team"
 )
 
 const (
@@ -105,7 +107,7 @@ func (a *attempt) hold(ctx context.Context) (release func()) {
 
 func (a *attempt) run(ctx context.Context) error {
 	release := a.hold(ctx)
-	call := team.Call{Action: "outbox.send", Detail: a.ID}
+	call := audit.Entry{Action: "outbox.send", Detail: a.ID}
 	denial, err := a.work(ctx, &call)
 	if release(); err != nil {
 		return err
@@ -121,21 +123,21 @@ func (a *attempt) run(ctx context.Context) error {
 	if call.Detail += " " + string(a.Status()); denial == nil && a.Status() != Sent {
 		denial = errors.New(string(a.Status()))
 	}
-	_ = a.Team.Record(ctx, call, denial) // it logs its own failure
+	_ = audit.NewLog(a.DB, a.Logger).Record(ctx, call.Ended(denial)) // it logs its own failure
 	return a.save(ctx, time.Time{})
 }
 
 // work sends within the ceiling as it is now. It returns the denial that stopped it, if one did.
-func (a *attempt) work(ctx context.Context, call *team.Call) (denial, err error) {
+func (a *attempt) work(ctx context.Context, call *audit.Entry) (denial, err error) {
 	m, err := a.Team.Renew(ctx, a.by)
-	if call.Who, call.Mailbox = m.Who(), m; err == nil && a.has(Queued) {
+	if *call = call.By(m.Who()).On(m); err == nil && a.has(Queued) {
 		err = a.check(m)
 	}
-	var c team.Connection
+	var c connection.Connection
 	if err == nil {
-		c, err = a.Team.Connection(ctx, m)
+		c, err = a.Connections.Of(ctx, m)
 	}
-	if team.IsDenial(err) {
+	if fault.KindOf(err) == fault.KindRefused {
 		a.set(Queued, Failed, "it may no longer be sent: "+err.Error())
 		return err, nil
 	} else if err != nil {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/emersion/go-smtp"
 
+	"ambit/internal/connection"
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/message"
-	"ambit/internal/team"
 )
 
 // accepted is a recipient that the server has said yes to. It is never stored.
@@ -20,7 +20,7 @@ const accepted Status = "accepted"
 
 // deliver has one SMTP conversation, RFC 5321 section 3.3. What the server does goes
 // into the recipients' statuses, and an error is a failure to save them.
-func (a *attempt) deliver(ctx context.Context, c team.Connection) error {
+func (a *attempt) deliver(ctx context.Context, c connection.Connection) error {
 	account, err := a.Servers.Account(c)
 	if err != nil {
 		a.set(Queued, Queued, err.Error())

@@ -6,14 +6,14 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
+	"ambit/internal/connection"
 	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/provider"
-	"ambit/internal/team"
 )
 
 // file puts a message that has left in Sent, and deletes its draft. It is safe to repeat, and a failure is only a warning.
-func (a *attempt) file(ctx context.Context, c team.Connection) {
+func (a *attempt) file(ctx context.Context, c connection.Connection) {
 	var warnings []string
 	try := func(failure string, fn func(context.Context, imapsync.Editor) error) {
 		if err := a.Servers.Edit(ctx, c, nil, fn); imapsync.IsInternal(err) {

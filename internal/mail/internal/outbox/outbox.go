@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"ambit/internal/access"
+	"ambit/internal/connection"
 	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/mail/message"
 	"ambit/internal/store"
@@ -21,11 +22,12 @@ import (
 
 // Options are what an Outbox needs.
 type Options struct {
-	DB      *store.DB
-	Team    *team.Team
-	Servers *imapsync.Servers
-	Logger  *slog.Logger
-	Limit   int // messages an hour for each credential, or 0 for any number
+	DB          *store.DB
+	Team        *team.Team
+	Connections *connection.Store
+	Servers     *imapsync.Servers
+	Logger      *slog.Logger
+	Limit       int // messages an hour for each credential, or 0 for any number
 }
 
 // An Outbox is that of every mailbox. It is safe for concurrent use.
@@ -39,14 +41,14 @@ type Outbox struct {
 
 	mu      sync.Mutex
 	closed  bool
-	started map[string]chan struct{} // by send id; each closes when its attempt ends
-	slots   map[string]chan struct{} // by connection id
+	started map[string]chan struct{}              // by send id; each closes when its attempt ends
+	slots   map[access.ConnectionID]chan struct{} // by connection id
 }
 
 // New returns an Outbox.
 func New(o Options) *Outbox {
 	life, end := context.WithCancel(context.Background())
-	return &Outbox{Options: o, life: life, end: end, started: map[string]chan struct{}{}, slots: map[string]chan struct{}{}}
+	return &Outbox{Options: o, life: life, end: end, started: map[string]chan struct{}{}, slots: map[access.ConnectionID]chan struct{}{}}
 }
 
 // A Request is what a caller asked for, as far as that decides whether they have asked before.
@@ -95,14 +97,14 @@ func (o *Outbox) Queue(ctx context.Context, m access.Mailbox, needs access.Permi
 	if err := permits(m, needs, out.From, out.Recipients); err != nil {
 		return nil, err
 	}
-	if c, err := o.Team.Connection(ctx, m); err != nil {
+	if c, err := o.Connections.Of(ctx, m); err != nil {
 		return nil, err
 	} else if c.SMTP == "" {
 		return nil, errors.New("this mailbox cannot send, since it has no SMTP server: an administrator can give it one")
 	}
 	by, isNew := team.MandateOf(m), false
 	err = o.DB.Write(ctx, func(tx *store.Tx) error {
-		if err := errors.Join(tx.Lock(ctx, "outbox "+by.CredentialID), tx.Lock(ctx, "outbox "+by.ConnectionID)); err != nil {
+		if err := errors.Join(tx.Lock(ctx, "outbox "+string(by.CredentialID)), tx.Lock(ctx, "outbox "+string(by.ConnectionID))); err != nil {
 			return err
 		}
 		if s, err = earlier(ctx, tx, by, r); s != nil || err != nil {
@@ -187,7 +189,7 @@ func (o *Outbox) Find(ctx context.Context, m access.Mailbox, id string) (*Send, 
 
 // Newest returns the latest sends from a mailbox, newest first.
 func (o *Outbox) Newest(ctx context.Context, m access.Mailbox, n int) ([]*Send, error) {
-	return load(ctx, o.DB, "connection_id = $1 ORDER BY created_at DESC LIMIT $2", m.ConnectionID(), n)
+	return load(ctx, o.DB, "connection_id = $1 ORDER BY created_at DESC LIMIT $2", m.ID(), n)
 }
 
 // kept is how long the message of a send that did not go is kept.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"ambit/internal/access"
 	"ambit/internal/store"
 )
 
@@ -39,7 +40,7 @@ func (o *Outbox) Worker() store.Worker {
 
 // start makes an attempt in the background, unless this process has one for the
 // send already. It returns a channel that closes when that ends.
-func (o *Outbox) start(id, connectionID string, isNew bool) <-chan struct{} {
+func (o *Outbox) start(id string, connectionID access.ConnectionID, isNew bool) <-chan struct{} {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if done, ok := o.started[id]; ok {

@@ -27,7 +27,7 @@ func (t *Tokens) get(ctx context.Context) (string, error) {
 	fresh, err := t.Fetch(ctx)
 	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // its text may repeat the request
 		if answer.ErrorCode == "invalid_grant" {
-			return "", refusal{errors.New("its provider no longer accepts Ambit's token: connect the mailbox again in the console")}
+			return "", refusal{errors.New("its provider no longer accepts Ambit's token: connect the mailbox again")}
 		}
 		return "", errors.New("its provider gave no token: " + answer.Response.Status + " " + answer.ErrorCode)
 	} else if err != nil {
