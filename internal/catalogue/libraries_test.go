@@ -6,8 +6,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"ambit/internal/access"
 	"ambit/internal/catalogue"
+	"ambit/internal/fault"
 	"ambit/internal/testkit"
 )
 
@@ -95,6 +98,37 @@ libraries:
 	testkit.Equal(t, read(v, "named/books/shared/y.md"), "y")
 	testkit.Equal(t, find(t, v, "b"), []catalogue.Match{{URI: "skill://market/p/b/SKILL.md", Name: "b", Description: "About b"}})
 	wantFindings(t, live, `labels names "typo"`, "plugins names typo@market", "no library holds this plugin")
+}
+
+func TestScopeIsCheckedOnEveryCallOfAKeyThatMayNotReadTheCatalogue(t *testing.T) {
+	live := serve(t, files{"skills/a/SKILL.md": skill("a", "")})
+	mailOnly, err := access.Resolve(access.Person{}, access.Credential{Permissions: access.NewPermissions(access.EmailsSend)}, time.Now())
+	testkit.Must(t, err)
+	scope, err := access.ParseScope("library=lib")
+	testkit.Must(t, err)
+
+	for range 2 { // the second time, views for this scope and for no scope have been made
+		_, err := live.View(mailOnly.Within(scope))
+		testkit.Contains(t, fmt.Sprint(err), "there is no such library")
+		testkit.Equal(t, fault.KindOf(err), fault.KindInvalid)
+
+		wantSkills(t, view(t, live, "library=lib"), "lib/a")
+		wantSkills(t, view(t, live, ""), "lib/a")
+		unscoped, err := live.View(mailOnly)
+		testkit.Must(t, err)
+		wantSkills(t, unscoped)
+	}
+}
+
+func TestScopeCanBeCheckedWithoutACeiling(t *testing.T) {
+	live := serve(t, files{"skills/a/SKILL.md": skill("a", "")})
+	check := func(text string) error {
+		scope, err := access.ParseScope(text)
+		testkit.Must(t, err)
+		return live.CheckScope(scope)
+	}
+	testkit.Must(t, check("library=lib"))
+	testkit.Contains(t, fmt.Sprint(check("library=other")), "there is no such library")
 }
 
 func TestPluginOutsideAScopeNeverTakesAnAddressInside(t *testing.T) {

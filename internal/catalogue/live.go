@@ -3,7 +3,6 @@ package catalogue
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"ambit/internal/access"
 	"ambit/internal/catalogue/source"
 	"ambit/internal/config"
+	"ambit/internal/fault"
 )
 
 // DefaultFetchTimeout is how long one fetch may take.
@@ -112,6 +112,10 @@ func (l *Live) Close() {
 // scope names nothing.
 func (l *Live) View(ceiling access.Ceiling) (*View, error) { return l.current.Load().view(ceiling) }
 
+// CheckScope returns an [*access.ScopeError] if a scope is malformed, or names something
+// that the catalogue does not declare now. The error may name any library, category or tag.
+func (l *Live) CheckScope(s access.Scope) error { return s.Check(l.current.Load().declared) }
+
 // Report describes the catalogue as it is now.
 func (l *Live) Report() *Report { return l.current.Load().report }
 
@@ -124,7 +128,7 @@ func (l *Live) Reindex(ctx context.Context) error { return l.await(ctx, true) }
 // Settle returns once every source has been tried and the outcome is served.
 func (l *Live) Settle(ctx context.Context) error { return l.await(ctx, false) }
 
-var errClosed = errors.New("the catalogue is closed")
+var errClosed = fault.Unavailable("the catalogue is closed")
 
 func (l *Live) await(ctx context.Context, anew bool) error {
 	r := request{anew: anew, done: make(chan struct{})}

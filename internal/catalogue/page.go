@@ -2,13 +2,14 @@ package catalogue
 
 import (
 	"encoding/base64"
-	"errors"
 	"sort"
 	"strings"
+
+	"ambit/internal/fault"
 )
 
 // ErrBadCursor is the answer to a cursor that this list did not give out.
-var ErrBadCursor = errors.New("the cursor is not one that this list gave out")
+var ErrBadCursor = fault.Invalid("the cursor is not one that this list gave out")
 
 // A Page is part of a list.
 type Page[T any] struct {

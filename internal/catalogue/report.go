@@ -81,10 +81,16 @@ type FetchReport struct {
 	Revision string `json:"revision,omitempty"`
 }
 
+// wholeCatalogue is the reach of the view that a report counts.
+type wholeCatalogue struct{}
+
+func (wholeCatalogue) Admits(string, access.Labels) bool { return true }
+func (wholeCatalogue) AdmitsAll(string) bool             { return true }
+
 // report fills in all but the generation, the config error and the fetches.
 func (b *build) report(s *snapshot) *Report {
 	r := &Report{Status: OK, Libraries: map[string]LibraryReport{}, Plugins: map[string]PluginReport{}, Fetches: map[string]FetchReport{}}
-	everything := newView(s, access.Anonymous())
+	everything := newView(s, wholeCatalogue{})
 	r.Prompts = len(everything.prompts())
 	firstUse := map[*declaredPlugin]*member{}
 	for i, d := range b.libraries {

@@ -26,7 +26,8 @@ type snapshot struct {
 	report      *Report
 	contentSize int
 
-	views       *lru.Cache[string, *View]
+	views       *lru.Cache[string, *View] // by the scope of a ceiling that may read the catalogue
+	emptyView   *View                     // for any ceiling that may not
 	searchIndex func() (*search.Index, error)
 	superseded  chan struct{}
 }
@@ -75,19 +76,32 @@ func newSnapshot(libraries []*library, declared []access.Library) *snapshot {
 		}
 	}
 	s.searchIndex = sync.OnceValues(func() (*search.Index, error) { return indexSkills(libraries) })
+	s.emptyView = newView(s, access.Ceiling{})
 	return s
 }
 
 // view returns what the ceiling reaches, or an [*access.ScopeError].
 func (s *snapshot) view(ceiling access.Ceiling) (*View, error) {
-	key := ceiling.CatalogueKey()
-	if v, ok := s.views.Get(key); ok {
-		return v, nil
+	if !ceiling.Has(access.CatalogueRead) {
+		return s.deniedView(ceiling)
+	}
+	scope := ceiling.Scope()
+	if v, isKept := s.views.Get(scope); isKept {
+		return v, nil // this scope has passed the check against this snapshot
 	}
 	if err := ceiling.CheckScope(s.declared); err != nil {
 		return nil, err
 	}
 	v := newView(s, ceiling)
-	s.views.Add(key, v)
+	s.views.Add(scope, v)
 	return v, nil
+}
+
+// deniedView is the view of a ceiling that may not read the catalogue. Such ceilings
+// share one view whatever their scopes, so the scope is checked on every call.
+func (s *snapshot) deniedView(ceiling access.Ceiling) (*View, error) {
+	if err := ceiling.CheckScope(s.declared); err != nil {
+		return nil, err
+	}
+	return s.emptyView, nil
 }

@@ -2,26 +2,24 @@ package catalogue
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"ambit/internal/access"
 	"ambit/internal/catalogue/plugin"
 	"ambit/internal/catalogue/uri"
+	"ambit/internal/fault"
 )
 
 // ErrNotFound is the one answer for what does not exist and for what is outside the view.
-var ErrNotFound = errors.New("not found")
+var ErrNotFound = fault.NotFound("not found")
 
 // A View is the part of one snapshot that one ceiling reaches. It never
 // changes, and is safe for concurrent use.
 type View struct {
-	id      uint64
 	shelves []*shelf // sorted by name
 
 	// Each is worked out on first use.
@@ -53,25 +51,18 @@ func (p placedSkill) skill() *plugin.Skill { return p.member.Skills[p.index] }
 // key orders skills by library, then address.
 func (p placedSkill) key() string { return p.member.library.name + "\x00" + p.skill().File.Address }
 
-var viewsMade atomic.Uint64
-
-// ID is that of no other view in this process. Unlike a pointer, it keeps no snapshot in memory.
-func (v *View) ID() uint64 { return v.id }
+// A reach says which plugins a view holds. It is an [access.Ceiling] for every view that leaves the package.
+type reach interface {
+	Admits(library string, labels access.Labels) bool
+	AdmitsAll(library string) bool
+}
 
 // newView is the one place where a ceiling is applied to the catalogue.
-func newView(s *snapshot, ceiling access.Ceiling) *View {
-	v := &View{id: viewsMade.Add(1)}
+func newView(s *snapshot, ceiling reach) *View {
+	v := &View{}
 	for _, l := range s.libraries {
-		sh := &shelf{library: l, rank: map[*member]int{}, byPrefix: map[string][]*member{}}
-		for _, m := range l.members {
-			if _, repeats := sh.rank[m.original]; !repeats && ceiling.Admits(l.name, m.plugin.labels) {
-				sh.rank[m.original] = len(sh.admitted)
-				sh.admitted = append(sh.admitted, m)
-				sh.byPrefix[m.prefix] = append(sh.byPrefix[m.prefix], m)
-			}
-		}
+		sh := newShelf(l, ceiling)
 		if len(sh.admitted) > 0 || ceiling.AdmitsAll(l.name) {
-			sh.counts = sync.OnceValue(sh.count)
 			v.shelves = append(v.shelves, sh)
 		}
 	}
@@ -81,6 +72,23 @@ func newView(s *snapshot, ceiling access.Ceiling) *View {
 	v.instructions = sync.OnceValue(v.writeInstructions)
 	v.fingerprint = sync.OnceValue(v.takeFingerprint)
 	return v
+}
+
+func newShelf(l *library, ceiling reach) *shelf {
+	s := &shelf{library: l, rank: map[*member]int{}, byPrefix: map[string][]*member{}}
+	s.counts = sync.OnceValue(s.count)
+	for _, m := range l.members {
+		if !ceiling.Admits(l.name, m.plugin.labels) {
+			continue
+		}
+		if _, isRepeat := s.rank[m.original]; isRepeat {
+			continue
+		}
+		s.rank[m.original] = len(s.admitted)
+		s.admitted = append(s.admitted, m)
+		s.byPrefix[m.prefix] = append(s.byPrefix[m.prefix], m)
+	}
+	return s
 }
 
 func (v *View) shelf(name string) *shelf {
@@ -93,12 +101,15 @@ func (v *View) shelf(name string) *shelf {
 
 // locate resolves a URI to a shelf of the view and an address.
 func (v *View) locate(rawURI string) (*shelf, string, error) {
-	if library, address, ok := uri.Parse(rawURI); ok {
-		if s := v.shelf(library); s != nil {
-			return s, address, nil
-		}
+	library, address, ok := uri.Parse(rawURI)
+	if !ok {
+		return nil, "", ErrNotFound
 	}
-	return nil, "", ErrNotFound
+	s := v.shelf(library)
+	if s == nil {
+		return nil, "", ErrNotFound
+	}
+	return s, address, nil
 }
 
 // holders returns the members that could serve an address.

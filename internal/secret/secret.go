@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"ambit/internal/fault"
 	"ambit/internal/textfile"
 )
 
@@ -33,10 +34,25 @@ type Source struct {
 	Dir   string // that holds [FileName], or "" if servers share the database and so cannot use a file
 }
 
-// An Error is a key that is missing or wrong.
-type Error struct{ error }
+// An Error is a key that is missing or wrong, or a secret that the key does not open. It is for operators, and not for clients.
+type Error struct{ err error }
+
+func (e Error) Error() string { return e.err.Error() }
+
+func (e Error) Unwrap() error { return e.err }
+
+// Kind makes it a [fault.Private].
+func (e Error) Kind() fault.Kind { return fault.KindUnavailable }
+
+// Public is all that a client is told.
+func (e Error) Public() string {
+	return "the server cannot use its stored mailbox passwords, and its log says why"
+}
 
 func errorf(format string, args ...any) error { return Error{fmt.Errorf(format, args...)} }
+
+// ErrDamaged is a secret that was sealed with this key, and was then altered or is opened for another purpose.
+var ErrDamaged = errorf("the stored password is damaged, or is that of another server: give it again")
 
 // A Key seals and opens secrets.
 type Key struct {
@@ -49,7 +65,8 @@ type Key struct {
 func (s Source) Key() (*Key, error) {
 	if s.Value != "" {
 		return derive(s.Value, Variable)
-	} else if s.Dir == "" {
+	}
+	if s.Dir == "" {
 		return nil, errorf("with PostgreSQL, mailbox passwords need a key in %s, the same for every server and command: make one with openssl rand -hex 32", Variable)
 	}
 	path := filepath.Join(s.Dir, FileName)
@@ -115,7 +132,7 @@ func (k *Key) Open(sealed, purpose string) (string, error) {
 	data, _ := base64.StdEncoding.DecodeString(sealed[len(k.fingerprint)+1:]) // damage shows when it is opened
 	secret, err := k.aead.Open(nil, nil, data, []byte(purpose))
 	if err != nil {
-		return "", errorf("the stored password is damaged, or is that of another server: give it again with ambit connection set")
+		return "", ErrDamaged
 	}
 	return string(secret), nil
 }

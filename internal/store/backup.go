@@ -15,7 +15,7 @@ func Backup(ctx context.Context, o Options, file string) error {
 	case o.URL != "":
 		return errors.New("only SQLite is backed up this way: use pg_dump for PostgreSQL")
 	case !o.Exists():
-		return fmt.Errorf("there is no database in %s: give the server's --data-dir", o.DataDir)
+		return fmt.Errorf("%w in %s", ErrNoDatabase, o.DataDir)
 	case err == nil:
 		return fmt.Errorf("%s exists already: choose another name", file)
 	}

@@ -16,14 +16,22 @@ import (
 // movedFile marks a data directory whose database must not be served again, or its queued mail would go twice.
 const movedFile = "moved-to-postgresql"
 
-// claim notes that this process has the SQLite database open, unless it was moved or is being.
+// A MovedError refuses a SQLite database that was moved to PostgreSQL.
+type MovedError struct {
+	Marker string // the file to delete, to go back to the database as it was before the move
+}
+
+func (e *MovedError) Error() string { return "the database was moved to PostgreSQL" }
+
+// claim notes that this process has the SQLite database open. It fails during and after a move.
 func (db *DB) claim() error {
-	marker := filepath.Join(db.DataDir, movedFile)
 	db.inUse = flock.New(filepath.Join(db.DataDir, FileName+".lock"))
 	if shared, err := db.inUse.TryRLock(); !shared {
 		return errors.Join(errors.New("the database is being moved to PostgreSQL"), err)
-	} else if _, err := os.Stat(marker); err == nil {
-		return fmt.Errorf("the database was moved to PostgreSQL: give --database or, to go back to it as it was then, delete %s", marker)
+	}
+	marker := filepath.Join(db.DataDir, movedFile)
+	if _, err := os.Stat(marker); err == nil {
+		return &MovedError{Marker: marker}
 	}
 	return nil
 }
@@ -32,7 +40,7 @@ func (db *DB) claim() error {
 // the URL, whole or not at all. The index of mail is left behind, to be synced afresh.
 func Move(ctx context.Context, o Options) error {
 	if !(Options{DataDir: o.DataDir}).Exists() {
-		return fmt.Errorf("there is no database in %s: give the server's --data-dir", o.DataDir)
+		return fmt.Errorf("%w in %s", ErrNoDatabase, o.DataDir)
 	}
 	from, err := Open(ctx, Options{DataDir: o.DataDir})
 	if err != nil {

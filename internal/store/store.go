@@ -47,8 +47,17 @@ type Options struct {
 	URL     string // of a PostgreSQL database, or "" for SQLite in DataDir
 }
 
-// ErrBadURL does not quote the URL, which may hold a password.
-var ErrBadURL = errors.New("the database must be a URL like postgres://user:password@host/name, with any special character in the password percent-encoded")
+// Errors in the [Options]. A front end may add which of its settings to change.
+var (
+	// ErrBadURL does not quote the URL, which may hold a password.
+	ErrBadURL = errors.New("the database must be a URL like postgres://user:password@host/name, with any special character in the password percent-encoded")
+
+	// ErrNoDatabase is a data directory that holds no SQLite database.
+	ErrNoDatabase = errors.New("there is no database")
+
+	// ErrCannotMake is a data directory where the SQLite database cannot be made.
+	ErrCannotMake = errors.New("cannot make the database")
+)
 
 // Exists reports whether [Open] would find a database, and not make one.
 func (o Options) Exists() bool {
@@ -139,7 +148,7 @@ func openSQLite(dir string) (*sql.DB, error) {
 		err = createPrivate(path)
 	}
 	if err != nil && !errors.Is(err, os.ErrExist) {
-		return nil, fmt.Errorf("cannot make the database: %w; choose another place with --data-dir", err)
+		return nil, fmt.Errorf("%w: %w", ErrCannotMake, err)
 	}
 	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "foreign_keys(on)"}}
 	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}).String())

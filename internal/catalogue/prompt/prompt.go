@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"ambit/internal/catalogue/frontmatter"
+	"ambit/internal/fault"
 )
 
 // Limits on one prompt.
@@ -31,6 +32,9 @@ type Argument struct {
 type ArgumentError struct{ message string }
 
 func (e *ArgumentError) Error() string { return e.message }
+
+// Kind makes it a [fault.Error].
+func (e *ArgumentError) Kind() fault.Kind { return fault.KindInvalid }
 
 var errTooLong = &ArgumentError{fmt.Sprintf("with these arguments the prompt would be larger than %d MiB", MaxRendered>>20)}
 

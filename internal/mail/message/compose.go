@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/rand"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"ambit/internal/fault"
 )
 
 // Limits on a message that is written. The sizes are in bytes.
@@ -20,7 +21,7 @@ const (
 )
 
 // ErrTooLarge is a message whose attachments are past [MaxAttached].
-var ErrTooLarge = fmt.Errorf("the attachments are too large: together they may be %d MiB", MaxAttached>>20)
+var ErrTooLarge = fault.Invalid("the attachments are too large: together they may be %d MiB", MaxAttached>>20)
 
 // A Composed is a message that is yet to be written. Its addresses must be from [ParseAddress].
 type Composed struct {
@@ -83,9 +84,9 @@ func (c Composed) check() error {
 	case size > MaxAttached:
 		return ErrTooLarge
 	case len(c.Attachments) > MaxAttachments:
-		return fmt.Errorf("a message may have %d attachments", MaxAttachments)
+		return fault.Invalid("a message may have %d attachments", MaxAttachments)
 	case max(len(c.Text), len(c.HTML)) > MaxBody:
-		return fmt.Errorf("the text and the HTML may each be %d MiB", MaxBody>>20)
+		return fault.Invalid("the text and the HTML may each be %d MiB", MaxBody>>20)
 	}
 	return CheckLine("the subject", c.Subject, MaxSubject)
 }

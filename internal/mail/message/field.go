@@ -2,7 +2,6 @@ package message
 
 import (
 	"encoding/base64"
-	"fmt"
 	"mime"
 	"net/mail"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/net/idna"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
 	"ambit/internal/words"
 )
 
@@ -20,9 +20,10 @@ import (
 func CheckLine(what, text string, limit int) error {
 	isBreak := func(r rune) bool { return unicode.IsControl(r) && r != '\t' || r == 0x2028 || r == 0x2029 }
 	if strings.ContainsFunc(text, isBreak) || !utf8.ValidString(text) {
-		return fmt.Errorf("%s must be one line of text, with no line break or control character", what)
-	} else if utf8.RuneCountInString(text) > limit {
-		return fmt.Errorf("%s may be %d characters long", what, limit)
+		return fault.Invalid("%s must be one line of text, with no line break or control character", what)
+	}
+	if utf8.RuneCountInString(text) > limit {
+		return fault.Invalid("%s may be %d characters long", what, limit)
 	}
 	return nil
 }
@@ -36,7 +37,8 @@ func ParseAddress(text string) (Address, error) {
 	}
 	parsed, err := addressParser.Parse(text)
 	if err != nil {
-		return Address{}, fmt.Errorf("%q is not one email address, such as name@example.com or Name <name@example.com>", words.Shorten(text, 100))
+		const problem = " is not one email address, such as name@example.com or Name <name@example.com>"
+		return Address{}, fault.Quoting("an address"+problem, fault.Invalid("%q"+problem, words.Shorten(text, 100)))
 	}
 	return Address{parsed.Name, parsed.Address}.Writable()
 }

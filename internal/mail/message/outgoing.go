@@ -4,14 +4,14 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/emersion/go-message/textproto"
+
+	"ambit/internal/fault"
 )
 
 // An Outgoing is the exact bytes that are to leave, with the envelope that they name.
@@ -38,7 +38,7 @@ var lineEnd = regexp.MustCompile(`\r\n?|\n`)
 // from an IMAP server may be a stranger's, so for one of those the reader calls ToSend.
 func ToSend(draft []byte) (o Outgoing, err error) {
 	if len(draft) > MaxWritten {
-		return o, fmt.Errorf("the message is too large: it may be %d MiB as it travels", MaxWritten>>20)
+		return o, fault.Invalid("the message is too large: it may be %d MiB as it travels", MaxWritten>>20)
 	}
 	// Some servers would take a dot between bare line ends for the end of the message, and the rest for commands.
 	if ends := bytes.Count(draft, []byte("\r\n")); ends != bytes.Count(draft, []byte("\r")) || ends != bytes.Count(draft, []byte("\n")) {
@@ -47,7 +47,7 @@ func ToSend(draft []byte) (o Outgoing, err error) {
 	top, body := SplitHeader(draft)
 	header, err := textproto.ReadHeader(bufio.NewReader(bytes.NewReader(top)))
 	if err != nil || len(top) > maxHeaderSize {
-		return o, errors.New("its header cannot be read with certainty")
+		return o, fault.Invalid("its header cannot be read with certainty")
 	}
 	from, err := o.readEnvelope(header)
 	if err != nil {
@@ -77,13 +77,13 @@ func (o *Outgoing) readEnvelope(header textproto.Header) (from Address, err erro
 	for fields := header.Fields(); fields.Next(); {
 		name := strings.ToLower(fields.Key())
 		if strings.HasPrefix(name, "resent-") {
-			return from, errors.New("it has Resent fields, which name other senders or recipients")
+			return from, fault.Invalid("it has Resent fields, which name other senders or recipients")
 		} else if !slices.Contains([]string{"from", "to", "cc", "bcc"}, name) || strings.TrimSpace(fields.Value()) == "" {
 			continue
 		}
 		list, err := addressParser.ParseList(fields.Value())
 		if err != nil {
-			return from, fmt.Errorf("its %s field is not a list of addresses", fields.Key())
+			return from, fault.Invalid("its %s field is not a list of addresses", fields.Key())
 		}
 		for _, parsed := range list {
 			a, err := Address{Email: parsed.Address}.Writable()
@@ -100,15 +100,15 @@ func (o *Outgoing) readEnvelope(header textproto.Header) (from Address, err erro
 		}
 	}
 	if len(senders) != 1 {
-		return from, errors.New("it must have exactly one From address")
+		return from, fault.Invalid("it must have exactly one From address")
 	} else if len(o.Recipients) == 0 {
-		return from, errors.New("the message has no recipient")
+		return from, fault.Invalid("the message has no recipient")
 	}
 	return senders[0], nil
 }
 
 // ErrTooManyRecipients is a message with more than [MaxRecipients].
-var ErrTooManyRecipients = fmt.Errorf("a message may have %d recipients", MaxRecipients)
+var ErrTooManyRecipients = fault.Invalid("a message may have %d recipients", MaxRecipients)
 
 // SplitHeader cuts a message after its first empty line.
 func SplitHeader(raw []byte) (header, body []byte) {
