@@ -102,7 +102,7 @@ libraries:
 
 func TestScopeIsCheckedOnEveryCallOfAKeyThatMayNotReadTheCatalogue(t *testing.T) {
 	live := serve(t, files{"skills/a/SKILL.md": skill("a", "")})
-	mailOnly, err := access.Resolve(access.Person{}, access.Credential{Permissions: access.NewPermissions(access.EmailsSend)}, time.Now())
+	mailOnly, err := access.Resolve(access.Person{}, access.Credential{Permissions: access.PermissionLimit{Named: access.NewPermissions(access.EmailsSend)}}, time.Now())
 	testkit.Must(t, err)
 	scope, err := access.ParseScope("library=lib")
 	testkit.Must(t, err)
