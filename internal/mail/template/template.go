@@ -2,16 +2,13 @@
 package template
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"html"
 	"regexp"
 	"slices"
 	"strings"
 
+	"ambit/internal/fault"
 	"ambit/internal/mail/message"
-	"ambit/internal/team"
 	"ambit/internal/words"
 )
 
@@ -37,30 +34,44 @@ var (
 
 func (t Template) check() error {
 	if t.Name == "" {
-		return team.InField("name", errors.New("a template needs a name"))
+		return fault.InField("name", fault.Invalid("a template needs a name"))
 	}
-	return cmp.Or(
-		team.InField("name", message.CheckLine("the name", t.Name, maxName)),
-		team.InField("subject", cmp.Or(message.CheckLine("the subject", t.Subject, maxSubject), checkText(t.Subject))),
-		team.InField("text", checkText(t.Text)),
-		team.InField("html", cmp.Or(checkText(t.HTML), checkTags(t.HTML))),
-	)
+	if err := message.CheckLine("the name", t.Name, maxName); err != nil {
+		return fault.InField("name", err)
+	}
+	if err := message.CheckLine("the subject", t.Subject, maxSubject); err != nil {
+		return fault.InField("subject", err)
+	}
+	if err := checkText(t.Subject); err != nil {
+		return fault.InField("subject", err)
+	}
+	if err := checkText(t.Text); err != nil {
+		return fault.InField("text", err)
+	}
+	if err := checkText(t.HTML); err != nil {
+		return fault.InField("html", err)
+	}
+	return fault.InField("html", checkTags(t.HTML))
 }
 
 func checkText(text string) error {
 	if len(text) > maxSize || strings.ContainsRune(text, 0) {
-		return fmt.Errorf("a template's text and HTML may each be %d KiB of text", maxSize>>10)
-	} else if _, rest, stray := strings.Cut(variable.ReplaceAllString(text, " "), "{{"); stray {
-		return fmt.Errorf("%q is not a variable: write {{ name }}, with letters, digits, _ . or - in the name", words.Shorten("{{"+rest, 30))
+		return fault.Invalid("a template's text and HTML may each be %d KiB of text", maxSize>>10)
+	}
+	_, rest, hasStray := strings.Cut(variable.ReplaceAllString(text, " "), "{{")
+	if hasStray {
+		err := fault.Invalid("%q is not a variable: write {{ name }}, with letters, digits, _ . or - in the name", words.Shorten("{{"+rest, 30))
+		return fault.Quoting("a variable is malformed", err)
 	}
 	return nil
 }
 
-// checkTags is needed because escaping would not keep a value from adding an attribute.
+// checkTags refuses a variable that is inside a tag and outside quotes. There, even an escaped value could add an attribute.
 func checkTags(page string) error {
-	for _, found := range tag.FindAllString(page[:min(len(page), maxSize)], -1) {
+	for _, found := range tag.FindAllString(page, -1) {
 		if strings.Contains(quoted.ReplaceAllString(found, ""), "{{") {
-			return fmt.Errorf("a variable within a tag must be between quotes: %s", words.Shorten(found, 100))
+			const rule = "a variable within a tag must be between quotes"
+			return fault.Quoting(rule, fault.Invalid("%s: %s", rule, words.Shorten(found, 100)))
 		}
 	}
 	return nil
@@ -85,21 +96,24 @@ func (t Template) Render(values map[string]string) (Template, error) {
 		return given
 	})
 	if len(missing) > 0 {
-		return Template{}, fmt.Errorf("the template %q needs a value for: %s", t.Name, words.Shorten(strings.Join(missing, ", "), 1000))
+		return Template{}, fault.Invalid("the template %q needs a value for: %s", t.Name, words.Shorten(strings.Join(missing, ", "), 1000))
 	}
 	size := 0
 	fill := func(text string, escape func(string) string) string {
 		return variable.ReplaceAllStringFunc(text, func(match string) string {
 			value := values[variable.FindStringSubmatch(match)[1]]
-			if size += len(value); size > message.MaxBody {
+			size += len(value)
+			if size > message.MaxBody {
 				return ""
 			}
 			return escape(value)
 		})
 	}
-	t.Subject, t.Text, t.HTML = fill(t.Subject, strings.Clone), fill(t.Text, strings.Clone), fill(t.HTML, html.EscapeString)
+	t.Subject = fill(t.Subject, strings.Clone)
+	t.Text = fill(t.Text, strings.Clone)
+	t.HTML = fill(t.HTML, html.EscapeString)
 	if size > message.MaxBody {
-		return Template{}, fmt.Errorf("the values may add %d MiB to a template", message.MaxBody>>20)
+		return Template{}, fault.Invalid("the values may add %d MiB to a template", message.MaxBody>>20)
 	}
 	return t, nil
 }

@@ -1,0 +1,78 @@
+// Package app wires together the parts of Ambit that live in the database, and runs the work
+// that no request asks for. It is for the command line and the server's start. A tool or a page
+// never gets an App, only a handle from the gate.
+package app
+
+import (
+	"log/slog"
+
+	"ambit/internal/audit"
+	"ambit/internal/connection"
+	"ambit/internal/gate"
+	"ambit/internal/mail"
+	"ambit/internal/mail/provider"
+	"ambit/internal/mail/rule"
+	"ambit/internal/mail/template"
+	"ambit/internal/secret"
+	"ambit/internal/signin"
+	"ambit/internal/store"
+	"ambit/internal/team"
+)
+
+// Options are what an App needs.
+type Options struct {
+	DB        *store.DB
+	Secrets   secret.Source
+	Providers []provider.OAuth
+	Logger    *slog.Logger
+	SendLimit int // messages an hour for each credential, or 0 for any number
+}
+
+// An App is the domains of one database. It is safe for concurrent use.
+type App struct {
+	DB          *store.DB
+	Audit       *audit.Log
+	Team        *team.Team
+	SignIn      *signin.Service
+	Connections *connection.Store
+	Templates   template.Store
+	Mail        *mail.Service
+	Rules       *rule.Store
+
+	logger *slog.Logger
+}
+
+// New returns an App. It starts nothing.
+func New(o Options) *App {
+	a := &App{DB: o.DB, logger: o.Logger}
+	a.Audit = audit.NewLog(o.DB, o.Logger)
+	a.Team = team.New(o.DB)
+	a.SignIn = signin.New(o.DB, a.Audit, o.Logger)
+	a.Connections = connection.NewStore(o.DB, o.Secrets)
+	a.Templates = template.NewStore(o.DB)
+	a.Mail = mail.New(mail.Options{
+		DB:          o.DB,
+		Team:        a.Team,
+		Connections: a.Connections,
+		Templates:   a.Templates,
+		Providers:   o.Providers,
+		Logger:      o.Logger,
+		SendLimit:   o.SendLimit,
+	})
+	a.Rules = rule.NewStore(o.DB, a.Team, a.Templates)
+	return a
+}
+
+// Admin returns what an actor may see and change of the team.
+func (a *App) Admin(actor team.Actor) gate.Admin {
+	return gate.Admin{
+		Team:   team.NewAdmin(a.DB, actor),
+		SignIn: signin.NewAdmin(a.DB, actor),
+		Mail:   a.Mail.Admin(actor),
+	}
+}
+
+// Domains returns what a gate stands in front of.
+func (a *App) Domains() gate.Domains {
+	return gate.Domains{Audit: a.Audit, Team: a.Team, Mail: a.Mail, Rules: a.Rules, Templates: a.Templates, Admin: a.Admin}
+}

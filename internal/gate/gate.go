@@ -1,0 +1,132 @@
+// Package gate is the one way from a front end to the catalogue, the team and the mail. MCP, the
+// console and rules all come through it, and every call takes the same steps:
+//
+//	find the tool → find its target → authorise → throttle → record the start → run → record the end
+//
+// What runs gets a handle on its target, made from the ceiling that was checked, and nothing else.
+// The package knows no wire format, and no particular tool.
+package gate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"ambit/internal/access"
+	"ambit/internal/audit"
+	"ambit/internal/catalogue"
+	"ambit/internal/mail"
+	"ambit/internal/mail/rule"
+	"ambit/internal/mail/template"
+	"ambit/internal/signin"
+	"ambit/internal/team"
+	"ambit/internal/throttle"
+)
+
+// Domains are the parts of Ambit that live in the database. They are zero in a process that has none, where nobody can sign in.
+type Domains struct {
+	Audit     *audit.Log
+	Team      *team.Team
+	Mail      *mail.Service
+	Rules     *rule.Store
+	Templates template.Store
+	Admin     func(team.Actor) Admin
+}
+
+// An Admin changes the team as far as one [team.Actor] may. Each change is
+// checked again in its own transaction, and has its audit entry there.
+type Admin struct {
+	Team   *team.Admin
+	SignIn *signin.Admin
+	Mail   mail.Admin
+}
+
+// Options are what a Gate needs.
+type Options struct {
+	Tools     []*Tool
+	Catalogue *catalogue.Live
+	Domains   Domains
+	RateLimit int // requests a minute for each credential, or 0 for any number
+}
+
+// A Gate is safe for concurrent use.
+type Gate struct {
+	tools     []*Tool
+	catalogue *catalogue.Live
+	domains   Domains
+	requests  *throttle.Limiter
+}
+
+// New returns a Gate.
+func New(o Options) *Gate {
+	return &Gate{tools: slices.Clone(o.Tools), catalogue: o.Catalogue, domains: o.Domains, requests: throttle.New(o.RateLimit)}
+}
+
+// A Client is what a front end knows of the program that calls. It changes which tools are listed, and never what is allowed.
+type Client struct {
+	Native Features
+
+	// ListsEveryMailbox is for a client whose list of tools may not change with the active connection.
+	ListsEveryMailbox bool
+
+	// SetsScope is for a client that may narrow its own catalogue. A scope that names nothing then refuses every call.
+	SetsScope bool
+}
+
+// Features are the parts of MCP that a client has for itself, and so needs no mirror tools for.
+type Features struct{ Resources, Prompts bool }
+
+// A Caller is one request. However many calls it makes, it counts once against its
+// credential's rate, and sees one snapshot of the catalogue. It is not safe for concurrent use.
+type Caller struct {
+	gate    *Gate
+	ceiling access.Ceiling
+	client  Client
+
+	view            *catalogue.View // once it has been needed
+	isCounted       bool
+	tooFast         *access.Refusal // if it was counted, and was past the rate
+	recordedRefusal error           // so that a call within another records it once
+}
+
+// Caller returns the Caller for a request, whose ceiling has just been resolved.
+func (g *Gate) Caller(ceiling access.Ceiling, client Client) *Caller {
+	return &Caller{gate: g, ceiling: ceiling, client: client}
+}
+
+// Uncounted returns c, marked as a request that does not count against the rate.
+func (c *Caller) Uncounted() *Caller {
+	c.isCounted = true
+	return c
+}
+
+// throttle counts the request, the first time that it is asked. It records one refusal a minute for each credential.
+func (c *Caller) throttle(ctx context.Context, action string) *access.Refusal {
+	who := c.ceiling.Who()
+	if c.isCounted || !who.IsSignedIn() {
+		return c.tooFast
+	}
+	c.isCounted = true
+	wait, report := c.gate.requests.Take(string(who.CredentialID))
+	if wait == 0 {
+		return nil
+	}
+	c.tooFast = access.TooFast(fmt.Sprintf("this %s may make %d requests a minute", who.Kind, c.gate.requests.PerMinute), wait)
+	if report {
+		c.recordRefusal(ctx, audit.Entry{Action: action}.By(who), c.tooFast)
+	}
+	return c.tooFast
+}
+
+// catalogueView returns the slice of the catalogue that the ceiling reaches.
+func (c *Caller) catalogueView() (*catalogue.View, error) {
+	if c.view != nil {
+		return c.view, nil
+	}
+	view, err := c.gate.catalogue.View(c.ceiling)
+	if err != nil {
+		return nil, err
+	}
+	c.view = view
+	return view, nil
+}

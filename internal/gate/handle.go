@@ -1,0 +1,151 @@
+package gate
+
+import (
+	"context"
+
+	"ambit/internal/access"
+	"ambit/internal/audit"
+	"ambit/internal/catalogue"
+	"ambit/internal/mail"
+	"ambit/internal/mail/rule"
+	"ambit/internal/mail/template"
+	"ambit/internal/team"
+)
+
+// A Self describes a caller to themselves. It reaches nothing.
+type Self struct {
+	Ceiling access.Ceiling
+	Client  Client
+	Tools   []*Tool // every one, whoever may use it
+}
+
+func (c *Caller) self() Self { return Self{Ceiling: c.ceiling, Client: c.client, Tools: c.gate.tools} }
+
+// An Account is the handle on what belongs to no one workspace. It reads no mail.
+type Account struct {
+	Self   Self
+	Report Report
+
+	call *call
+}
+
+func (c *call) account() *Account { return &Account{Self: c.caller.self(), Report: Report{c}, call: c} }
+
+// Admin returns what the caller may see and change of the team. Only a console session may do anything with it.
+func (a *Account) Admin() Admin {
+	caller := a.call.caller
+	return caller.gate.domains.Admin(team.ActorOf(caller.ceiling))
+}
+
+// Catalogue returns the caller's slice, narrowed by any scopes.
+func (a *Account) Catalogue(scopes ...access.Scope) (*catalogue.View, error) {
+	caller := a.call.caller
+	if len(scopes) == 0 {
+		return caller.catalogueView()
+	}
+	return caller.gate.catalogue.View(caller.ceiling.Within(scopes...))
+}
+
+// Diagnostics returns the state of every source, to an operator.
+func (a *Account) Diagnostics() (catalogue.Report, error) {
+	caller := a.call.caller
+	if err := caller.ceiling.Require(access.ServerOperate); err != nil {
+		return catalogue.Report{}, err
+	}
+	return caller.gate.catalogue.Report(), nil
+}
+
+// CheckScope checks a scope against the whole catalogue, for an operator.
+func (a *Account) CheckScope(scope access.Scope) error {
+	caller := a.call.caller
+	if err := caller.ceiling.Require(access.ServerOperate); err != nil {
+		return err
+	}
+	return caller.gate.catalogue.CheckScope(scope)
+}
+
+// Status returns how far the index of one of the caller's mailboxes can be trusted.
+func (a *Account) Status(ctx context.Context, id access.ConnectionID) (mail.Status, error) {
+	caller := a.call.caller
+	m, isReached := caller.ceiling.Mailbox(id)
+	if !isReached {
+		return mail.Status{}, ErrNoConnection
+	}
+	box, err := caller.gate.domains.Mail.Open(ctx, m)
+	if err != nil {
+		return mail.Status{}, err
+	}
+	return box.Status(), nil
+}
+
+// A Workspace is the handle on one workspace. It reads no mail.
+type Workspace struct {
+	Account   *Account
+	Ceiling   access.Workspace
+	Templates template.Set
+	Audit     audit.View
+}
+
+func (c *call) workspace(w access.Workspace) *Workspace {
+	domains := c.caller.gate.domains
+	return &Workspace{Account: c.account(), Ceiling: w, Templates: domains.Templates.In(w), Audit: domains.Audit.In(w)}
+}
+
+// A Mailbox is the handle on one mailbox.
+type Mailbox struct {
+	Self      Self
+	Report    Report
+	Ceiling   access.Mailbox
+	Mail      *mail.Mailbox
+	Rules     rule.Set
+	Templates template.Set // of its workspace
+
+	call *call
+}
+
+func (c *call) mailbox(ctx context.Context, m access.Mailbox) (*Mailbox, error) {
+	domains := c.caller.gate.domains
+	box, err := domains.Mail.Open(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	return &Mailbox{
+		Self:      c.caller.self(),
+		Report:    Report{c},
+		Ceiling:   m,
+		Mail:      box,
+		Rules:     domains.Rules.In(box),
+		Templates: domains.Templates.In(m.Workspace()),
+		call:      c,
+	}, nil
+}
+
+// Activate makes this the active mailbox of the caller's credential.
+func (b *Mailbox) Activate(ctx context.Context) error {
+	return b.call.caller.gate.domains.Team.SetActive(ctx, b.Ceiling)
+}
+
+// MakeDefault makes this the mailbox that the person's credentials start on.
+func (b *Mailbox) MakeDefault(ctx context.Context) error {
+	return b.call.caller.gate.domains.Team.SetDefault(ctx, b.Ceiling)
+}
+
+// SourceOf returns the mailbox to take an attachment from. If that is another of the caller's, the
+// read passes the gate as a call of its own, and so is checked and recorded there.
+func (b *Mailbox) SourceOf(ctx context.Context, attachmentID string) (*mail.Mailbox, error) {
+	caller := b.call.caller
+	owner, isReached := mail.Owner(attachmentID, caller.ceiling.Mailboxes())
+	if !isReached || owner.ID() == b.Ceiling.ID() {
+		return b.Mail, nil
+	}
+	action := Action{Name: b.call.action.Name, Needs: []access.Permission{access.ThreadsRead}, Effect: Reads, Detail: "attach " + attachmentID}
+	var source *mail.Mailbox
+	err := caller.OnMailbox(ctx, action, owner.ID(), func(_ context.Context, other *Mailbox) error {
+		source = other.Mail
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return source, nil
+}

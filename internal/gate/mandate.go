@@ -1,0 +1,46 @@
+package gate
+
+import (
+	"context"
+	"errors"
+
+	"ambit/internal/access"
+	"ambit/internal/audit"
+	"ambit/internal/team"
+)
+
+// Under runs fn for work that is done later, such as a rule. The ceiling is the one that a
+// request with the mandate's credential would have now. The work does not count against that credential's rate.
+//
+// The error has [fault.KindRefused] if the mandate has lapsed, or no longer allows the action.
+// Such a refusal is recorded unless the action is [Unrecorded], since nobody asked for this work.
+func (g *Gate) Under(ctx context.Context, mandate team.Mandate, action Action, fn func(context.Context, *Mailbox) error) error {
+	m, err := g.domains.Team.Renew(ctx, mandate)
+	if lapsed, isLapsed := errors.AsType[*team.LapsedError](err); isLapsed {
+		g.recordDenial(ctx, lapsed.Entry, action, err)
+		return err
+	}
+	if err != nil {
+		return err
+	}
+
+	// The caller has the zero ceiling, so the handle reaches no other mailbox.
+	call := g.Caller(access.Ceiling{}, Client{}).newCall(action)
+	call.entry = call.entry.By(m.Who())
+	call.authoriseOn(m)
+	if call.denial != nil {
+		g.recordDenial(ctx, call.entry, action, call.denial)
+	}
+	return call.passOn(ctx, m, fn)
+}
+
+func (g *Gate) recordDenial(ctx context.Context, e audit.Entry, action Action, denial error) {
+	if action.Effect == Unrecorded {
+		return
+	}
+	e.Action = action.Name
+	e.Detail = action.Detail
+	e.At = action.At
+	e.ID = action.ID
+	_ = g.domains.Audit.Record(ctx, e.Ended(denial)) // it is refused either way, and the log reports its own failure
+}

@@ -1,0 +1,138 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"ambit/internal/access"
+	"ambit/internal/audit"
+	"ambit/internal/fault"
+)
+
+// An Action is what a call does, as the gate checks and records it.
+type Action struct {
+	Name   string // in the audit log
+	Needs  []access.Permission
+	Effect Effect
+	Detail string // for the audit log; it holds no text of a message
+
+	// Work that may be tried again gives the same At and ID each time, and so has one audit entry.
+	At time.Time
+	ID string
+}
+
+// An Effect decides what the audit log gets of a call. A refusal is recorded whatever the Effect.
+type Effect int
+
+// The zero Effect is the strictest.
+const (
+	// Changes is recorded before it runs and again after. If its start cannot be recorded, it does not run.
+	Changes Effect = iota
+
+	// Reads is recorded after it runs. If that cannot be recorded, the caller is shown nothing.
+	Reads
+
+	// Unrecorded is for what reads no mail, and changes nothing but through an [Admin], which keeps its own record.
+	Unrecorded
+)
+
+// A call is an action on its way through the gate.
+type call struct {
+	caller *Caller
+	action Action
+	entry  audit.Entry
+
+	denial  error // from finding the target and authorising
+	mistake error // in the arguments; only a caller who is authorised is told of it
+	failure error // that the handler reported in a result, and not as an error
+}
+
+func (c *Caller) newCall(action Action) *call {
+	entry := audit.Entry{Action: action.Name, Detail: action.Detail, At: action.At, ID: action.ID}
+	return &call{caller: c, action: action, entry: entry.By(c.ceiling.Who())}
+}
+
+// pass takes a call whose target has been found and authorised through the remaining steps.
+func (c *call) pass(ctx context.Context, run func(context.Context) error) error {
+	if err := c.admit(ctx); err != nil {
+		return err
+	}
+	if c.mistake != nil {
+		return c.recordEnd(ctx, c.mistake)
+	}
+	if err := c.recordStart(ctx); err != nil {
+		return err
+	}
+	return c.recordEnd(ctx, run(ctx))
+}
+
+// admit throttles a call, and returns why it may not go on. A call that is
+// denied counts against the rate too, so that no flood of them fills the audit log.
+func (c *call) admit(ctx context.Context) error {
+	tooFast := c.caller.throttle(ctx, c.action.Name)
+	if c.caller.client.SetsScope {
+		if _, err := c.caller.catalogueView(); err != nil {
+			return err
+		}
+	}
+	if c.denial != nil {
+		if tooFast == nil {
+			c.caller.recordRefusal(ctx, c.entry, c.denial)
+		}
+		return c.denial // which says more than the rate does
+	}
+	if tooFast != nil {
+		return tooFast
+	}
+	return nil
+}
+
+func (c *call) recordStart(ctx context.Context) error {
+	if c.action.Effect != Changes {
+		return nil
+	}
+	started, err := c.caller.gate.domains.Audit.Start(ctx, c.entry)
+	if err != nil {
+		return err
+	}
+	c.entry = started
+	return nil
+}
+
+// recordEnd returns the error that the caller gets.
+func (c *call) recordEnd(ctx context.Context, err error) error {
+	if c.action.Effect == Unrecorded {
+		c.caller.recordRefusal(ctx, c.entry, err)
+		return err
+	}
+	outcome := err
+	if outcome == nil {
+		outcome = c.failure
+	}
+	c.caller.recordedRefusal = err
+	recordErr := c.caller.gate.domains.Audit.Record(ctx, c.entry.Ended(outcome))
+	if recordErr != nil && c.action.Effect == Reads {
+		return recordErr
+	}
+	return err // a change has been made by now, and has the entry of its start
+}
+
+// recordRefusal records an error if it is a refusal of someone who is signed in, and has no entry yet.
+func (c *Caller) recordRefusal(ctx context.Context, e audit.Entry, err error) {
+	refusal, isRefusal := errors.AsType[*access.Refusal](err)
+	if !isRefusal || !c.ceiling.Who().IsSignedIn() || errors.Is(c.recordedRefusal, refusal) {
+		return
+	}
+	c.recordedRefusal = refusal
+	_ = c.gate.domains.Audit.Record(ctx, e.Ended(refusal)) // it is refused either way, and the log reports its own failure
+}
+
+// A Report adds what a handler has learnt to the audit entry of its call's end.
+type Report struct{ call *call }
+
+// SetDetail replaces the detail that the call started with.
+func (r Report) SetDetail(detail string) { r.call.entry.Detail = detail }
+
+// Fail marks as failed a call whose result says so, though its handler returns no error.
+func (r Report) Fail(reason string) { r.call.failure = fault.Conflict("%s", reason) }

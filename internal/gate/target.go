@@ -1,0 +1,189 @@
+package gate
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"ambit/internal/access"
+	"ambit/internal/catalogue"
+	"ambit/internal/connection"
+	"ambit/internal/fault"
+	"ambit/internal/mail"
+	"ambit/internal/team"
+)
+
+// OnCatalogue runs fn with the caller's slice of the catalogue. The caller need not be signed in.
+func (c *Caller) OnCatalogue(ctx context.Context, name string, needs []access.Permission, fn func(context.Context, *catalogue.View) error) error {
+	call := c.newCall(Action{Name: name, Needs: needs, Effect: Unrecorded})
+	call.denial = c.ceiling.Require(needs...)
+	return call.pass(ctx, func(ctx context.Context) error {
+		view, err := c.catalogueView()
+		if err != nil {
+			return err
+		}
+		return fn(ctx, view)
+	})
+}
+
+// OnServer runs fn for someone who is signed in. The action's permissions are checked over the whole server.
+func (c *Caller) OnServer(ctx context.Context, action Action, fn func(context.Context, *Account) error) error {
+	call := c.newCall(action)
+	call.authoriseOnServer()
+	return call.pass(ctx, func(ctx context.Context) error { return fn(ctx, call.account()) })
+}
+
+func (c *call) authoriseOnServer() {
+	if !c.caller.ceiling.Who().IsSignedIn() {
+		c.denial = team.ErrSignedOut
+		return
+	}
+	c.denial = c.caller.ceiling.Require(c.action.Needs...)
+}
+
+// InWorkspace runs fn in one workspace. A workspace outside the ceiling is not found.
+func (c *Caller) InWorkspace(ctx context.Context, action Action, id access.WorkspaceID, fn func(context.Context, *Workspace) error) error {
+	call := c.newCall(action)
+	w := call.authoriseInWorkspace(id)
+	return call.pass(ctx, func(ctx context.Context) error { return fn(ctx, call.workspace(w)) })
+}
+
+func (c *call) authoriseInWorkspace(id access.WorkspaceID) access.Workspace {
+	if !c.caller.ceiling.Who().IsSignedIn() {
+		c.denial = team.ErrSignedOut
+		return access.Workspace{}
+	}
+	w, isReached := c.caller.ceiling.Workspace(id)
+	if !isReached {
+		c.denial = team.ErrNoWorkspace
+		return access.Workspace{}
+	}
+	c.entry = c.entry.In(w)
+	c.denial = w.Require(c.action.Needs...)
+	return w
+}
+
+// OnMailbox runs fn on one mailbox. A mailbox outside the ceiling is not found.
+func (c *Caller) OnMailbox(ctx context.Context, action Action, id access.ConnectionID, fn func(context.Context, *Mailbox) error) error {
+	call := c.newCall(action)
+	m, isReached := c.ceiling.Mailbox(id)
+	switch {
+	case !c.ceiling.Who().IsSignedIn():
+		call.denial = team.ErrSignedOut
+	case !isReached:
+		call.denial = connection.ErrNotFound
+	default:
+		call.authoriseOn(m)
+	}
+	return call.passOn(ctx, m, fn)
+}
+
+func (c *call) authoriseOn(m access.Mailbox) {
+	c.entry = c.entry.On(m)
+	c.denial = m.Require(c.action.Needs...)
+}
+
+// passOn is [call.pass] for a handler that gets a mailbox.
+func (c *call) passOn(ctx context.Context, m access.Mailbox, fn func(context.Context, *Mailbox) error) error {
+	return c.pass(ctx, func(ctx context.Context) error {
+		box, err := c.mailbox(ctx, m)
+		if err != nil {
+			return err
+		}
+		return fn(ctx, box)
+	})
+}
+
+// A Target is the arguments of a tool that say which mailbox a call is for. With none of them, that is the active mailbox.
+type Target struct {
+	Connection string   // the address or the id of a mailbox
+	IDs        []string // of threads, messages and the like; each says which mailbox it is from
+	MustBeNamed bool    // the active mailbox does not stand in for a Connection that is empty
+}
+
+// authoriseOnTarget returns the mailbox that a tool's arguments lead to. It checks the permissions
+// on each mailbox that they name, so that a refusal comes before any mistake in them.
+func (c *call) authoriseOnTarget(t Target) access.Mailbox {
+	ceiling := c.caller.ceiling
+	active, hasMailbox := ceiling.Active()
+	if !hasMailbox {
+		c.denial = ceiling.Require(c.action.Needs...)
+		c.mistake = ErrNoConnection // if the tool needs no permission
+		return access.Mailbox{}
+	}
+	found, mistake := t.find(ceiling)
+	if mistake != nil {
+		c.mistake = mistake
+	}
+	isAllowed := func(m access.Mailbox) bool { return m.Require(c.action.Needs...) == nil }
+	if len(found) == 0 && !slices.ContainsFunc(ceiling.Mailboxes(), isAllowed) {
+		found = []access.Mailbox{active} // to be refused on, since no other name would do better
+	}
+	for _, m := range found {
+		c.authoriseOn(m)
+		if c.denial != nil {
+			return access.Mailbox{}
+		}
+	}
+	if len(found) != 1 {
+		return access.Mailbox{}
+	}
+	return found[0]
+}
+
+// ErrNoConnection is an argument that names no mailbox within the ceiling.
+var ErrNoConnection = fault.NotFound("connection not found: see getConnections")
+
+// find returns the mailboxes of the ids, or else the one that is named, or else the active one.
+// It returns exactly one unless it also returns an error.
+func (t Target) find(ceiling access.Ceiling) ([]access.Mailbox, error) {
+	owners := ownersOf(t.IDs, ceiling)
+	if len(owners) > 1 {
+		return owners, fault.Invalid("the ids are from several mailboxes: make one call for each")
+	}
+	if len(owners) == 1 && owners[0].IsNamed(t.Connection) {
+		return owners, nil // even if several workspaces have that address
+	}
+	chosen, _ := ceiling.Active()
+	if t.Connection != "" || t.MustBeNamed {
+		var err error
+		chosen, err = named(ceiling, t.Connection)
+		if err != nil {
+			return owners, err
+		}
+	}
+	if len(owners) == 1 {
+		return owners, nil
+	}
+	return []access.Mailbox{chosen}, nil
+}
+
+// ownersOf returns each mailbox that one of the ids is from. An id from outside the ceiling counts as no id at all.
+func ownersOf(ids []string, ceiling access.Ceiling) []access.Mailbox {
+	reached := ceiling.Mailboxes()
+	var owners []access.Mailbox
+	for _, id := range ids {
+		owner, isReached := mail.Owner(id, reached)
+		isKnown := slices.ContainsFunc(owners, func(m access.Mailbox) bool { return m.ID() == owner.ID() })
+		if isReached && !isKnown {
+			owners = append(owners, owner)
+		}
+	}
+	return owners
+}
+
+// named returns the mailbox that has an address or an id.
+func named(ceiling access.Ceiling, name string) (access.Mailbox, error) {
+	found := slices.DeleteFunc(ceiling.Mailboxes(), func(m access.Mailbox) bool { return !m.IsNamed(name) })
+	if len(found) == 0 {
+		return access.Mailbox{}, ErrNoConnection
+	}
+	if len(found) == 1 {
+		return found[0], nil
+	}
+	var choices []string
+	for _, m := range found {
+		choices = append(choices, string(m.ID())+" in "+m.Workspace().Name())
+	}
+	return access.Mailbox{}, fault.Invalid("several workspaces have that address, so give the id of one: %s", strings.Join(choices, ", "))
+}

@@ -1,0 +1,201 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"slices"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"ambit/internal/access"
+	"ambit/internal/catalogue"
+	"ambit/internal/fault"
+)
+
+// Info is what a declaration says of a tool. The list, the check, the audit entry and the reference page all come from it.
+type Info struct {
+	Name, Title, Description string
+
+	// Needs are the permissions that a caller must have on the tool's target. With none, the caller must still be signed in.
+	Needs []access.Permission
+
+	ReadOnly    bool
+	Idempotent  bool // to repeat a call changes nothing more
+	Destructive bool // it can undo what someone did, or do what cannot be undone
+	OpenWorld   bool // it brings in strangers' words, or reaches them
+
+	// Mirrors is the part of MCP that the tool stands in for. It is not listed for a client that has that part.
+	Mirrors Features
+}
+
+// A Tool is one declaration. Only this package can run one.
+type Tool struct {
+	Info
+	Input  *jsonschema.Schema
+	Output *jsonschema.Schema // nil if it may return a [Document]
+
+	actsOnMailbox bool
+	call          func(context.Context, *Caller, json.RawMessage) (any, error)
+}
+
+// ActsOnMailbox reports whether the tool's target is a mailbox, and not the server.
+func (t *Tool) ActsOnMailbox() bool { return t.actsOnMailbox }
+
+// WorksOn reports whether the tool acts on a mailbox, and may on this one.
+func (t *Tool) WorksOn(m access.Mailbox) bool { return t.actsOnMailbox && m.Require(t.Needs...) == nil }
+
+// A Document is a result that reaches the model as it is. Any other result is
+// data, and is sent both as structured content and as JSON text.
+type Document struct {
+	Text   []string
+	Images []Image
+}
+
+// An Image is a picture in a format that models take.
+type Image struct {
+	MIMEType string
+	Content  []byte
+}
+
+// A Targeted input says which mailbox its call is for.
+type Targeted interface{ Target() Target }
+
+// A Detailed input has something to say in its call's audit entry.
+type Detailed interface{ Detail() string }
+
+// CatalogueTool declares a tool that reads the caller's slice of the catalogue.
+func CatalogueTool[In, Out any](info Info, handle func(context.Context, *catalogue.View, In) (Out, error)) *Tool {
+	info.Needs = []access.Permission{access.CatalogueRead}
+	info.ReadOnly = true
+	return declare(info, Unrecorded, func(ctx context.Context, c *call, in In) (out Out, err error) {
+		c.denial = c.caller.ceiling.Require(info.Needs...)
+		err = c.pass(ctx, func(ctx context.Context) error {
+			view, err := c.caller.catalogueView()
+			if err != nil {
+				return err
+			}
+			out, err = handle(ctx, view, in)
+			return err
+		})
+		return out, err
+	})
+}
+
+// SelfTool declares a tool that only describes the caller's own ceiling.
+func SelfTool[In, Out any](info Info, handle func(Self, In) Out) *Tool {
+	info.ReadOnly = true
+	return declare(info, Unrecorded, func(ctx context.Context, c *call, in In) (out Out, err error) {
+		c.authoriseOnServer()
+		err = c.pass(ctx, func(context.Context) error {
+			out = handle(c.caller.self(), in)
+			return nil
+		})
+		return out, err
+	})
+}
+
+// AccountTool declares a tool whose target is the server. Each call is recorded.
+func AccountTool[In, Out any](info Info, handle func(context.Context, *Account, In) (Out, error)) *Tool {
+	return declare(info, info.effect(), func(ctx context.Context, c *call, in In) (out Out, err error) {
+		c.authoriseOnServer()
+		err = c.pass(ctx, func(ctx context.Context) (err error) {
+			out, err = handle(ctx, c.account(), in)
+			return err
+		})
+		return out, err
+	})
+}
+
+// MailboxTool declares a tool whose target is the mailbox that its input names. Each call is recorded.
+func MailboxTool[In Targeted, Out any](info Info, handle func(context.Context, *Mailbox, In) (Out, error)) *Tool {
+	t := declare(info, info.effect(), func(ctx context.Context, c *call, in In) (out Out, err error) {
+		m := c.authoriseOnTarget(in.Target())
+		err = c.passOn(ctx, m, func(ctx context.Context, box *Mailbox) (err error) {
+			out, err = handle(ctx, box, in)
+			return err
+		})
+		return out, err
+	})
+	t.actsOnMailbox = true
+	return t
+}
+
+func (info Info) effect() Effect {
+	if info.ReadOnly {
+		return Reads
+	}
+	return Changes
+}
+
+// declare gives a tool its schemas, and reads the arguments of each call for it.
+func declare[In, Out any](info Info, effect Effect, pass func(context.Context, *call, In) (Out, error)) *Tool {
+	parameters := newParameters[In](info.ReadOnly)
+	t := &Tool{Info: info, Input: parameters.schema}
+	result := reflect.TypeFor[Out]()
+	if result != reflect.TypeFor[Document]() && result.Kind() != reflect.Interface {
+		t.Output = schemaOf[Out]()
+	}
+	t.call = func(ctx context.Context, caller *Caller, arguments json.RawMessage) (any, error) {
+		in, mistake := parameters.read(arguments)
+		action := Action{Name: info.Name, Needs: info.Needs, Effect: effect}
+		if detailed, isDetailed := any(in).(Detailed); isDetailed {
+			action.Detail = detailed.Detail()
+		}
+		c := caller.newCall(action)
+		c.mistake = mistake
+		out, err := pass(ctx, c, in)
+		if err != nil {
+			return nil, err
+		}
+		return out, nil
+	}
+	return t
+}
+
+// ErrUnknownTool is the answer to a name that no tool has. It is also the answer for a tool that needs a credential, if the caller has none.
+var ErrUnknownTool = fault.NotFound("unknown tool")
+
+// Call runs a tool, listed or not. The result is a [Document] or data.
+func (c *Caller) Call(ctx context.Context, name string, arguments json.RawMessage) (any, error) {
+	i := slices.IndexFunc(c.gate.tools, func(t *Tool) bool { return t.Name == name })
+	if i >= 0 && c.knowsOf(c.gate.tools[i]) {
+		return c.gate.tools[i].call(ctx, c, arguments)
+	}
+	unknown := c.newCall(Action{Name: "tools/call"})
+	unknown.denial = ErrUnknownTool
+	return nil, unknown.admit(ctx)
+}
+
+// knowsOf reports whether the caller may learn that a tool exists. Someone who is not signed in knows only of those that they can use.
+func (c *Caller) knowsOf(t *Tool) bool {
+	return c.ceiling.Who().IsSignedIn() || len(t.Needs) > 0 && c.ceiling.Require(t.Needs...) == nil
+}
+
+// List returns the tools that a ceiling can use, but for those whose part of MCP the client has. The list is a courtesy: [Caller.Call] checks again.
+func (g *Gate) List(ceiling access.Ceiling, client Client) []*Tool {
+	c := g.Caller(ceiling, client)
+	var listed []*Tool
+	for _, t := range g.tools {
+		if c.knowsOf(t) && c.canUse(t) && !client.Native.cover(t.Mirrors) {
+			listed = append(listed, t)
+		}
+	}
+	return listed
+}
+
+func (c *Caller) canUse(t *Tool) bool {
+	if !t.actsOnMailbox || len(t.Needs) == 0 {
+		return c.ceiling.Require(t.Needs...) == nil
+	}
+	if c.client.ListsEveryMailbox {
+		return slices.ContainsFunc(c.ceiling.Mailboxes(), t.WorksOn)
+	}
+	active, _ := c.ceiling.Active()
+	return t.WorksOn(active)
+}
+
+// cover reports whether f has a part of MCP that a tool mirrors.
+func (f Features) cover(mirrored Features) bool {
+	return f.Resources && mirrored.Resources || f.Prompts && mirrored.Prompts
+}
