@@ -8,6 +8,7 @@ linters:
     - depguard
     - errorlint
     - exhaustive
+    - forbidigo
     - gocritic
     - misspell
     - modernize
@@ -27,30 +28,44 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    # What Go's types cannot keep out of reach: minting a ceiling, and acting with none.
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - {pattern: '^access\.Resolve$', msg: only team makes a ceiling for a credential}
+        - {pattern: '^access\.Anonymous$', msg: only the server's sign-in gives a ceiling to a request with no credential}
+        - {pattern: '^team\.(DatabaseHolder|Inviter)$', msg: only the command line and an invitation act with no ceiling}
+        - {pattern: '^signin\.Service\.(WithIdentity|SetUpLink)$', msg: only single sign-on and the command line sign someone in with no secret}
     # The import rule of docs/architecture.md.
     depguard:
       rules:
         access-is-pure:
           files: ["**/internal/access/*.go", "!$test"]
           list-mode: strict
-          allow: [cmp, errors, fmt, iter, maps, math$, net/mail$, net/url$, slices, strings, time$, unicode, github.com/agnivade/levenshtein, golang.org/x/net/idna, golang.org/x/text]
+          allow: [ambit/internal/fault$, cmp, errors, fmt, iter, maps, math$, net/mail$, net/url$, slices, strings, time$, unicode, github.com/agnivade/levenshtein, golang.org/x/net/idna, golang.org/x/text]
+        front-ends-reach-only-the-gate:
+          files: ["**/internal/tool/*.go", "**/internal/console/*.go", "**/internal/mcpserver/*.go", "!$test"]
+          deny:
+            - {pkg: ambit/internal/app, desc: use the handle that the gate gives}
+            - {pkg: ambit/internal/store, desc: use the handle that the gate gives}
+            - {pkg: ambit/internal/secret, desc: use the handle that the gate gives}
+            - {pkg: database/sql, desc: use the handle that the gate gives}
         only-the-catalogue-sees-its-parts:
           files: ["$all", "!**/internal/catalogue/**"]
           deny:
             - {pkg: ambit/internal/catalogue/, desc: content is read through a catalogue.View}
         nothing-imports-a-front-end:
-          files: ["**/internal/**", "!**/internal/cli/*.go", "!**/internal/server/*.go"]
+          files: ["**/internal/**", "!$test", "!**/internal/cli/*.go", "!**/internal/server/*.go", "!**/internal/testkit/**"]
           deny:
             - {pkg: ambit/internal/cli$, desc: arrows point from front ends to domains}
             - {pkg: ambit/internal/server, desc: arrows point from front ends to domains}
             - {pkg: ambit/internal/mcpserver, desc: arrows point from front ends to domains}
             - {pkg: ambit/internal/console, desc: arrows point from front ends to domains}
-        domains-know-no-tools:
-          files: ["**/internal/**", "!**/internal/cli/*.go", "!**/internal/server/*.go", "!**/internal/mcpserver/*.go", "!**/internal/console/*.go", "!**/internal/tool/*.go"]
-          deny:
-            - {pkg: ambit/internal/tool, desc: tools call domains}
+            - {pkg: ambit/internal/tool, desc: the gate is given its tools}
         store-knows-no-domain:
           files: ["**/internal/store/*.go", "!$test"]
+          allow: [ambit/internal/fault$]
+          list-mode: lax
           deny:
             - {pkg: ambit/, desc: domains import the store}
         team-knows-no-other-domain:
@@ -75,6 +90,10 @@ linters:
           files: ["**/internal/mail/rule/*.go", "**/internal/mail/template/*.go"]
           deny:
             - {pkg: ambit/internal/mail/internal, desc: use a mail.Mailbox}
+        imap-types-stay-in-the-imap-packages:
+          files: ["$all", "!$test", "!**/internal/mail/internal/imapsync/*.go", "!**/internal/mail/internal/remote/*.go", "!**/internal/demo/*.go", "!**/internal/testkit/**"]
+          deny:
+            - {pkg: github.com/emersion/go-imap, desc: use an imapsync.Editor}
         only-the-store-knows-river:
           files: ["$all", "!**/internal/store/*.go"]
           deny:
@@ -89,6 +108,13 @@ linters:
             - {pkg: ambit/internal/testkit, desc: only tests import it}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {linters: [forbidigo], path: '_test\.go$|^internal/testkit/'}
+      - {linters: [forbidigo], path: '^internal/team/', text: 'access\.Resolve'}
+      - {linters: [forbidigo], path: '^internal/server/auth\.go$', text: 'access\.Anonymous'}
+      - {linters: [forbidigo], path: '^internal/(cli|demo)/', text: 'DatabaseHolder|SetUpLink|access\.Anonymous'}
+      - {linters: [forbidigo], path: '^internal/signin/', text: 'team\.Inviter'}
+      - {linters: [forbidigo], path: '^internal/console/sso\.go$', text: 'WithIdentity'}
 
 formatters:
   enable: [gofmt, goimports]

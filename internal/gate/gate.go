@@ -9,6 +9,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -19,6 +20,7 @@ import (
 	"ambit/internal/mail/rule"
 	"ambit/internal/mail/template"
 	"ambit/internal/signin"
+	"ambit/internal/store"
 	"ambit/internal/team"
 	"ambit/internal/throttle"
 )
@@ -129,4 +131,16 @@ func (c *Caller) catalogueView() (*catalogue.View, error) {
 	}
 	c.view = view
 	return view, nil
+}
+
+// Release lets go of the request's snapshot of the catalogue. It is for a request that stays open for long.
+func (c *Caller) Release() { c.view = nil }
+
+// CatalogueChanged returns a channel that is closed when the catalogue next changes. It says nothing of what changed.
+func (g *Gate) CatalogueChanged() <-chan struct{} { return g.catalogue.Changed() }
+
+// IsOutage reports whether a call failed because the database cannot be reached. No other call would have done better.
+func IsOutage(err error) bool {
+	_, isOutage := errors.AsType[*store.Error](err)
+	return isOutage
 }

@@ -47,10 +47,10 @@ func (a *Account) Catalogue(scopes ...access.Scope) (*catalogue.View, error) {
 }
 
 // Diagnostics returns the state of every source, to an operator.
-func (a *Account) Diagnostics() (catalogue.Report, error) {
+func (a *Account) Diagnostics() (*catalogue.Report, error) {
 	caller := a.call.caller
 	if err := caller.ceiling.Require(access.ServerOperate); err != nil {
-		return catalogue.Report{}, err
+		return nil, err
 	}
 	return caller.gate.catalogue.Report(), nil
 }
@@ -119,6 +119,9 @@ func (c *call) mailbox(ctx context.Context, m access.Mailbox) (*Mailbox, error) 
 		call:      c,
 	}, nil
 }
+
+// Address returns the mailbox's main address.
+func (b *Mailbox) Address() string { return b.Ceiling.Address() }
 
 // Activate makes this the active mailbox of the caller's credential.
 func (b *Mailbox) Activate(ctx context.Context) error {

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"ambit/internal/access"
@@ -133,6 +134,11 @@ type Report struct{ call *call }
 
 // SetDetail replaces the detail that the call started with.
 func (r Report) SetDetail(detail string) { r.call.entry.Detail = detail }
+
+// AddDetail adds to the detail that the call started with.
+func (r Report) AddDetail(detail string) {
+	r.SetDetail(strings.TrimSpace(r.call.entry.Detail + " " + detail))
+}
 
 // Fail marks as failed a call whose result says so, though its handler returns no error.
 func (r Report) Fail(reason string) { r.call.failure = fault.Conflict("%s", reason) }

@@ -96,9 +96,9 @@ func (c *call) passOn(ctx context.Context, m access.Mailbox, fn func(context.Con
 
 // A Target is the arguments of a tool that say which mailbox a call is for. With none of them, that is the active mailbox.
 type Target struct {
-	Connection string   // the address or the id of a mailbox
-	IDs        []string // of threads, messages and the like; each says which mailbox it is from
-	MustBeNamed bool    // the active mailbox does not stand in for a Connection that is empty
+	Connection  string   // the address or the id of a mailbox
+	IDs         []string // of threads, messages and the like; each says which mailbox it is from
+	MustBeNamed bool     // the active mailbox does not stand in for a Connection that is empty
 }
 
 // authoriseOnTarget returns the mailbox that a tool's arguments lead to. It checks the permissions

@@ -65,7 +65,7 @@ type Targeted interface{ Target() Target }
 type Detailed interface{ Detail() string }
 
 // CatalogueTool declares a tool that reads the caller's slice of the catalogue.
-func CatalogueTool[In, Out any](info Info, handle func(context.Context, *catalogue.View, In) (Out, error)) *Tool {
+func CatalogueTool[In, Out any](handle func(context.Context, *catalogue.View, In) (Out, error), info Info) *Tool {
 	info.Needs = []access.Permission{access.CatalogueRead}
 	info.ReadOnly = true
 	return declare(info, Unrecorded, func(ctx context.Context, c *call, in In) (out Out, err error) {
@@ -83,7 +83,7 @@ func CatalogueTool[In, Out any](info Info, handle func(context.Context, *catalog
 }
 
 // SelfTool declares a tool that only describes the caller's own ceiling.
-func SelfTool[In, Out any](info Info, handle func(Self, In) Out) *Tool {
+func SelfTool[In, Out any](handle func(Self, In) Out, info Info) *Tool {
 	info.ReadOnly = true
 	return declare(info, Unrecorded, func(ctx context.Context, c *call, in In) (out Out, err error) {
 		c.authoriseOnServer()
@@ -96,7 +96,7 @@ func SelfTool[In, Out any](info Info, handle func(Self, In) Out) *Tool {
 }
 
 // AccountTool declares a tool whose target is the server. Each call is recorded.
-func AccountTool[In, Out any](info Info, handle func(context.Context, *Account, In) (Out, error)) *Tool {
+func AccountTool[In, Out any](handle func(context.Context, *Account, In) (Out, error), info Info) *Tool {
 	return declare(info, info.effect(), func(ctx context.Context, c *call, in In) (out Out, err error) {
 		c.authoriseOnServer()
 		err = c.pass(ctx, func(ctx context.Context) (err error) {
@@ -108,7 +108,7 @@ func AccountTool[In, Out any](info Info, handle func(context.Context, *Account, 
 }
 
 // MailboxTool declares a tool whose target is the mailbox that its input names. Each call is recorded.
-func MailboxTool[In Targeted, Out any](info Info, handle func(context.Context, *Mailbox, In) (Out, error)) *Tool {
+func MailboxTool[In Targeted, Out any](handle func(context.Context, *Mailbox, In) (Out, error), info Info) *Tool {
 	t := declare(info, info.effect(), func(ctx context.Context, c *call, in In) (out Out, err error) {
 		m := c.authoriseOnTarget(in.Target())
 		err = c.passOn(ctx, m, func(ctx context.Context, box *Mailbox) (err error) {

@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -14,24 +13,22 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ambit/internal/access"
+	"ambit/internal/gate"
 )
 
 // An HTTPHandler is the Streamable HTTP transport. It keeps no sessions.
-type HTTPHandler struct {
-	server  *Server
-	answers *answers
-	sdk     http.Handler
-}
+type HTTPHandler struct{ sdk http.Handler }
 
 // HTTP returns the transport. Its caller must check the Host and Origin headers.
 func (s *Server) HTTP() *HTTPHandler {
-	return &HTTPHandler{s, newAnswers(s.AnswerCache), mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, &mcp.StreamableHTTPOptions{
+	options := &mcp.StreamableHTTPOptions{
 		Stateless:                    true,
 		JSONResponse:                 true,
 		DisableLocalhostProtection:   true,
 		PropagateRequestCancellation: true,
 		MaxRequestBodyBytes:          MaxMailRequestSize,
-	})}
+	}
+	return &HTTPHandler{sdk: mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, options)}
 }
 
 // Serve answers a request within a ceiling, which the request's scope narrows.
@@ -42,63 +39,68 @@ func (h *HTTPHandler) Serve(w http.ResponseWriter, r *http.Request, ceiling acce
 		limit = sizeLimit(ceiling)
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(limit)))
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+	if is[*http.MaxBytesError](err) {
 		tooLarge(limit).write(w, http.StatusRequestEntityTooLarge)
 		return
-	} else if err != nil {
+	}
+	if err != nil {
 		newRejection(nil, jsonrpc.CodeInvalidRequest, "The request could not be read to its end").write(w, http.StatusBadRequest)
 		return
 	}
+
 	c := httpClient(r)
-	c.resolved, c.authority = &ceiling, authority
-	if q := questionIn(r, body); q != nil && h.server.AnswerCache > 0 {
-		if h.replay(w, r, c, q) {
-			return
-		}
-		w = &keeper{w, h.answers, c, q}
-	}
+	c.resolved = &ceiling
+	c.authority = authority
 	r = r.WithContext(context.WithValue(r.Context(), clientKey{}, c))
 	r.Body = io.NopCloser(bytes.NewReader(body))
 
 	catcher := &plainErrorCatcher{ResponseWriter: &retryAdviser{ResponseWriter: w, client: c}}
 	h.sdk.ServeHTTP(catcher, r)
-	if catcher.status != 0 {
-		rejection := reject(body, strings.TrimSpace(catcher.text.String()))
-		if rejection.Error.Code == jsonrpc.CodeMethodNotFound {
-			catcher.status = http.StatusOK // to a client of the older generation, 400 ends the connection
-		}
-		rejection.write(w, catcher.status)
+	if catcher.status == 0 {
+		return
 	}
+	rejection := reject(body, strings.TrimSpace(catcher.text.String()))
+	if rejection.Error.Code == jsonrpc.CodeMethodNotFound {
+		catcher.status = http.StatusOK // to a client of the older generation, 400 ends the connection
+	}
+	rejection.write(w, catcher.status)
 }
 
 func sizeLimit(c access.Ceiling) int {
 	for _, m := range c.Mailboxes() {
-		if m.Permissions().Has(access.EmailsSend) || m.Permissions().Has(access.DraftsWrite) {
+		if m.Has(access.EmailsSend) || m.Has(access.DraftsWrite) {
 			return MaxMailRequestSize
 		}
 	}
 	return MaxRequestSize
 }
 
+// httpClient reads a client's settings from the URL and the headers.
 func httpClient(r *http.Request) *client {
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil { // to drop the part that does not parse could widen the scope
-		return &client{fault: invalidParams("The scope in the URL cannot be read: %v.", err)}
+		return &client{mistake: invalidParams("The scope in the URL cannot be read: %v.", err)}
 	}
-	c := &client{scopes: access.RequestScopes(r.Header.Values, query)}
-	isOn := func(parameter, header string) bool {
-		value := query.Get(parameter)
-		if values := r.Header.Values(header); len(values) > 0 {
-			value = values[0]
-		}
-		switch strings.ToLower(strings.TrimSpace(value)) {
-		case "on", "true", "yes", "1":
-			return true
-		}
-		return false
+	return &client{
+		scopes: access.RequestScopes(r.Header.Values, query),
+		native: gate.Features{
+			Resources: isOn(r.Header.Values("X-Mcp-Resources"), query.Get("resources")),
+			Prompts:   isOn(r.Header.Values("X-Mcp-Prompts"), query.Get("prompts")),
+		},
 	}
-	c.native.Resources, c.native.Prompts = isOn("resources", "X-MCP-Resources"), isOn("prompts", "X-MCP-Prompts")
-	return c
+}
+
+// isOn reads a switch. A header beats the URL's parameter.
+func isOn(header []string, parameter string) bool {
+	value := parameter
+	if len(header) > 0 {
+		value = header[0]
+	}
+	switch strings.ToLower(strings.TrimSpace(value)) {
+	case "on", "true", "yes", "1":
+		return true
+	}
+	return false
 }
 
 // A plainErrorCatcher holds back the errors that the SDK writes as plain text,

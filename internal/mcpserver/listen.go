@@ -9,15 +9,26 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/catalogue"
+	"ambit/internal/gate"
 )
 
 // A listener is a client that is to be told when its own slice changes. Each has
 // a goroutine, so one that reads slowly holds up no other.
 type listener struct {
-	call    *call
+	client  *client
 	session *mcp.ServerSession
 	wants   mcp.NotificationSubscriptions
-	meta    mcp.Meta // names the subscription
+	meta    mcp.Meta              // names the subscription
+	end     context.CancelFunc    // nil for a client of the older generation
+	known   catalogue.Fingerprint // of the slice that the client last had
+}
+
+// newListener lets go of the call's view, so that a long subscription does not keep its first snapshot in memory.
+func newListener(c *call, session *mcp.ServerSession, wants mcp.NotificationSubscriptions) listener {
+	known := c.view.Fingerprint()
+	c.view = nil
+	c.caller.Release()
+	return listener{client: c.client, session: session, wants: wants, end: c.endListening, known: known}
 }
 
 // notifyListeners starts a listener once the SDK has acknowledged its
@@ -27,36 +38,43 @@ func (s *Server) notifyListeners(next mcp.MethodHandler) mcp.MethodHandler {
 	s.send = next
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 		result, err := next(ctx, method, req)
-		if ack, ok := req.GetParams().(*mcp.SubscriptionsAcknowledgedParams); ok && err == nil {
-			session, _ := req.GetSession().(*mcp.ServerSession)
-			go s.follow(ctx, listener{callOf(ctx), session, ack.Notifications, ack.Meta})
+		if err != nil {
+			return nil, err
 		}
-		return result, err
+		if ack, isAck := req.GetParams().(*mcp.SubscriptionsAcknowledgedParams); isAck {
+			session, _ := req.GetSession().(*mcp.ServerSession)
+			l := newListener(callOf(ctx), session, ack.Notifications)
+			l.meta = ack.Meta
+			go s.follow(ctx, l)
+		}
+		return result, nil
 	}
 }
 
 // followSession starts a listener for a client of the older generation, which
 // is told of changes without asking.
 func (s *Server) followSession(c *call, session *mcp.ServerSession) {
-	if c.client.session != nil {
-		wants := mcp.NotificationSubscriptions{ResourcesListChanged: true, PromptsListChanged: true}
-		c.client.following.Do(func() { go s.follow(c.client.session, listener{call: c, session: session, wants: wants}) })
+	if c.client.session == nil {
+		return
 	}
+	c.client.following.Do(func() {
+		wants := mcp.NotificationSubscriptions{ResourcesListChanged: true, PromptsListChanged: true}
+		go s.follow(c.client.session, newListener(c, session, wants))
+	})
 }
 
 // recheckEvery is how often a listener's ceiling is resolved while the catalogue does not change.
 const recheckEvery = 30 * time.Second
 
-// follow ends a subscription whose ceiling is gone or cannot be checked.
+// follow tells a listener of changes until ctx ends. It ends a subscription whose ceiling is gone or cannot be checked.
 func (s *Server) follow(ctx context.Context, l listener) {
-	known := l.call.Catalogue.Fingerprint()
-	l.call.Catalogue = nil // a long subscription must not keep its first snapshot in memory
 	for {
-		changed := s.Catalogue.Changed()
-		if ceiling, err := l.call.client.ceiling(ctx); err == nil {
-			known = s.tell(ctx, l, ceiling, known)
-		} else if l.call.endListening != nil {
-			l.call.endListening()
+		changed := s.gate.CatalogueChanged()
+		ceiling, err := l.client.ceiling(ctx)
+		if err == nil {
+			l.known = s.tell(ctx, l, ceiling)
+		} else if l.end != nil {
+			l.end()
 		}
 		select {
 		case <-changed:
@@ -67,22 +85,27 @@ func (s *Server) follow(ctx context.Context, l listener) {
 	}
 }
 
-// tell notifies a listener of what differs from the view that it knows.
-func (s *Server) tell(ctx context.Context, l listener, ceiling access.Ceiling, known catalogue.Fingerprint) (now catalogue.Fingerprint) {
-	if view, err := s.Catalogue.View(ceiling); err == nil { // a scope that is now refused has lost everything
+// tell notifies a listener of what differs from the slice that it knows, and returns what it knows then.
+func (s *Server) tell(ctx context.Context, l listener, ceiling access.Ceiling) catalogue.Fingerprint {
+	// A scope that is now refused has lost everything, and keeps the zero fingerprint.
+	var now catalogue.Fingerprint
+	caller := s.gate.Caller(ceiling, gate.Client{}).Uncounted()
+	_ = caller.OnCatalogue(ctx, methodListen, nil, func(_ context.Context, view *catalogue.View) error {
 		now = view.Fingerprint()
-	}
-	if l.wants.ResourcesListChanged && now.Resources != known.Resources {
+		return nil
+	})
+	if l.wants.ResourcesListChanged && now.Resources != l.known.Resources {
 		notify(ctx, s, l, "notifications/resources/list_changed", &mcp.ResourceListChangedParams{Meta: maps.Clone(l.meta)})
 	}
-	if l.wants.PromptsListChanged && now.Prompts != known.Prompts {
+	if l.wants.PromptsListChanged && now.Prompts != l.known.Prompts {
 		notify(ctx, s, l, "notifications/prompts/list_changed", &mcp.PromptListChangedParams{Meta: maps.Clone(l.meta)})
 	}
 	return now
 }
 
 func notify[P mcp.Params](ctx context.Context, s *Server, l listener, method string, params P) {
-	if _, err := s.send(ctx, method, &mcp.ServerRequest[P]{Session: l.session, Params: params}); err != nil && ctx.Err() == nil {
-		s.Logger.DebugContext(ctx, "cannot notify a client", "error", err)
+	_, err := s.send(ctx, method, &mcp.ServerRequest[P]{Session: l.session, Params: params})
+	if err != nil && ctx.Err() == nil {
+		s.logger.DebugContext(ctx, "cannot notify a client", "error", err)
 	}
 }

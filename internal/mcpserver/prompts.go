@@ -13,8 +13,8 @@ type promptsResult struct {
 }
 
 func (c *call) listPrompts(cursor string) (*promptsResult, error) {
-	page, err := c.Catalogue.Prompts(cursor, pageRows)
-	return &promptsResult{private(), page.Items, page.Next}, err
+	page, err := c.view.Prompts(cursor, pageRows)
+	return &promptsResult{cacheable: private(), Prompts: page.Items, NextCursor: page.Next}, err
 }
 
 type promptResult struct {
@@ -25,7 +25,10 @@ type promptResult struct {
 
 func (c *call) getPrompt(p *mcp.GetPromptParams) (*promptResult, error) {
 	c.record.Target = p.Name
-	description, text, err := c.Catalogue.RenderPrompt(p.Name, p.Arguments)
+	description, text, err := c.view.RenderPrompt(p.Name, p.Arguments)
+	if err != nil {
+		return nil, orNotFound(err, "Prompt not found: "+p.Name)
+	}
 	message := mcp.PromptMessage{Role: "user", Content: &mcp.TextContent{Text: text}}
-	return &promptResult{Description: description, Messages: []mcp.PromptMessage{message}}, orNotFound(err, "Prompt not found: "+p.Name)
+	return &promptResult{Description: description, Messages: []mcp.PromptMessage{message}}, nil
 }

@@ -20,7 +20,7 @@ type rejection struct {
 }
 
 func newRejection(id any, code int64, message string) rejection {
-	return rejection{"2.0", id, &jsonrpc.Error{Code: code, Message: words.Shorten(message, 500)}}
+	return rejection{Version: "2.0", ID: id, Error: &jsonrpc.Error{Code: code, Message: words.Shorten(message, 500)}}
 }
 
 func tooLarge(limit int) rejection {
@@ -35,14 +35,15 @@ func reject(message []byte, reason string) rejection {
 	if !json.Valid(message) {
 		return newRejection(nil, jsonrpc.CodeParseError, "The request is not valid JSON")
 	}
-	var id any
 	decoded, _ := jsonrpc.DecodeMessage(message)
-	if request, ok := decoded.(*jsonrpc.Request); ok {
-		if id = request.ID.Raw(); request.IsCall() && strings.Contains(reason, "not handled") {
-			return newRejection(id, jsonrpc.CodeMethodNotFound, "Method not found: "+request.Method)
-		}
+	request, isRequest := decoded.(*jsonrpc.Request)
+	if !isRequest {
+		return newRejection(nil, jsonrpc.CodeInvalidRequest, reason)
 	}
-	return newRejection(id, jsonrpc.CodeInvalidRequest, reason)
+	if request.IsCall() && strings.Contains(reason, "not handled") {
+		return newRejection(request.ID.Raw(), jsonrpc.CodeMethodNotFound, "Method not found: "+request.Method)
+	}
+	return newRejection(request.ID.Raw(), jsonrpc.CodeInvalidRequest, reason)
 }
 
 func (r rejection) write(w http.ResponseWriter, status int) {

@@ -18,8 +18,12 @@ type resourcesResult struct {
 }
 
 func (c *call) listResources(cursor string) (*resourcesResult, error) {
-	page, err := c.Catalogue.Resources(cursor, pageRows)
-	return &resourcesResult{private(), page.Items, page.Next}, err
+	page, err := c.view.Resources(cursor, pageRows)
+	return newResourcesResult(page), err
+}
+
+func newResourcesResult(page catalogue.Page[catalogue.Resource]) *resourcesResult {
+	return &resourcesResult{cacheable: private(), Resources: page.Items, NextCursor: page.Next}
 }
 
 func listResourceTemplates() mcp.Result {
@@ -44,39 +48,51 @@ type contents struct {
 
 func (c *call) readResource(uri string) (*readResult, error) {
 	c.record.Target = uri
-	content, err := c.Catalogue.Read(uri)
+	content, err := c.view.Read(uri)
 	if errors.Is(err, catalogue.ErrNotFound) {
 		return nil, c.resourceNotFound(uri)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	c.allowReplay()
-	item := contents{URI: content.URI, MIMEType: content.MIMEType, Text: &content.Data}
-	if !content.IsText {
-		item.Text, item.Blob = nil, []byte(content.Data)
+	item := contents{URI: content.URI, MIMEType: content.MIMEType}
+	if content.IsText {
+		item.Text = &content.Data
+	} else {
+		item.Blob = []byte(content.Data)
 	}
-	return &readResult{private(), []contents{item}}, nil
+	return &readResult{cacheable: private(), Contents: []contents{item}}, nil
 }
 
 // maxCompletions is set by the specification.
 const maxCompletions = 100
 
 func (c *call) complete(p *mcp.CompleteParams) (mcp.Result, error) {
-	var values []string
-	switch ref := orZero(p.Ref); {
-	case ref.Type == "ref/prompt":
-		if !c.Catalogue.HasPrompt(ref.Name) {
-			return nil, orNotFound(catalogue.ErrNotFound, "Prompt not found: "+ref.Name)
-		}
-	case ref.URI != catalogue.Template:
-		return nil, invalidParams("The only resource template is %s", catalogue.Template)
-	case p.Argument.Name == "library":
-		values = c.Catalogue.CompleteLibrary(p.Argument.Value)
-	case p.Argument.Name == "path":
-		values = c.Catalogue.CompletePath(orZero(p.Context).Arguments["library"], p.Argument.Value)
-	default:
-		return nil, invalidParams("The template's arguments are library and path")
+	values, err := c.completions(p)
+	if err != nil {
+		return nil, err
 	}
 	first := append([]string{}, values[:min(len(values), maxCompletions)]...)
-	return &mcp.CompleteResult{Completion: mcp.CompletionResultDetails{Values: first, Total: len(values), HasMore: len(values) > len(first)}}, nil
+	details := mcp.CompletionResultDetails{Values: first, Total: len(values), HasMore: len(values) > len(first)}
+	return &mcp.CompleteResult{Completion: details}, nil
+}
+
+func (c *call) completions(p *mcp.CompleteParams) ([]string, error) {
+	ref := orZero(p.Ref)
+	if ref.Type == "ref/prompt" {
+		if !c.view.HasPrompt(ref.Name) {
+			return nil, notFound("Prompt not found: " + ref.Name)
+		}
+		return nil, nil // a prompt's arguments are free text
+	}
+	if ref.URI != catalogue.Template {
+		return nil, invalidParams("The only resource template is %s", catalogue.Template)
+	}
+	switch p.Argument.Name {
+	case "library":
+		return c.view.CompleteLibrary(p.Argument.Value), nil
+	case "path":
+		return c.view.CompletePath(orZero(p.Context).Arguments["library"], p.Argument.Value), nil
+	}
+	return nil, invalidParams("The template's arguments are library and path")
 }

@@ -38,10 +38,12 @@ type notFoundError struct{ wire *jsonrpc.Error }
 
 func (e *notFoundError) Error() string { return e.wire.Message }
 
+func notFound(message string) error { return &notFoundError{invalidParams("%s", message)} }
+
 // orNotFound words [catalogue.ErrNotFound], and passes other errors on.
 func orNotFound(err error, message string) error {
 	if errors.Is(err, catalogue.ErrNotFound) {
-		return &notFoundError{invalidParams("%s", message)}
+		return notFound(message)
 	}
 	return err
 }

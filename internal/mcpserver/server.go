@@ -1,5 +1,5 @@
-// Package mcpserver speaks MCP over Streamable HTTP and stdio. It turns each
-// request into a call on a catalogue view or a tool, and decides nothing itself.
+// Package mcpserver speaks MCP over Streamable HTTP and stdio. It parses each request, takes it
+// through the gate, and writes the answer. It decides nothing, and cannot reach the database.
 package mcpserver
 
 import (
@@ -10,9 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ambit/internal/access"
-	"ambit/internal/catalogue"
-	"ambit/internal/throttle"
-	"ambit/internal/tool"
+	"ambit/internal/gate"
 )
 
 // The largest request, in bytes. The second has room for attachments, and is for stdio and for a caller who can write mail.
@@ -31,12 +29,9 @@ const skillsExtension = "io.modelcontextprotocol/skills"
 
 // Options are what a Server needs.
 type Options struct {
-	Catalogue *catalogue.Live
-	tool.Domains
-	RateLimit   int // requests a minute for each credential, or 0 for any number
-	AnswerCache int // bytes of answers to keep for sending again
-	Version     string
-	Logger      *slog.Logger
+	Gate    *gate.Gate
+	Version string
+	Logger  *slog.Logger
 
 	// Observe is told of each request once it is answered.
 	Observe func(context.Context, Record)
@@ -49,17 +44,30 @@ type Record struct {
 	Who      access.Identity // zero if nobody signed in
 	Revision string
 	Scope    string
-	Outcome  string // "ok", "tool_error", "refused", "not_found", "invalid" or "error"
+	Outcome  Outcome
 	Duration time.Duration
-	Replayed bool // it was answered without the SDK
 }
+
+// An Outcome is how a request ended, for the log and the metrics.
+type Outcome string
+
+const (
+	outcomeOK        Outcome = "ok"
+	outcomeToolError Outcome = "tool_error"
+	outcomeRefused   Outcome = "refused"
+	outcomeNotFound  Outcome = "not_found"
+	outcomeInvalid   Outcome = "invalid"
+	outcomeError     Outcome = "error"
+)
 
 // A Server answers MCP requests.
 type Server struct {
-	Options
-	sdk      *mcp.Server
-	send     mcp.MethodHandler
-	requests *throttle.Limiter
+	gate    *gate.Gate
+	logger  *slog.Logger
+	observe func(context.Context, Record)
+
+	sdk  *mcp.Server
+	send mcp.MethodHandler
 
 	closing      context.Context
 	endListening context.CancelFunc
@@ -67,7 +75,7 @@ type Server struct {
 
 // New returns a Server.
 func New(o Options) *Server {
-	s := &Server{Options: o, requests: throttle.New(o.RateLimit)}
+	s := &Server{gate: o.Gate, logger: o.Logger, observe: o.Observe}
 	s.closing, s.endListening = context.WithCancel(context.Background())
 	capabilities := &mcp.ServerCapabilities{
 		Tools:       &mcp.ToolCapabilities{},

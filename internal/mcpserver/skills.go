@@ -29,24 +29,38 @@ type skillResult struct {
 	Skill catalogue.Skill `json:"skill"`
 }
 
+// The methods of the Skills extension.
+const (
+	methodListSkills    = "skills/list"
+	methodGetSkill      = "skills/get"
+	methodReadDirectory = "resources/directory/read"
+)
+
 func addSkillsMethods(sdk *mcp.Server) {
-	addMethod(sdk, "skills/list", func(c *call, p *skillsParams) (*skillsResult, error) {
-		page, err := c.Catalogue.Skills(p.Cursor, skillRows)
-		return &skillsResult{private(), page.Items, page.Next}, err
-	})
-	addMethod(sdk, "skills/get", func(c *call, p *skillsParams) (*skillResult, error) {
-		skill, err := c.Catalogue.Skill(p.URI)
-		return &skillResult{private(), skill}, orNotFound(err, "Skill not found: "+p.URI)
-	})
-	addMethod(sdk, "resources/directory/read", func(c *call, p *skillsParams) (*resourcesResult, error) {
-		page, err := c.Catalogue.Directory(p.URI, p.Cursor, pageRows)
-		return &resourcesResult{private(), page.Items, page.Next}, orNotFound(err, "Directory not found: "+p.URI)
-	})
+	addMethod(sdk, methodListSkills, (*call).listSkills)
+	addMethod(sdk, methodGetSkill, (*call).getSkill)
+	addMethod(sdk, methodReadDirectory, (*call).readDirectory)
+}
+
+func (c *call) listSkills(p *skillsParams) (*skillsResult, error) {
+	page, err := c.view.Skills(p.Cursor, skillRows)
+	return &skillsResult{cacheable: private(), Skills: page.Items, NextCursor: page.Next}, err
+}
+
+func (c *call) getSkill(p *skillsParams) (*skillResult, error) {
+	skill, err := c.view.Skill(p.URI)
+	return &skillResult{cacheable: private(), Skill: skill}, orNotFound(err, "Skill not found: "+p.URI)
+}
+
+func (c *call) readDirectory(p *skillsParams) (*resourcesResult, error) {
+	page, err := c.view.Directory(p.URI, p.Cursor, pageRows)
+	return newResourcesResult(page), orNotFound(err, "Directory not found: "+p.URI)
 }
 
 func addMethod[R mcp.Result](sdk *mcp.Server, method string, handle func(*call, *skillsParams) (R, error)) {
 	err := mcp.AddReceivingCustomMethod(sdk, method, func(ctx context.Context, _ *mcp.ServerSession, p *skillsParams) (R, error) {
-		c, p := callOf(ctx), orZero(p)
+		c := callOf(ctx)
+		p = orZero(p)
 		c.record.Target = p.URI
 		return handle(c, p)
 	})

@@ -23,7 +23,8 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, au
 	conn := &lineConn{out: out, messages: make(chan jsonrpc.Message), closed: make(chan struct{}), unanswered: map[jsonrpc.ID]bool{}}
 	conn.answered = sync.NewCond(&conn.mu)
 	go conn.readAll(in)
-	err := s.sdk.Run(context.WithValue(ctx, clientKey{}, &client{authority: authority, scopes: []access.Scope{scope}, session: ctx}), conn)
+	c := &client{authority: authority, scopes: []access.Scope{scope}, session: ctx}
+	err := s.sdk.Run(context.WithValue(ctx, clientKey{}, c), conn)
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil
 	}
@@ -82,19 +83,8 @@ func (c *lineConn) readAll(in io.Reader) {
 	defer c.Close()
 	r := bufio.NewReaderSize(in, 64<<10)
 	for {
-		var line []byte
-		err := bufio.ErrBufferFull
-		for errors.Is(err, bufio.ErrBufferFull) {
-			var part []byte
-			if part, err = r.ReadSlice('\n'); len(line) <= MaxMailRequestSize {
-				line = append(line, part...)
-			}
-		}
-		if len(line) > MaxMailRequestSize {
-			c.reject(tooLarge(MaxMailRequestSize))
-		} else if line = bytes.TrimSpace(line); len(line) > 0 {
-			c.receive(line)
-		}
+		line, err := readLine(r)
+		c.receive(line)
 		if err != nil {
 			break
 		}
@@ -106,13 +96,35 @@ func (c *lineConn) readAll(in io.Reader) {
 	}
 }
 
+// readLine keeps little more of a line than a request may have, and drops the rest.
+func readLine(r *bufio.Reader) ([]byte, error) {
+	var line []byte
+	for {
+		part, err := r.ReadSlice('\n')
+		if len(line) <= MaxMailRequestSize {
+			line = append(line, part...)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+	}
+}
+
 func (c *lineConn) receive(line []byte) {
+	if len(line) > MaxMailRequestSize {
+		c.reject(tooLarge(MaxMailRequestSize))
+		return
+	}
+	line = bytes.TrimSpace(line)
+	if len(line) == 0 {
+		return
+	}
 	message, err := jsonrpc.DecodeMessage(line)
 	if err != nil || !json.Valid(line) {
 		c.reject(reject(line, "Each line must hold one JSON-RPC 2.0 message"))
 		return
 	}
-	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != "subscriptions/listen" {
+	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != methodListen {
 		c.mu.Lock()
 		c.unanswered[request.ID] = true
 		c.mu.Unlock()

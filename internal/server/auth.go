@@ -9,7 +9,7 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/mcpserver"
-	"ambit/internal/team"
+	"ambit/internal/signin"
 	"ambit/internal/throttle"
 )
 
@@ -51,22 +51,29 @@ func (s *Server) authority(r *http.Request) mcpserver.Authority {
 
 func (s *Server) byToken(token string) mcpserver.Authority {
 	return func(ctx context.Context) (access.Ceiling, error) {
-		return s.Team.Resolve(ctx, strings.TrimSpace(token))
+		return s.App.SignIn.Resolve(ctx, strings.TrimSpace(token))
 	}
 }
 
+// catalogueOnly is the authority of a client on stdio that has no key.
+func catalogueOnly(context.Context) (access.Ceiling, error) { return access.Anonymous(), nil }
+
+// anonymous returns the ceiling of a request that has no credential, if the server lets such requests in.
 func (s *Server) anonymous(ctx context.Context, forwarded bool) (access.Ceiling, error) {
 	if s.Auth == AuthOff {
 		return access.Anonymous(), nil
-	} else if s.Auth != AuthOffUntilFirstPerson {
+	}
+	if s.Auth != AuthOffUntilFirstPerson {
 		return access.Ceiling{}, errNoCredential
 	}
-	switch hadPeople, err := s.Team.HasHadPeople(ctx); {
-	case err != nil:
+	hadPeople, err := s.App.SignIn.HasHadPeople(ctx)
+	if err != nil {
 		return access.Ceiling{}, err
-	case hadPeople:
+	}
+	if hadPeople {
 		return access.Ceiling{}, errNoCredential
-	case forwarded:
+	}
+	if forwarded {
 		return access.Ceiling{}, errForwarded
 	}
 	return access.Anonymous(), nil
@@ -75,7 +82,7 @@ func (s *Server) anonymous(ctx context.Context, forwarded bool) (access.Ceiling,
 // signIn returns the ceiling of a request, or answers it with the reason why it has none.
 func (s *Server) signIn(w http.ResponseWriter, r *http.Request) (_ access.Ceiling, ok bool) {
 	ceiling, err := s.authority(r)(r.Context())
-	refusal, refused := errors.AsType[*team.SignInError](err)
+	refusal, refused := errors.AsType[*signin.Error](err)
 	switch {
 	case err == nil:
 		return ceiling, true
@@ -98,11 +105,11 @@ func (s *Server) signIn(w http.ResponseWriter, r *http.Request) (_ access.Ceilin
 
 // refuseToken throttles failures alone, so that one client cannot lock out the
 // others behind its proxy.
-func (s *Server) refuseToken(w http.ResponseWriter, r *http.Request, refusal *team.SignInError) {
+func (s *Server) refuseToken(w http.ResponseWriter, r *http.Request, refusal *signin.Error) {
 	from := throttle.Network(r.RemoteAddr)
 	wait, report := s.failures.Take(from)
 	if wait == 0 || report {
-		s.Team.RecordFailedSignIn(r.Context(), refusal, from)
+		s.App.SignIn.RecordFailure(r.Context(), refusal, from)
 	}
 	if wait > 0 {
 		w.Header().Set("Retry-After", throttle.RetryAfter(wait))
@@ -111,36 +118,4 @@ func (s *Server) refuseToken(w http.ResponseWriter, r *http.Request, refusal *te
 	}
 	w.Header().Set("WWW-Authenticate", s.oauth.Challenge(r)+`, error="invalid_token"`)
 	http.Error(w, "Unauthorized: "+refusal.Error(), http.StatusUnauthorized)
-}
-
-func (s *Server) operates(c access.Ceiling) error {
-	if s.Auth == AuthOff {
-		return nil
-	}
-	return c.Require(access.ServerOperate)
-}
-
-// forOperators guards a route with server:operate.
-func (s *Server) forOperators(next http.HandlerFunc) http.HandlerFunc {
-	return s.ownOrigin(func(w http.ResponseWriter, r *http.Request) {
-		ceiling, ok := s.signIn(w, r)
-		if !ok {
-			return
-		}
-		refusal := s.operates(ceiling)
-		who, signedIn := ceiling.Who()
-		call := team.Call{Who: who, Action: r.Pattern}
-		if refusal != nil {
-			if wait, report := s.failures.Take(who.CredentialID); wait == 0 || report {
-				_ = s.Team.Record(r.Context(), call, refusal) // it is refused either way
-			}
-			http.Error(w, refusal.Error(), http.StatusForbidden)
-			return
-		}
-		if signedIn && r.Method == http.MethodPost && s.Team.Record(r.Context(), call, nil) != nil {
-			http.Error(w, mcpserver.Unavailable, http.StatusServiceUnavailable)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
 }

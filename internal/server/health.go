@@ -12,16 +12,12 @@ import (
 
 // health tells anyone the status, and operators the rest.
 func (s *Server) health(w http.ResponseWriter, r *http.Request) {
-	var ceiling access.Ceiling
-	if r.Header.Values("Authorization") == nil {
-		ceiling, _ = s.authority(r)(r.Context()) // a probe gets its answer even if the database is down
-	} else if signedIn, ok := s.signIn(w, r); ok {
-		ceiling = signedIn
-	} else {
+	ceiling, ok := s.signInIfAsked(w, r)
+	if !ok {
 		return
 	}
 	report := s.Catalogue.Report()
-	if s.operates(ceiling) == nil {
+	if s.operates(ceiling) {
 		writeJSON(w, report)
 		return
 	}
@@ -30,9 +26,18 @@ func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 	}{report.Status})
 }
 
+// signInIfAsked is [Server.signIn] for a route that also answers a request with no credential, even if the database is down.
+func (s *Server) signInIfAsked(w http.ResponseWriter, r *http.Request) (_ access.Ceiling, ok bool) {
+	if r.Header.Values("Authorization") == nil {
+		ceiling, _ := s.authority(r)(r.Context()) // the zero ceiling, if there is an error
+		return ceiling, true
+	}
+	return s.signIn(w, r)
+}
+
 // ready tells a load balancer whether requests would be served. A stale source does not count, since every replica would have it.
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
-	if s.DB != nil && s.DB.Ping(r.Context()) != nil {
+	if err := s.App.DB.Ping(r.Context()); err != nil {
 		http.Error(w, mcpserver.Unavailable, http.StatusServiceUnavailable)
 		return
 	}
@@ -43,7 +48,7 @@ const reindexSignal = "reindex"
 
 // reindex tells every replica to, and answers with this one's new report, which says how each source and the config fared.
 func (s *Server) reindex(w http.ResponseWriter, r *http.Request) {
-	if s.DB != nil && s.DB.Signal(r.Context(), reindexSignal) != nil {
+	if err := s.App.DB.Signal(r.Context(), reindexSignal); err != nil {
 		http.Error(w, mcpserver.Unavailable, http.StatusServiceUnavailable)
 		return
 	}

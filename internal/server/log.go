@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"ambit/internal/mcpserver"
-	"ambit/internal/team"
+	"ambit/internal/token"
 	"ambit/internal/words"
 )
 
@@ -16,7 +16,7 @@ import (
 const maxLogged = 300
 
 // loggable returns a client's text without any key that was pasted into it.
-func loggable(text string) string { return words.Shorten(team.Redact(text), maxLogged) }
+func loggable(text string) string { return words.Shorten(token.Redact(text), maxLogged) }
 
 // observe logs and counts an MCP request.
 func (s *Server) observe(ctx context.Context, r mcpserver.Record) {
@@ -28,7 +28,7 @@ func (s *Server) observe(ctx context.Context, r mcpserver.Record) {
 	if !s.Logger.Enabled(ctx, level) {
 		return
 	}
-	attrs := []slog.Attr{slog.String("method", r.Method), slog.String("outcome", r.Outcome), slog.Duration("duration", r.Duration)}
+	attrs := []slog.Attr{slog.String("method", r.Method), slog.String("outcome", string(r.Outcome)), slog.Duration("duration", r.Duration)}
 	for _, optional := range [][2]string{
 		{"target", r.Target}, {"scope", r.Scope}, {"revision", r.Revision}, {"person", r.Who.Person}, {"credential", r.Who.Credential},
 	} {
@@ -43,13 +43,15 @@ func (s *Server) observe(ctx context.Context, r mcpserver.Record) {
 // where a client might have put a secret.
 func (s *Server) logged(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		start, recorder := time.Now(), &statusRecorder{ResponseWriter: w, status: http.StatusOK}
+		start := time.Now()
+		recorder := &statusRecorder{ResponseWriter: w, status: http.StatusOK}
 		next.ServeHTTP(recorder, r)
 		s.metrics.observeHTTP(r.Pattern, recorder.status)
 
 		// MCP requests have a line of their own, and probes would drown the rest.
 		level := slog.LevelDebug
-		if recorder.status >= http.StatusBadRequest && recorder.status != http.StatusMethodNotAllowed || r.URL.Path == "/reindex" {
+		hasFailed := recorder.status >= http.StatusBadRequest && recorder.status != http.StatusMethodNotAllowed
+		if hasFailed || r.URL.Path == "/reindex" {
 			level = slog.LevelInfo
 		}
 		if s.Logger.Enabled(r.Context(), level) {

@@ -20,7 +20,6 @@ type metrics struct {
 	httpRequests *prometheus.CounterVec
 	mcpRequests  *prometheus.CounterVec
 	mcpDuration  *prometheus.HistogramVec
-	mcpReplays   prometheus.Counter
 }
 
 func newMetrics(live *catalogue.Live) *metrics {
@@ -33,7 +32,6 @@ func newMetrics(live *catalogue.Live) *metrics {
 			[]string{"route", "status"}),
 		mcpRequests: with.NewCounterVec(prometheus.CounterOpts{Name: "ambit_mcp_requests_total", Help: "MCP requests answered."},
 			[]string{"method", "outcome"}),
-		mcpReplays: with.NewCounter(prometheus.CounterOpts{Name: "ambit_mcp_replays_total", Help: "MCP requests answered from the answer cache."}),
 		mcpDuration: with.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "ambit_mcp_request_duration_seconds", Help: "Time taken to answer an MCP request.", Buckets: prometheus.ExponentialBuckets(0.0001, 4, 9),
 		}, []string{"method"}),
@@ -49,11 +47,8 @@ func (m *metrics) observeHTTP(route string, status int) {
 }
 
 func (m *metrics) observeMCP(r mcpserver.Record) {
-	m.mcpRequests.WithLabelValues(r.Method, r.Outcome).Inc()
+	m.mcpRequests.WithLabelValues(r.Method, string(r.Outcome)).Inc()
 	m.mcpDuration.WithLabelValues(r.Method).Observe(r.Duration.Seconds())
-	if r.Replayed {
-		m.mcpReplays.Inc()
-	}
 }
 
 var (

@@ -13,12 +13,14 @@ import (
 	"time"
 
 	"ambit/internal/access"
+	"ambit/internal/app"
 	"ambit/internal/catalogue"
 	"ambit/internal/console"
+	"ambit/internal/gate"
 	"ambit/internal/mail"
 	"ambit/internal/mcpserver"
 	"ambit/internal/oauth"
-	"ambit/internal/team"
+	"ambit/internal/signin"
 	"ambit/internal/throttle"
 	"ambit/internal/tool"
 )
@@ -36,29 +38,29 @@ const (
 
 // Options are what a Server needs.
 type Options struct {
-	Catalogue    *catalogue.Live
-	PublicURL    *url.URL // nil if there is none
-	tool.Domains          // zero for stdio with no key
-	Version      string
-	Logger       *slog.Logger
+	Catalogue *catalogue.Live
+	PublicURL *url.URL // nil if there is none
+	App       *app.App // nil for stdio with no key
+	Version   string
+	Logger    *slog.Logger
 
 	Auth           Auth
 	SSO            console.SSO
 	RateLimit      int           // requests a minute for each credential, or 0 for any number
 	FailureLimit   int           // failed sign-ins a minute from each address, or 0 for any number
 	AuditRetention time.Duration // 0 is for ever
-	AnswerCacheMiB int
 	MailPoll       time.Duration // 0 is the default
 }
 
 // Defaults returns the limits and times that a server has unless it is told otherwise.
 func Defaults() Options {
-	return Options{RateLimit: 6000, FailureLimit: 60, AuditRetention: 365 * 24 * time.Hour, MailPoll: mail.DefaultPoll, AnswerCacheMiB: 32}
+	return Options{RateLimit: 6000, FailureLimit: 60, AuditRetention: 365 * 24 * time.Hour, MailPoll: mail.DefaultPoll}
 }
 
 // A Server is Ambit's front door.
 type Server struct {
 	Options
+	gate     *gate.Gate
 	mcp      *mcpserver.Server
 	oauth    *oauth.Server
 	metrics  *metrics
@@ -68,14 +70,17 @@ type Server struct {
 // New returns a Server.
 func New(o Options) *Server {
 	s := &Server{Options: o, metrics: newMetrics(o.Catalogue), failures: throttle.New(o.FailureLimit)}
-	s.mcp = mcpserver.New(mcpserver.Options{
-		Catalogue: o.Catalogue, Domains: o.Domains, RateLimit: o.RateLimit, AnswerCache: o.AnswerCacheMiB << 20, Version: o.Version, Logger: o.Logger, Observe: s.observe,
-	})
-	s.oauth = oauth.New(oauth.Options{DB: o.DB, Team: o.Team, Logger: o.Logger, Issuer: s.issuer})
+	var domains gate.Domains
+	if o.App != nil {
+		domains = o.App.Domains()
+		s.oauth = oauth.New(oauth.Options{DB: o.App.DB, SignIn: o.App.SignIn, Logger: o.Logger, Issuer: s.issuer})
+	}
+	s.gate = gate.New(gate.Options{Tools: tool.All(), Catalogue: o.Catalogue, Domains: domains, RateLimit: o.RateLimit})
+	s.mcp = mcpserver.New(mcpserver.Options{Gate: s.gate, Version: o.Version, Logger: o.Logger, Observe: s.observe})
 	return s
 }
 
-// Handler returns the handler of every route.
+// Handler returns the handler of every route. The Server must have an App.
 func (s *Server) Handler() http.Handler {
 	transport := s.mcp.HTTP()
 	serveMCP := s.ownOrigin(func(w http.ResponseWriter, r *http.Request) {
@@ -88,10 +93,19 @@ func (s *Server) Handler() http.Handler {
 	mux.HandleFunc("/mcp/{$}", serveMCP)
 	mux.HandleFunc("GET /health", s.ownOrigin(s.health))
 	mux.HandleFunc("GET /ready", s.ready)
-	mux.Handle("POST /reindex", s.forOperators(s.reindex))
-	mux.Handle("GET /metrics", s.forOperators(s.metrics.handler().ServeHTTP))
+	mux.Handle("POST /reindex", s.forOperators(gate.Changes, s.reindex))
+	mux.Handle("GET /metrics", s.forOperators(gate.Unrecorded, s.metrics.handler().ServeHTTP))
 	s.oauth.Register(mux)
-	console.New(console.Options{Domains: s.Domains, Catalogue: s.Catalogue, OAuth: s.oauth, SSO: s.SSO, PublicURL: s.PublicURL, Logger: s.Logger, Failures: s.failures}).Register(mux)
+	pages := console.New(console.Options{
+		Gate:      s.gate,
+		SignIn:    s.App.SignIn,
+		OAuth:     s.oauth,
+		SSO:       s.SSO,
+		PublicURL: s.PublicURL,
+		Logger:    s.Logger,
+		Failures:  s.failures,
+	})
+	pages.Register(mux)
 	return s.logged(s.ownHost(mux))
 }
 
@@ -106,7 +120,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		ErrorLog:          slog.NewLogLogger(s.Logger.Handler(), slog.LevelWarn),
 	}
 	srv.RegisterOnShutdown(s.mcp.EndListening)
-	defer s.startBackground(ctx, s.AuditRetention)()
+	stopBackground := s.startBackground(ctx, s.AuditRetention)
+	defer stopBackground()
+
 	failed := make(chan error, 1)
 	go func() { failed <- srv.Serve(listener) }()
 	select {
@@ -127,17 +143,19 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 // ServeStdio answers one client, within a scope, until its input ends or ctx
 // does. With "" for the key, the client gets the catalogue alone.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, key string, scope access.Scope) error {
-	authority := func(context.Context) (access.Ceiling, error) { return access.Anonymous(), nil }
-	if key != "" {
-		authority = s.byToken(key)
-		if _, err := authority(ctx); err != nil {
-			if refusal, refused := errors.AsType[*team.SignInError](err); refused {
-				s.Team.RecordFailedSignIn(ctx, refusal, "stdio")
-			}
-			return err
-		}
-		// It may be the only process there is. The audit log is left to a server, whose retention may differ.
-		defer s.startBackground(ctx, 0)()
+	if key == "" {
+		return s.mcp.ServeStdio(ctx, in, out, catalogueOnly, scope)
 	}
+	authority := s.byToken(key)
+	_, err := authority(ctx)
+	if refusal, isRefused := errors.AsType[*signin.Error](err); isRefused {
+		s.App.SignIn.RecordFailure(ctx, refusal, "stdio")
+	}
+	if err != nil {
+		return err
+	}
+	// This may be the only process there is. The audit log is left to a server, whose retention may differ.
+	stopBackground := s.startBackground(ctx, 0)
+	defer stopBackground()
 	return s.mcp.ServeStdio(ctx, in, out, authority, scope)
 }

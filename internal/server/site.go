@@ -43,7 +43,10 @@ func (s *Server) allowsHost(r *http.Request) bool {
 	if local, ok := r.Context().Value(http.LocalAddrContextKey).(net.Addr); ok && !netguard.IsLoopback(local.String()) {
 		return true
 	}
-	return netguard.IsLoopback(r.Host) || s.PublicURL != nil && strings.EqualFold(hostname(r.Host), s.PublicURL.Hostname())
+	if netguard.IsLoopback(r.Host) {
+		return true
+	}
+	return s.PublicURL != nil && strings.EqualFold(hostname(r.Host), s.PublicURL.Hostname())
 }
 
 func (s *Server) allowsOrigin(origin string, r *http.Request) bool {

@@ -4,8 +4,27 @@ import (
 	"context"
 
 	"ambit/internal/access"
+	"ambit/internal/gate"
 	"ambit/internal/mail"
 )
+
+func connectionTools() []*gate.Tool {
+	return []*gate.Tool{
+		gate.AccountTool(getConnections, gate.Info{
+			Name:        "getConnections",
+			Title:       "List mailboxes",
+			Description: "List the mailboxes (connections) that you can reach, with your role in each, and which is active. Mail tools act on the active one.",
+			ReadOnly:    true,
+		}),
+		gate.MailboxTool(setActiveConnection, gate.Info{
+			Name:  "setActiveConnection",
+			Title: "Switch mailbox",
+			Description: "Choose the mailbox that mail tools act on, for every conversation that shares this credential. " +
+				"Your role may differ there. To use another mailbox for one call, give that call a connection instead.",
+			Idempotent: true,
+		}),
+	}
+}
 
 type connectionsOutput struct {
 	Connection  string       `json:"connection,omitempty" jsonschema:"The active one."`
@@ -13,7 +32,7 @@ type connectionsOutput struct {
 }
 
 type connection struct {
-	ID          string              `json:"id"`
+	ID          access.ConnectionID `json:"id"`
 	Address     string              `json:"address"`
 	Addresses   []string            `json:"addresses" jsonschema:"Those of its addresses that you may use."`
 	Workspace   string              `json:"workspace"`
@@ -23,26 +42,35 @@ type connection struct {
 	mail.Status
 }
 
-var getConnections = declare(signedIn, Info{
-	Name: "getConnections", Title: "List mailboxes", ReadOnly: true, audited: true,
-	Description: "List the mailboxes (connections) that you can reach, with your role in each, and which is active. Mail tools act on the active one.",
-}, func(ctx context.Context, r *request, _ struct{}) (connectionsOutput, error) {
-	active, _ := r.Ceiling.Active()
-	out := connectionsOutput{active.Address(), []connection{}}
-	for _, m := range r.Ceiling.Mailboxes() {
-		box, err := r.Mail.Open(ctx, m)
+func getConnections(ctx context.Context, account *gate.Account, _ struct{}) (connectionsOutput, error) {
+	ceiling := account.Self.Ceiling
+	active, _ := ceiling.Active()
+	out := connectionsOutput{Connection: active.Address(), Connections: []connection{}}
+	for _, m := range ceiling.Mailboxes() {
+		status, err := account.Status(ctx, m.ID())
 		if err != nil {
-			return out, err
+			return connectionsOutput{}, err
 		}
 		out.Connections = append(out.Connections, connection{
-			m.ConnectionID(), m.Address(), m.Senders(), m.Name(), m.Role(), m.Permissions().List(), m.IsNamed(active.ConnectionID()), box.Status(),
+			ID:          m.ID(),
+			Address:     m.Address(),
+			Addresses:   m.Senders(),
+			Workspace:   m.Workspace().Name(),
+			Role:        m.Workspace().Role(),
+			Permissions: m.Workspace().Permissions().List(),
+			Active:      m.ID() == active.ID(),
+			Status:      status,
 		})
 	}
 	return out, nil
-})
+}
 
 type switchInput struct {
 	Connection string `json:"connection" jsonschema:"An address or id from getConnections."`
+}
+
+func (in switchInput) Target() gate.Target {
+	return gate.Target{Connection: in.Connection, MustBeNamed: true}
 }
 
 type switchOutput struct {
@@ -54,32 +82,30 @@ type switchOutput struct {
 	Note        string   `json:"note,omitempty"`
 }
 
-var setActiveConnection = declare(signedIn, Info{
-	Name: "setActiveConnection", Title: "Switch mailbox", Idempotent: true, audited: true,
-	Description: "Choose the mailbox that mail tools act on, for every conversation that shares this credential. " +
-		"Your role may differ there. To use another mailbox for one call, give that call a connection instead.",
-}, func(ctx context.Context, r *request, in switchInput) (switchOutput, error) {
-	m, err := named(r.Ceiling, in.Connection)
-	if err != nil {
+func setActiveConnection(ctx context.Context, box *gate.Mailbox, _ switchInput) (switchOutput, error) {
+	if err := box.Activate(ctx); err != nil {
 		return switchOutput{}, err
 	}
-	r.audit.Mailbox = m
-	was, _ := r.Ceiling.Active()
-	out := switchOutput{m.Address(), m.Name(), m.Role(), onlyOn(was, m), onlyOn(m, was), ""}
-	if len(out.ToolsGained) > 0 && !r.ListsEveryMailbox {
+	before, _ := box.Self.Ceiling.Active()
+	now := box.Ceiling
+	out := switchOutput{
+		Connection:  now.Address(),
+		Workspace:   now.Workspace().Name(),
+		Role:        now.Workspace().Role(),
+		ToolsLost:   onlyOn(box.Self.Tools, before, now),
+		ToolsGained: onlyOn(box.Self.Tools, now, before),
+	}
+	if len(out.ToolsGained) > 0 && !box.Self.Client.ListsEveryMailbox {
 		out.Note = "If your list of tools lacks those gained, they are added when the client reconnects."
 	}
-	if err := r.start(ctx); err != nil {
-		return out, err
-	}
-	return out, r.Team.SetActive(ctx, r.Ceiling, m)
-})
+	return out, nil
+}
 
 // onlyOn returns the names of the tools that work on one mailbox and not on another.
-func onlyOn(one, other access.Mailbox) []string {
+func onlyOn(tools []*gate.Tool, one, other access.Mailbox) []string {
 	names := []string{}
-	for _, t := range all {
-		if t.needs.mailbox() && t.worksOn(one) && !t.worksOn(other) {
+	for _, t := range tools {
+		if t.WorksOn(one) && !t.WorksOn(other) {
 			names = append(names, t.Name)
 		}
 	}

@@ -5,8 +5,37 @@ import (
 	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/gate"
 	"ambit/internal/mail"
 )
+
+func draftTools() []*gate.Tool {
+	return []*gate.Tool{
+		gate.MailboxTool(saveDraft, gate.Info{
+			Name:        "saveDraft",
+			Title:       "Save a draft",
+			Description: "Save an email in Drafts without sending it. Each save gives a new draftId.",
+			Needs:       needs(access.DraftsWrite),
+			Destructive: true,
+		}),
+		gate.MailboxTool(deleteDraft, gate.Info{
+			Name:        "deleteDraft",
+			Title:       "Delete a draft",
+			Description: "Delete a draft for good.",
+			Needs:       needs(access.DraftsWrite),
+			Destructive: true,
+			Idempotent:  true,
+		}),
+		gate.MailboxTool(sendDraft, gate.Info{
+			Name:        "sendDraft",
+			Title:       "Send a draft",
+			Description: "Send a draft as it is. It leaves Drafts once it is sent.",
+			Needs:       needs(access.EmailsSend, access.ThreadsRead),
+			Destructive: true,
+			OpenWorld:   true,
+		}),
+	}
+}
 
 type saveDraftInput struct {
 	From string   `json:"from,omitempty"`
@@ -20,58 +49,54 @@ type saveDraftInput struct {
 	onConnection
 }
 
+func (in saveDraftInput) Target() gate.Target { return in.targetOf(in.DraftID, in.InReplyTo) }
+
+func (in saveDraftInput) Detail() string {
+	if in.DraftID == "" {
+		return ""
+	}
+	return "replaces " + in.DraftID
+}
+
 type saveDraftOutput struct {
 	Connection string `json:"connection"`
 	mail.SavedDraft
 }
 
-var saveDraft = declareOnMailbox(needs(access.DraftsWrite), Info{
-	Name: "saveDraft", Title: "Save a draft", Destructive: true,
-	Description: "Save an email in Drafts without sending it. Each save gives a new draftId.",
-}, func(ctx context.Context, r *request, box *mail.Mailbox, in saveDraftInput) (out saveDraftOutput, err error) {
-	d := mail.Drafting{Replaces: in.DraftID, InReplyTo: in.InReplyTo}
-	if d.Letter, err = r.letter(ctx, box, mail.Letter{From: in.From, To: in.To, Subject: in.Subject, Text: in.Text}, in.copies, in.extras); err != nil {
-		return out, err
+func saveDraft(ctx context.Context, box *gate.Mailbox, in saveDraftInput) (saveDraftOutput, error) {
+	files, err := attach(ctx, box, in.Attachments)
+	if err != nil {
+		return saveDraftOutput{}, err
 	}
-	if in.DraftID != "" {
-		r.audit.Detail = "replaces " + in.DraftID
+	saved, err := box.Mail.SaveDraft(ctx, mail.Drafting{
+		Letter:    mail.Letter{From: in.From, To: in.To, Cc: in.Cc, Bcc: in.Bcc, Subject: in.Subject, Text: in.Text, HTML: in.HTML, Files: files},
+		Replaces:  in.DraftID,
+		InReplyTo: in.InReplyTo,
+	})
+	if err != nil {
+		return saveDraftOutput{}, err
 	}
-	if err := r.start(ctx); err != nil {
-		return out, err
-	}
-	saved, err := box.SaveDraft(ctx, d)
-	r.audit.Detail = strings.TrimSpace(saved.DraftID + " " + r.audit.Detail)
-	return saveDraftOutput{r.connection(), saved}, err
-})
+	box.Report.SetDetail(strings.TrimSpace(saved.DraftID + " " + in.Detail()))
+	return saveDraftOutput{Connection: box.Address(), SavedDraft: saved}, nil
+}
 
 type draftInput struct {
 	DraftID string `json:"draftId"`
 	onConnection
 }
 
-type deletedOutput struct {
-	Connection string `json:"connection"`
-	Deleted    string `json:"deleted"`
+func (in draftInput) Target() gate.Target { return in.targetOf(in.DraftID) }
+func (in draftInput) Detail() string      { return in.DraftID }
+
+func deleteDraft(ctx context.Context, box *gate.Mailbox, in draftInput) (deletedOutput, error) {
+	err := box.Mail.DeleteDraft(ctx, in.DraftID)
+	return deletedOutput{Connection: box.Address(), Deleted: in.DraftID}, err
 }
 
-// delete records a call before it deletes something.
-func (r *request) delete(ctx context.Context, what string, fn func() error) (deletedOutput, error) {
-	r.audit.Detail = what
-	if err := r.start(ctx); err != nil {
-		return deletedOutput{}, err
+func sendDraft(ctx context.Context, box *gate.Mailbox, in draftInput) (sendOutput, error) {
+	receipt, err := box.Mail.SendDraft(ctx, in.DraftID)
+	if err != nil {
+		return sendOutput{}, err
 	}
-	return deletedOutput{r.connection(), what}, fn()
+	return reportSend(box, receipt), nil
 }
-
-var deleteDraft = declareOnMailbox(needs(access.DraftsWrite), Info{
-	Name: "deleteDraft", Title: "Delete a draft", Destructive: true, Idempotent: true, Description: "Delete a draft for good.",
-}, func(ctx context.Context, r *request, box *mail.Mailbox, in draftInput) (deletedOutput, error) {
-	return r.delete(ctx, in.DraftID, func() error { return box.DeleteDraft(ctx, in.DraftID) })
-})
-
-var sendDraft = declareOnMailbox(needs(access.EmailsSend, access.ThreadsRead), sends("sendDraft", "Send a draft",
-	"Send a draft as it is. It leaves Drafts once it is sent.",
-), func(ctx context.Context, r *request, box *mail.Mailbox, in draftInput) (sendOutput, error) {
-	r.audit.Detail = in.DraftID
-	return r.send(ctx, func() (mail.Receipt, error) { return box.SendDraft(ctx, in.DraftID) })
-})

@@ -3,17 +3,18 @@ package tool
 import (
 	"context"
 	"encoding/base64"
-	"errors"
-	"fmt"
 	"mime"
 	"path"
 	"slices"
 	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
+	"ambit/internal/gate"
 	"ambit/internal/mail"
-	"ambit/internal/team"
 )
+
+// These are the arguments that the tools which write a message share.
 
 type sender struct {
 	From string `json:"from,omitempty" jsonschema:"Needed if you can send as several addresses."`
@@ -41,57 +42,62 @@ type file struct {
 	Base64       *string `json:"base64,omitempty"`
 }
 
-// letter returns a message with its attachments, of which each that has an id is read from its own mailbox.
-func (r *request) letter(ctx context.Context, box *mail.Mailbox, l mail.Letter, c copies, e extras) (mail.Letter, error) {
-	l.Cc, l.Bcc, l.HTML = c.Cc, c.Bcc, e.HTML
-	if slices.ContainsFunc(e.Attachments, func(f file) bool { return f.AttachmentID != "" }) {
-		if err := box.Ceiling().Require(access.ThreadsRead); err != nil {
-			return l, err
+// attach returns the files of a message. One that has an id is to be read from its own mailbox.
+func attach(ctx context.Context, box *gate.Mailbox, files []file) ([]mail.File, error) {
+	if slices.ContainsFunc(files, func(f file) bool { return f.AttachmentID != "" }) {
+		if err := box.Ceiling.Require(access.ThreadsRead); err != nil {
+			return nil, err
 		}
 	}
-	for i, f := range e.Attachments {
-		attached, err := f.decode()
+	var attached []mail.File
+	for i, f := range files {
+		decoded, err := f.decode()
 		if err != nil {
-			return l, fmt.Errorf("attachment %d: %w", i+1, err)
+			return nil, fault.Invalid("attachment %d: %w", i+1, err)
 		}
-		if attached.In, err = r.mailboxOf(ctx, box, f.AttachmentID); err != nil {
-			return l, err
+		decoded.In, err = box.SourceOf(ctx, f.AttachmentID)
+		if err != nil {
+			return nil, err
 		}
-		l.Files = append(l.Files, attached)
-	}
-	return l, nil
-}
-
-// mailboxOf opens the mailbox of an attachment. If that is another than the call's, the read gets an audit entry there.
-func (r *request) mailboxOf(ctx context.Context, box *mail.Mailbox, id string) (*mail.Mailbox, error) {
-	m, ok := mail.Owner(id, r.Ceiling.Mailboxes())
-	if !ok || m.ConnectionID() == box.Ceiling().ConnectionID() {
-		return box, nil
-	}
-	if err := m.Require(access.ThreadsRead); err != nil {
-		return nil, err
-	}
-	if err := r.Team.Record(ctx, team.Call{Who: m.Who(), Mailbox: m, Action: r.audit.Action, Detail: "attach " + id}, nil); err != nil {
-		return nil, err
-	}
-	return r.Mail.Open(ctx, m)
-}
-
-func (f file) decode() (attached mail.File, err error) {
-	attached = mail.File{Filename: f.Filename, MIMEType: f.MIMEType, AttachmentID: f.AttachmentID}
-	switch byID, hasText, hasBase64 := f.AttachmentID != "", f.Text != nil && (*f.Text != "" || f.Base64 == nil && f.AttachmentID == ""), f.Base64 != nil && *f.Base64 != ""; {
-	case byID && !hasText && !hasBase64:
-	case byID || hasText == hasBase64 || f.Filename == "":
-		return attached, errors.New("give either an attachmentId, or a filename with one of text and base64")
-	case hasText:
-		attached.Content = []byte(*f.Text)
-	default:
-		if attached.Content, err = base64.RawStdEncoding.DecodeString(strings.TrimRight(*f.Base64, "=\r\n")); err != nil {
-			return attached, fmt.Errorf("it has %w", err)
-		}
-	}
-	if attached.MIMEType == "" && attached.AttachmentID == "" {
-		attached.MIMEType = mime.TypeByExtension(path.Ext(f.Filename))
+		attached = append(attached, decoded)
 	}
 	return attached, nil
+}
+
+var errAmbiguousFile = fault.Invalid("give either an attachmentId, or a filename with one of text and base64")
+
+func (f file) decode() (mail.File, error) {
+	decoded := mail.File{Filename: f.Filename, MIMEType: f.MIMEType, AttachmentID: f.AttachmentID}
+	hasText := f.Text != nil && *f.Text != ""
+	hasBase64 := f.Base64 != nil && *f.Base64 != ""
+	if f.AttachmentID != "" {
+		if hasText || hasBase64 {
+			return mail.File{}, errAmbiguousFile
+		}
+		return decoded, nil
+	}
+	if f.Filename == "" {
+		return mail.File{}, errAmbiguousFile
+	}
+	if decoded.MIMEType == "" {
+		decoded.MIMEType = mime.TypeByExtension(path.Ext(f.Filename))
+	}
+
+	// Models fill in unused arguments with "", so empty text is an empty file only if it stands alone.
+	isEmptyFile := f.Text != nil && f.Base64 == nil
+	switch {
+	case hasText && hasBase64:
+		return mail.File{}, errAmbiguousFile
+	case hasBase64:
+		content, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(*f.Base64, "=\r\n"))
+		if err != nil {
+			return mail.File{}, fault.Invalid("it has %w", err)
+		}
+		decoded.Content = content
+	case hasText || isEmptyFile:
+		decoded.Content = []byte(*f.Text)
+	default:
+		return mail.File{}, errAmbiguousFile
+	}
+	return decoded, nil
 }

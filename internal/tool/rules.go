@@ -2,32 +2,77 @@ package tool
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
+	"ambit/internal/gate"
 	"ambit/internal/mail"
 	"ambit/internal/mail/rule"
 )
+
+func ruleTools() []*gate.Tool {
+	return []*gate.Tool{
+		gate.MailboxTool(listRules, gate.Info{
+			Name:        "listRules",
+			Title:       "List rules",
+			Description: "List a mailbox's rules for new mail, and why any is paused.",
+			Needs:       needs(access.RulesRead),
+			ReadOnly:    true,
+		}),
+		gate.MailboxTool(testRule, gate.Info{
+			Name:        "testRule",
+			Title:       "Try a rule",
+			Description: "Show the newest inbox threads that a rule or a query matches. It changes nothing.",
+			Needs:       needs(access.RulesRead, access.ThreadsRead),
+			ReadOnly:    true,
+			OpenWorld:   true,
+		}),
+		gate.MailboxTool(createRule, gate.Info{
+			Name:        "createRule",
+			Title:       "Create a rule",
+			Description: "Create a rule that acts once on each new inbox message that matches. It acts as you, so each action needs the permission that it would as a call.",
+			Needs:       needs(access.RulesWrite),
+			OpenWorld:   true,
+		}),
+		gate.MailboxTool(updateRule, gate.Info{
+			Name:        "updateRule",
+			Title:       "Change a rule",
+			Description: "Change a rule, which then acts as you. Actions replace all that it had.",
+			Needs:       needs(access.RulesWrite),
+			Destructive: true,
+			Idempotent:  true,
+			OpenWorld:   true,
+		}),
+		gate.MailboxTool(deleteRule, gate.Info{
+			Name:        "deleteRule",
+			Title:       "Delete a rule",
+			Description: "Delete a rule.",
+			Needs:       needs(access.RulesWrite),
+			Destructive: true,
+			Idempotent:  true,
+		}),
+	}
+}
 
 type rulesOutput struct {
 	Connection string      `json:"connection"`
 	Rules      []rule.Rule `json:"rules"`
 }
 
-var listRules = declareOnMailbox(needs(access.RulesRead), Info{
-	Name: "listRules", Title: "List rules", ReadOnly: true,
-	Description: "List a mailbox's rules for new mail, and why any is paused.",
-}, func(ctx context.Context, r *request, box *mail.Mailbox, _ onConnection) (rulesOutput, error) {
-	rules, err := r.Rules.List(ctx, box)
-	return rulesOutput{r.connection(), rules}, err
-})
+func listRules(ctx context.Context, box *gate.Mailbox, _ onConnection) (rulesOutput, error) {
+	rules, err := box.Rules.List(ctx)
+	return rulesOutput{Connection: box.Address(), Rules: rules}, err
+}
 
 type testRuleInput struct {
 	RuleID string  `json:"ruleId,omitempty"`
 	Query  *string `json:"query,omitempty"`
 	onConnection
 }
+
+func (in testRuleInput) Target() gate.Target { return in.targetOf(in.RuleID) }
+func (in testRuleInput) Detail() string      { return in.RuleID }
 
 type testRuleOutput struct {
 	Connection string `json:"connection"`
@@ -38,26 +83,31 @@ type testRuleOutput struct {
 	More    bool           `json:"more"`
 }
 
-var testRule = declareOnMailbox(needs(access.RulesRead, access.ThreadsRead), Info{
-	Name: "testRule", Title: "Try a rule", ReadOnly: true, OpenWorld: true,
-	Description: "Show the newest inbox threads that a rule or a query matches. It changes nothing.",
-}, func(ctx context.Context, r *request, box *mail.Mailbox, in testRuleInput) (out testRuleOutput, err error) {
-	r.audit.Detail, out = in.RuleID, testRuleOutput{Connection: r.connection(), Status: box.Status(), Notice: untrusted}
-	if in.RuleID != "" {
-		found, err := r.Rules.Get(ctx, box, in.RuleID)
-		if err != nil {
-			return out, err
-		}
-		if out.Rule = &found; in.Query == nil || *in.Query == "" {
-			in.Query = &found.Query
-		}
-	} else if in.Query == nil {
-		return out, errors.New("give ruleId or query")
+func testRule(ctx context.Context, box *gate.Mailbox, in testRuleInput) (testRuleOutput, error) {
+	if in.RuleID == "" && in.Query == nil {
+		return testRuleOutput{}, fault.Invalid("give ruleId or query")
 	}
-	threads, next, err := box.Threads(ctx, mail.Listing{Folder: "inbox", Query: *in.Query, AsRule: true})
-	out.Threads, out.More = threads, next != ""
-	return out, err
-})
+	out := testRuleOutput{Connection: box.Address(), Status: box.Mail.Status(), Notice: untrusted}
+	var query string
+	if in.RuleID != "" {
+		found, err := box.Rules.Get(ctx, in.RuleID)
+		if err != nil {
+			return testRuleOutput{}, err
+		}
+		out.Rule = &found
+		query = found.Query
+	}
+	if in.Query != nil && *in.Query != "" {
+		query = *in.Query
+	}
+	threads, next, err := box.Mail.Threads(ctx, mail.Listing{Folder: "inbox", Query: query, AsRule: true})
+	if err != nil {
+		return testRuleOutput{}, err
+	}
+	out.Threads = threads
+	out.More = next != ""
+	return out, nil
+}
 
 type createRuleInput struct {
 	Name    string       `json:"name"`
@@ -72,26 +122,19 @@ type ruleOutput struct {
 	rule.Rule
 }
 
-// saveRule records a call before it saves a rule, and then what the rule does.
-func (r *request) saveRule(ctx context.Context, save func() (rule.Rule, error)) (ruleOutput, error) {
-	if err := r.start(ctx); err != nil {
-		return ruleOutput{}, err
-	}
-	saved, err := save()
-	if err == nil {
-		r.audit.Detail = fmt.Sprintf("%s %q %s %s", saved.ID, saved.Name, saved.Status, saved.Actions)
-	}
-	return ruleOutput{r.connection(), saved}, err
+// reportRule puts what a rule that was saved does in the call's audit entry.
+func reportRule(box *gate.Mailbox, saved rule.Rule) ruleOutput {
+	box.Report.SetDetail(fmt.Sprintf("%s %q %s %s", saved.ID, saved.Name, saved.Status, saved.Actions))
+	return ruleOutput{Connection: box.Address(), Rule: saved}
 }
 
-var createRule = declareOnMailbox(needs(access.RulesWrite), Info{
-	Name: "createRule", Title: "Create a rule", OpenWorld: true,
-	Description: "Create a rule that acts once on each new inbox message that matches. It acts as you, so each action needs the permission that it would as a call.",
-}, func(ctx context.Context, r *request, box *mail.Mailbox, in createRuleInput) (ruleOutput, error) {
-	return r.saveRule(ctx, func() (rule.Rule, error) {
-		return r.Rules.Create(ctx, box, rule.Edit{Name: &in.Name, Query: &in.Query, From: &in.From, Actions: &in.Actions})
-	})
-})
+func createRule(ctx context.Context, box *gate.Mailbox, in createRuleInput) (ruleOutput, error) {
+	saved, err := box.Rules.Create(ctx, rule.Edit{Name: &in.Name, Query: &in.Query, From: &in.From, Actions: &in.Actions})
+	if err != nil {
+		return ruleOutput{}, err
+	}
+	return reportRule(box, saved), nil
+}
 
 type updateRuleInput struct {
 	RuleID  string        `json:"ruleId"`
@@ -103,23 +146,27 @@ type updateRuleInput struct {
 	onConnection
 }
 
-var updateRule = declareOnMailbox(needs(access.RulesWrite), Info{
-	Name: "updateRule", Title: "Change a rule", Destructive: true, Idempotent: true, OpenWorld: true,
-	Description: "Change a rule, which then acts as you. Actions replace all that it had.",
-}, func(ctx context.Context, r *request, box *mail.Mailbox, in updateRuleInput) (ruleOutput, error) {
-	r.audit.Detail = in.RuleID
-	return r.saveRule(ctx, func() (rule.Rule, error) {
-		return r.Rules.Update(ctx, box, in.RuleID, rule.Edit{Name: in.Name, Query: in.Query, From: in.From, Actions: in.Actions, Enabled: in.Enabled})
-	})
-})
+func (in updateRuleInput) Target() gate.Target { return in.targetOf(in.RuleID) }
+func (in updateRuleInput) Detail() string      { return in.RuleID }
+
+func updateRule(ctx context.Context, box *gate.Mailbox, in updateRuleInput) (ruleOutput, error) {
+	edit := rule.Edit{Name: in.Name, Query: in.Query, From: in.From, Actions: in.Actions, Enabled: in.Enabled}
+	saved, err := box.Rules.Update(ctx, in.RuleID, edit)
+	if err != nil {
+		return ruleOutput{}, err
+	}
+	return reportRule(box, saved), nil
+}
 
 type deleteRuleInput struct {
 	RuleID string `json:"ruleId"`
 	onConnection
 }
 
-var deleteRule = declareOnMailbox(needs(access.RulesWrite), Info{
-	Name: "deleteRule", Title: "Delete a rule", Destructive: true, Idempotent: true, Description: "Delete a rule.",
-}, func(ctx context.Context, r *request, box *mail.Mailbox, in deleteRuleInput) (deletedOutput, error) {
-	return r.delete(ctx, in.RuleID, func() error { return r.Rules.Delete(ctx, box, in.RuleID) })
-})
+func (in deleteRuleInput) Target() gate.Target { return in.targetOf(in.RuleID) }
+func (in deleteRuleInput) Detail() string      { return in.RuleID }
+
+func deleteRule(ctx context.Context, box *gate.Mailbox, in deleteRuleInput) (deletedOutput, error) {
+	err := box.Rules.Delete(ctx, in.RuleID)
+	return deletedOutput{Connection: box.Address(), Deleted: in.RuleID}, err
+}

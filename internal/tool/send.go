@@ -2,50 +2,89 @@ package tool
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
+	"ambit/internal/gate"
 	"ambit/internal/mail"
 )
+
+// A tool that sends is Destructive, so that clients ask their users first: what has left cannot be called back.
+func sendingTools() []*gate.Tool {
+	return []*gate.Tool{
+		gate.MailboxTool(sendEmail, gate.Info{
+			Name:        "sendEmail",
+			Title:       "Send an email",
+			Description: "Send a new email. The status is sent, queued (it is retried: do not resend), failed, or unknown (it may have arrived).",
+			Needs:       needs(access.EmailsSend),
+			Destructive: true,
+			OpenWorld:   true,
+		}),
+		gate.MailboxTool(replyToEmail, gate.Info{
+			Name:        "replyToEmail",
+			Title:       "Reply to an email",
+			Description: "Send a reply to a message, or to a thread's latest received one. It goes to the Reply-To or sender, and quotes the original.",
+			Needs:       needs(access.EmailsSend, access.ThreadsRead),
+			Destructive: true,
+			OpenWorld:   true,
+		}),
+		gate.MailboxTool(forwardEmail, gate.Info{
+			Name:        "forwardEmail",
+			Title:       "Forward an email",
+			Description: "Forward a message from getThread with its attachments, below your text.",
+			Needs:       needs(access.EmailsSend, access.ThreadsRead),
+			Destructive: true,
+			OpenWorld:   true,
+		}),
+		gate.MailboxTool(getSendStatus, gate.Info{
+			Name:        "getSendStatus",
+			Title:       "Check a send",
+			Description: "Get the status of an email that you sent, for each recipient.",
+			Needs:       needs(access.EmailsSend),
+			ReadOnly:    true,
+		}),
+	}
+}
 
 type sendOutput struct {
 	Connection string `json:"connection"`
 	mail.Receipt
 }
 
-// send records a call before it sends, and then whom the message is for.
-func (r *request) send(ctx context.Context, fn func() (mail.Receipt, error)) (sendOutput, error) {
-	if err := r.start(ctx); err != nil {
+func newSendOutput(box *gate.Mailbox, receipt mail.Receipt) sendOutput {
+	if receipt.IsQueued() && receipt.Warning != "" {
+		receipt.Warning = strings.TrimSuffix(receipt.Warning, ".") + ": getSendStatus follows it."
+	}
+	return sendOutput{Connection: box.Address(), Receipt: receipt}
+}
+
+// send sends a message with some files attached.
+func send(ctx context.Context, box *gate.Mailbox, s mail.Sending, files []file) (sendOutput, error) {
+	var err error
+	s.Files, err = attach(ctx, box, files)
+	if err != nil {
 		return sendOutput{}, err
 	}
-	receipt, err := fn()
-	if err == nil {
-		var recipients []string
-		for _, recipient := range receipt.Recipients {
-			recipients = append(recipients, recipient.Address)
-		}
-		r.audit.Detail = strings.TrimSpace(fmt.Sprintf("%s %s %s to=%s", r.audit.Detail, receipt.ID, receipt.Status, strings.Join(recipients, ",")))
+	receipt, err := box.Mail.Send(ctx, s)
+	if err != nil {
+		return sendOutput{}, err
 	}
+	return reportSend(box, receipt), nil
+}
+
+// reportSend adds to the call's audit entry whom a message is for, and how it fared.
+func reportSend(box *gate.Mailbox, receipt mail.Receipt) sendOutput {
+	var recipients []string
+	for _, recipient := range receipt.Recipients {
+		recipients = append(recipients, recipient.Address)
+	}
+	box.Report.AddDetail(fmt.Sprintf("%s %s to=%s", receipt.ID, receipt.Status, strings.Join(recipients, ",")))
 	if receipt.HasFailed() {
-		r.failure = errors.New("failed")
+		box.Report.Fail("it reached no recipient")
 	}
-	return sendOutput{r.connection(), receipt}, err
-}
-
-// sendLetter is what each tool that writes a new message does.
-func (r *request) sendLetter(ctx context.Context, box *mail.Mailbox, s mail.Sending, c copies, e extras) (out sendOutput, err error) {
-	if s.Letter, err = r.letter(ctx, box, s.Letter, c, e); err != nil {
-		return out, err
-	}
-	r.audit.Detail = s.ReplyToThread + s.ReplyToMessage + s.Forward + s.Template
-	return r.send(ctx, func() (mail.Receipt, error) { return box.Send(ctx, s) })
-}
-
-// sends is the [Info] of a tool that sends. What has left cannot be called back, which is what clients ask their users about.
-func sends(name, title, description string) Info {
-	return Info{Name: name, Title: title, Description: description, Destructive: true, OpenWorld: true}
+	return newSendOutput(box, receipt)
 }
 
 type sendInput struct {
@@ -59,12 +98,13 @@ type sendInput struct {
 	onConnection
 }
 
-var sendEmail = declareOnMailbox(needs(access.EmailsSend), sends("sendEmail", "Send an email",
-	"Send a new email. The status is sent, queued (it is retried: do not resend), failed, or unknown (it may have arrived).",
-), func(ctx context.Context, r *request, box *mail.Mailbox, in sendInput) (sendOutput, error) {
-	letter := mail.Letter{From: in.From, To: in.To, Subject: in.Subject, Text: in.Text}
-	return r.sendLetter(ctx, box, mail.Sending{Letter: letter, IdempotencyKey: in.IdempotencyKey}, in.copies, in.extras)
-})
+func sendEmail(ctx context.Context, box *gate.Mailbox, in sendInput) (sendOutput, error) {
+	sending := mail.Sending{
+		Letter:         mail.Letter{From: in.From, To: in.To, Cc: in.Cc, Bcc: in.Bcc, Subject: in.Subject, Text: in.Text, HTML: in.HTML},
+		IdempotencyKey: in.IdempotencyKey,
+	}
+	return send(ctx, box, sending, in.Attachments)
+}
 
 type replyInput struct {
 	ThreadID  string `json:"threadId,omitempty"`
@@ -78,16 +118,22 @@ type replyInput struct {
 	onConnection
 }
 
-var replyToEmail = declareOnMailbox(needs(access.EmailsSend, access.ThreadsRead), sends("replyToEmail", "Reply to an email",
-	"Send a reply to a message, or to a thread's latest received one. It goes to the Reply-To or sender, and quotes the original.",
-), func(ctx context.Context, r *request, box *mail.Mailbox, in replyInput) (sendOutput, error) {
-	if in.ThreadID+in.MessageID == "" {
-		return sendOutput{}, errors.New("give threadId or messageId")
+func (in replyInput) Target() gate.Target { return in.targetOf(in.ThreadID, in.MessageID) }
+func (in replyInput) Detail() string      { return strings.TrimSpace(in.ThreadID + " " + in.MessageID) }
+
+func replyToEmail(ctx context.Context, box *gate.Mailbox, in replyInput) (sendOutput, error) {
+	if in.ThreadID == "" && in.MessageID == "" {
+		return sendOutput{}, fault.Invalid("give threadId or messageId")
 	}
-	return r.sendLetter(ctx, box, mail.Sending{
-		Letter: mail.Letter{From: in.From, Text: in.Text}, IdempotencyKey: in.IdempotencyKey, ReplyToThread: in.ThreadID, ReplyToMessage: in.MessageID, All: in.All,
-	}, in.copies, in.extras)
-})
+	sending := mail.Sending{
+		Letter:         mail.Letter{From: in.From, Cc: in.Cc, Bcc: in.Bcc, Text: in.Text, HTML: in.HTML},
+		IdempotencyKey: in.IdempotencyKey,
+		ReplyToThread:  in.ThreadID,
+		ReplyToMessage: in.MessageID,
+		All:            in.All,
+	}
+	return send(ctx, box, sending, in.Attachments)
+}
 
 type forwardInput struct {
 	MessageID string   `json:"messageId"`
@@ -99,47 +145,30 @@ type forwardInput struct {
 	onConnection
 }
 
-var forwardEmail = declareOnMailbox(needs(access.EmailsSend, access.ThreadsRead), sends("forwardEmail", "Forward an email",
-	"Forward a message from getThread with its attachments, below your text.",
-), func(ctx context.Context, r *request, box *mail.Mailbox, in forwardInput) (sendOutput, error) {
+func (in forwardInput) Target() gate.Target { return in.targetOf(in.MessageID) }
+func (in forwardInput) Detail() string      { return in.MessageID }
+
+func forwardEmail(ctx context.Context, box *gate.Mailbox, in forwardInput) (sendOutput, error) {
 	if in.MessageID == "" {
-		return sendOutput{}, errors.New("the messageId is empty")
+		return sendOutput{}, fault.Invalid("the messageId is empty")
 	}
-	letter := mail.Letter{From: in.From, To: in.To, Text: in.Text}
-	return r.sendLetter(ctx, box, mail.Sending{Letter: letter, IdempotencyKey: in.IdempotencyKey, Forward: in.MessageID}, in.copies, extras{})
-})
-
-type sendTemplateInput struct {
-	Template  string            `json:"template"`
-	To        []string          `json:"to"`
-	Variables map[string]string `json:"variables,omitempty"`
-	sender
-	copies
-	once
-	onConnection
+	sending := mail.Sending{
+		Letter:         mail.Letter{From: in.From, To: in.To, Cc: in.Cc, Bcc: in.Bcc, Text: in.Text},
+		IdempotencyKey: in.IdempotencyKey,
+		Forward:        in.MessageID,
+	}
+	return send(ctx, box, sending, nil)
 }
-
-var sendWithTemplate = declareOnMailbox(needs(access.EmailsSend), sends("sendWithTemplate", "Send a template",
-	"Send an email made from a template, with a value for each of its variables.",
-), func(ctx context.Context, r *request, box *mail.Mailbox, in sendTemplateInput) (sendOutput, error) {
-	if in.Template == "" {
-		return sendOutput{}, errors.New("the template is empty: give the name of one")
-	}
-	return r.sendLetter(ctx, box, mail.Sending{
-		Letter: mail.Letter{From: in.From, To: in.To}, IdempotencyKey: in.IdempotencyKey, Template: in.Template, Variables: in.Variables,
-	}, in.copies, extras{})
-})
 
 type statusInput struct {
 	ID string `json:"id"`
 	onConnection
 }
 
-var getSendStatus = declareOnMailbox(needs(access.EmailsSend), Info{
-	Name: "getSendStatus", Title: "Check a send", ReadOnly: true,
-	Description: "Get the status of an email that you sent, for each recipient.",
-}, func(ctx context.Context, r *request, box *mail.Mailbox, in statusInput) (sendOutput, error) {
-	r.audit.Detail = in.ID
-	receipt, err := box.SendStatus(ctx, in.ID)
-	return sendOutput{r.connection(), receipt}, err
-})
+func (in statusInput) Target() gate.Target { return in.targetOf(in.ID) }
+func (in statusInput) Detail() string      { return in.ID }
+
+func getSendStatus(ctx context.Context, box *gate.Mailbox, in statusInput) (sendOutput, error) {
+	receipt, err := box.Mail.SendStatus(ctx, in.ID)
+	return newSendOutput(box, receipt), err
+}

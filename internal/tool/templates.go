@@ -4,9 +4,47 @@ import (
 	"context"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
+	"ambit/internal/gate"
 	"ambit/internal/mail"
 	"ambit/internal/mail/template"
 )
+
+func templateTools() []*gate.Tool {
+	return []*gate.Tool{
+		gate.MailboxTool(listTemplates, gate.Info{
+			Name:        "listTemplates",
+			Title:       "List templates",
+			Description: "List the email templates of a mailbox's workspace, with their variables.",
+			Needs:       needs(access.TemplatesRead),
+			ReadOnly:    true,
+		}),
+		gate.MailboxTool(saveTemplate, gate.Info{
+			Name:        "saveTemplate",
+			Title:       "Save a template",
+			Description: "Add or replace an email template of the workspace. Write a variable as {{ name }}.",
+			Needs:       needs(access.TemplatesWrite),
+			Destructive: true,
+			Idempotent:  true,
+		}),
+		gate.MailboxTool(deleteTemplate, gate.Info{
+			Name:        "deleteTemplate",
+			Title:       "Delete a template",
+			Description: "Delete an email template.",
+			Needs:       needs(access.TemplatesWrite),
+			Destructive: true,
+			Idempotent:  true,
+		}),
+		gate.MailboxTool(sendWithTemplate, gate.Info{
+			Name:        "sendWithTemplate",
+			Title:       "Send a template",
+			Description: "Send an email made from a template, with a value for each of its variables.",
+			Needs:       needs(access.EmailsSend),
+			Destructive: true,
+			OpenWorld:   true,
+		}),
+	}
+}
 
 // templatesSize is how many bytes of text and HTML a list of templates shows.
 const templatesSize = 30_000
@@ -27,32 +65,47 @@ type templatesOutput struct {
 	Templates  []shownTemplate `json:"templates"`
 }
 
-var listTemplates = declareOnMailbox(needs(access.TemplatesRead), Info{
-	Name: "listTemplates", Title: "List templates", ReadOnly: true,
-	Description: "List the email templates of a mailbox's workspace, with their variables.",
-}, func(ctx context.Context, r *request, box *mail.Mailbox, in templatesInput) (templatesOutput, error) {
-	out, w := templatesOutput{r.connection(), []shownTemplate{}}, box.Ceiling().Workspace
+func listTemplates(ctx context.Context, box *gate.Mailbox, in templatesInput) (templatesOutput, error) {
 	if in.Name != "" {
-		t, err := r.Mail.Templates.Get(ctx, w, in.Name)
-		out.Templates = append(out.Templates, shownTemplate{t, t.Variables(), false})
-		return out, err
+		t, err := box.Templates.Get(ctx, in.Name)
+		if err != nil {
+			return templatesOutput{}, err
+		}
+		whole := shownTemplate{Template: t, Variables: t.Variables()}
+		return templatesOutput{Connection: box.Address(), Templates: []shownTemplate{whole}}, nil
 	}
-	all, err := r.Mail.Templates.List(ctx, w)
+	all, err := box.Templates.List(ctx)
+	if err != nil {
+		return templatesOutput{}, err
+	}
+	return templatesOutput{Connection: box.Address(), Templates: abridge(all)}, nil
+}
+
+// abridge leaves out the text and the HTML of each template that the list has no room for.
+func abridge(all []template.Template) []shownTemplate {
+	list := []shownTemplate{}
 	room := templatesSize
 	for _, t := range all {
-		shown := shownTemplate{t, t.Variables(), len(t.Text)+len(t.HTML) > room}
-		if shown.Abridged {
-			shown.Text, shown.HTML = "", ""
+		shown := shownTemplate{Template: t, Variables: t.Variables()}
+		size := len(t.Text) + len(t.HTML)
+		if size <= room {
+			room -= size
+		} else {
+			shown.Abridged = true
+			shown.Text = ""
+			shown.HTML = ""
 		}
-		out.Templates, room = append(out.Templates, shown), room-len(shown.Text)-len(shown.HTML)
+		list = append(list, shown)
 	}
-	return out, err
-})
+	return list
+}
 
 type saveTemplateInput struct {
 	template.Template
 	onConnection
 }
+
+func (in saveTemplateInput) Detail() string { return in.Name }
 
 type saveTemplateOutput struct {
 	Connection string   `json:"connection"`
@@ -60,26 +113,46 @@ type saveTemplateOutput struct {
 	Variables  []string `json:"variables"`
 }
 
-var saveTemplate = declareOnMailbox(needs(access.TemplatesWrite), Info{
-	Name: "saveTemplate", Title: "Save a template", Destructive: true, Idempotent: true,
-	Description: "Add or replace an email template of the workspace. Write a variable as {{ name }}.",
-}, func(ctx context.Context, r *request, box *mail.Mailbox, in saveTemplateInput) (saveTemplateOutput, error) {
-	r.audit.Detail = in.Name
-	if err := r.start(ctx); err != nil {
-		return saveTemplateOutput{}, err
-	} else if err := r.Mail.Templates.Save(ctx, box.Ceiling().Workspace, in.Template); err != nil {
+func saveTemplate(ctx context.Context, box *gate.Mailbox, in saveTemplateInput) (saveTemplateOutput, error) {
+	if err := box.Templates.Save(ctx, in.Template); err != nil {
 		return saveTemplateOutput{}, err
 	}
-	return saveTemplateOutput{r.connection(), in.Name, in.Variables()}, nil
-})
+	return saveTemplateOutput{Connection: box.Address(), Name: in.Name, Variables: in.Variables()}, nil
+}
 
 type deleteTemplateInput struct {
 	Name string `json:"name"`
 	onConnection
 }
 
-var deleteTemplate = declareOnMailbox(needs(access.TemplatesWrite), Info{
-	Name: "deleteTemplate", Title: "Delete a template", Destructive: true, Idempotent: true, Description: "Delete an email template.",
-}, func(ctx context.Context, r *request, box *mail.Mailbox, in deleteTemplateInput) (deletedOutput, error) {
-	return r.delete(ctx, in.Name, func() error { return r.Mail.Templates.Delete(ctx, box.Ceiling().Workspace, in.Name) })
-})
+func (in deleteTemplateInput) Detail() string { return in.Name }
+
+func deleteTemplate(ctx context.Context, box *gate.Mailbox, in deleteTemplateInput) (deletedOutput, error) {
+	err := box.Templates.Delete(ctx, in.Name)
+	return deletedOutput{Connection: box.Address(), Deleted: in.Name}, err
+}
+
+type sendTemplateInput struct {
+	Template  string            `json:"template"`
+	To        []string          `json:"to"`
+	Variables map[string]string `json:"variables,omitempty"`
+	sender
+	copies
+	once
+	onConnection
+}
+
+func (in sendTemplateInput) Detail() string { return in.Template }
+
+func sendWithTemplate(ctx context.Context, box *gate.Mailbox, in sendTemplateInput) (sendOutput, error) {
+	if in.Template == "" {
+		return sendOutput{}, fault.Invalid("the template is empty: give the name of one")
+	}
+	sending := mail.Sending{
+		Letter:         mail.Letter{From: in.From, To: in.To, Cc: in.Cc, Bcc: in.Bcc},
+		IdempotencyKey: in.IdempotencyKey,
+		Template:       in.Template,
+		Variables:      in.Variables,
+	}
+	return send(ctx, box, sending, nil)
+}

@@ -1,13 +1,24 @@
 package tool
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"time"
 
 	"ambit/internal/access"
+	"ambit/internal/gate"
 )
+
+func identityTools() []*gate.Tool {
+	return []*gate.Tool{
+		gate.SelfTool(whoAmI, gate.Info{
+			Name:  "whoAmI",
+			Title: "Who am I",
+			Description: "Show who you act for and what you may do: the person, credential, role, permissions, addresses and catalogue scope, " +
+				"and why each missing permission is missing. Use it to explain a refusal or a tool that you do not have.",
+		}),
+	}
+}
 
 type whoAmIOutput struct {
 	Person         string              `json:"person"`
@@ -41,53 +52,76 @@ type workspace struct {
 	Role string `json:"role"`
 }
 
-var whoAmI = declare(signedIn, Info{
-	Name: "whoAmI", Title: "Who am I", ReadOnly: true,
-	Description: "Show who you act for and what you may do: the person, credential, role, permissions, addresses and catalogue scope, " +
-		"and why each missing permission is missing. Use it to explain a refusal or a tool that you do not have.",
-}, func(_ context.Context, c *request, _ struct{}) (whoAmIOutput, error) {
-	who, _ := c.Ceiling.Who()
+func whoAmI(self gate.Self, _ struct{}) whoAmIOutput {
+	ceiling := self.Ceiling
+	who := ceiling.Who()
+	active, _ := ceiling.Active()
+	here := currentWorkspace(ceiling)
 	out := whoAmIOutput{
-		Person: who.Person, Credential: credential{Kind: who.Kind, Name: who.Credential}, Recipients: c.Ceiling.Recipients(),
-		CatalogueScope: c.Ceiling.Scope(), Permissions: []access.Permission{}, Missing: []missing{}, Workspaces: []workspace{},
+		Person:         who.Person,
+		Credential:     credential{Kind: string(who.Kind), Name: who.Credential},
+		Connection:     active.Address(),
+		Workspace:      here.Name(),
+		Role:           here.Role(),
+		Permissions:    []access.Permission{},
+		Addresses:      here.Addresses(),
+		Recipients:     ceiling.Recipients(),
+		CatalogueScope: ceiling.Scope(),
+		Missing:        []missing{},
+		Workspaces:     []workspace{},
 	}
 	if !who.Expires.IsZero() {
 		out.Credential.Expires = who.Expires.Format(time.RFC3339)
 	}
-	var here access.Workspace
-	for i, w := range c.Ceiling.Workspaces() {
-		if i == 0 {
-			here = w
-		}
-		out.Workspaces = append(out.Workspaces, workspace{w.Name(), w.Role()})
+	for _, w := range ceiling.Workspaces() {
+		out.Workspaces = append(out.Workspaces, workspace{Name: w.Name(), Role: w.Role()})
 	}
-	if active, ok := c.Ceiling.Active(); ok {
-		here, out.Connection = active.Workspace, active.Address()
-	}
-	out.Workspace, out.Role, out.Addresses = here.Name(), here.Role(), here.Addresses()
-
 	for _, p := range access.AllPermissions().List() {
-		err := here.Require(p)
-		if p.IsServerWide() {
-			err = c.Ceiling.Require(p)
-		}
-		switch refusal, refused := errors.AsType[*access.Refusal](err); {
-		case !refused:
+		withheldBy := withholder(ceiling, here, p)
+		if withheldBy == "" {
 			out.Permissions = append(out.Permissions, p)
-		case refusal.Code == access.MissingScope:
-			out.Missing = append(out.Missing, missing{p, p.Label(), needing(p), "credential"})
-		case p != access.ServerOperate: // which no role could bring
-			out.Missing = append(out.Missing, missing{p, p.Label(), needing(p), "role"})
+			continue
 		}
+		if p == access.ServerOperate && withheldBy == "role" { // no role could bring it
+			continue
+		}
+		out.Missing = append(out.Missing, missing{Permission: p, Label: p.Label(), Tools: needing(self.Tools, p), WithheldBy: withheldBy})
 	}
-	return out, nil
-})
+	return out
+}
+
+// currentWorkspace returns the workspace of the active mailbox or, with no mailbox, the first.
+func currentWorkspace(ceiling access.Ceiling) access.Workspace {
+	if active, hasMailbox := ceiling.Active(); hasMailbox {
+		return active.Workspace()
+	}
+	if all := ceiling.Workspaces(); len(all) > 0 {
+		return all[0]
+	}
+	return access.Workspace{}
+}
+
+// withholder returns what keeps a permission from the caller: "role", "credential", or "" if they have it.
+func withholder(ceiling access.Ceiling, here access.Workspace, p access.Permission) string {
+	err := here.Require(p)
+	if p.IsServerWide() {
+		err = ceiling.Require(p)
+	}
+	refusal, isRefused := errors.AsType[*access.Refusal](err)
+	if !isRefused {
+		return ""
+	}
+	if refusal.Code == access.MissingScope {
+		return "credential"
+	}
+	return "role"
+}
 
 // needing returns the names of the tools that need a permission.
-func needing(p access.Permission) []string {
+func needing(tools []*gate.Tool, p access.Permission) []string {
 	names := []string{}
-	for _, t := range all {
-		if slices.Contains(t.needs.permissions, p) {
+	for _, t := range tools {
+		if slices.Contains(t.Needs, p) {
 			names = append(names, t.Name)
 		}
 	}

@@ -6,62 +6,115 @@ import (
 	"strings"
 	"time"
 
-	"ambit/internal/access"
+	"ambit/internal/fault"
 	"ambit/internal/mail"
-	"ambit/internal/mail/message"
+	"ambit/internal/team"
 )
 
 // replyEvery is how often one rule answers one sender, as RFC 3834 section 2 recommends.
 const replyEvery = 7 * 24 * time.Hour
 
-// act sends before it changes the message, so that one which could not be answered is not filed as if it had been.
-// It returns the sends that it left out because they could do harm.
-func (s *Service) act(ctx context.Context, r stored, a mail.Arrival, arrived *mail.Arrived, m access.Mailbox) (skipped []string, err error) {
-	if err := r.permitsRecipients(m); err != nil {
-		return nil, err
-	}
-	if r.Actions.ReplyWithTemplate != "" {
-		if whyNot, err := s.reply(ctx, r, a, arrived, m); err != nil {
-			return nil, err
-		} else if whyNot != "" {
-			skipped = append(skipped, "a message got no reply, since "+whyNot)
-		}
-	}
-	if len(r.Actions.ForwardTo) > 0 {
-		if whyNot, err := arrived.Forward(ctx, r.id+" forward", mail.Letter{From: r.From, To: r.Actions.ForwardTo}); err != nil {
-			return skipped, err
-		} else if whyNot != "" {
-			skipped = append(skipped, "a message was not forwarded, since "+whyNot)
-		}
-	}
-	if r.Actions.changes() {
-		err = arrived.Change(ctx, r.Actions.change())
-	}
-	return skipped, err
-}
+// ErrBehind is a message that the index lacks, but may have again soon, as it will after a rebuild.
+var ErrBehind = fault.Unavailable("the index is behind")
 
 var errAnsweredLately = errors.New("its sender has had one from this rule in the last 7 days")
 
-func (s *Service) reply(ctx context.Context, r stored, a mail.Arrival, arrived *mail.Arrived, m access.Mailbox) (whyNot string, err error) {
-	h, err := arrived.Header(ctx)
+// A Run is one rule and one message that has arrived.
+type Run struct {
+	set     Set
+	rule    Saved
+	digest  string
+	message *mail.Arrived
+}
+
+// Run opens a message for a rule. The Set must have been made under the rule's own mandate.
+func (s Set) Run(ctx context.Context, r Saved, a mail.Arrival) (*Run, error) {
+	m := s.box.Ceiling()
+	if r.mandate != team.MandateOf(m) {
+		return nil, errors.New("a rule was given another credential's mailbox")
+	}
+	if err := r.definition.permits(m); err != nil {
+		return nil, err
+	}
+	message, err := s.box.Arrived(ctx, a)
+	if errors.Is(err, mail.ErrNotFound) && s.box.Status().Syncing {
+		return nil, ErrBehind
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Run{set: s, rule: r, digest: a.Digest, message: message}, nil
+}
+
+// MessageID returns the id that callers know the message by.
+func (r *Run) MessageID() string { return r.message.ID() }
+
+// Matches reports whether the message matches the rule's query.
+func (r *Run) Matches(ctx context.Context) (bool, error) {
+	return r.message.Matches(ctx, r.rule.definition.Query)
+}
+
+// Act does the rule's actions, and is safe to repeat. It sends before it changes the message, so that
+// a message which could not be answered is not filed as if it had been. It returns a sentence for each
+// send that it left out because that could do harm, whether or not it also returns an error.
+func (r *Run) Act(ctx context.Context) (skipped []string, err error) {
+	d := r.rule.definition
+	if err := d.permitsRecipients(r.set.box.Ceiling()); err != nil {
+		return nil, err
+	}
+	if d.Actions.ReplyWithTemplate != "" {
+		whyNot, err := r.reply(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if whyNot != "" {
+			skipped = append(skipped, "a message got no reply, since "+whyNot)
+		}
+	}
+	if len(d.Actions.ForwardTo) > 0 {
+		whyNot, err := r.message.Forward(ctx, r.rule.id+" forward", mail.Letter{From: d.From, To: d.Actions.ForwardTo})
+		if err != nil {
+			return skipped, err
+		}
+		if whyNot != "" {
+			skipped = append(skipped, "a message was not forwarded, since "+whyNot)
+		}
+	}
+	if d.Actions.changes() {
+		return skipped, r.message.Change(ctx, d.Actions.change())
+	}
+	return skipped, nil
+}
+
+// reply queues an automatic reply, or returns why the message must not have one.
+func (r *Run) reply(ctx context.Context) (whyNot string, err error) {
+	d := r.rule.definition
+	header, err := r.message.Header(ctx)
 	if err != nil {
 		return "", err
 	}
-	to, whyNot := h.AutoReplyTo(arrived.IsOurs)
+	to, whyNot := header.AutoReplyTo(r.message.IsOurs)
 	if whyNot != "" {
 		return whyNot, nil
 	}
-	from, _ := message.ParseAddress(r.From)
-	if err := m.RequireSend(from.Email, to.Email); err != nil { // before the sender counts as answered
+	if err := d.permitsSending(r.set.box.Ceiling(), to.Email); err != nil { // before the sender counts as answered
 		return "", err
 	}
-	err = s.change(ctx, errAnsweredLately, `INSERT INTO rule_replies (rule_id, address, digest, at) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (rule_id, address) DO UPDATE SET digest = $3, at = $4 WHERE rule_replies.digest = $3 OR rule_replies.at < $5`,
-		r.id, strings.ToLower(to.Email), a.Digest, time.Now(), time.Now().Add(-replyEvery))
+	err = r.markAnswered(ctx, to.Email)
 	if errors.Is(err, errAnsweredLately) {
 		return err.Error(), nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
-	return "", arrived.Reply(ctx, r.id+" reply", mail.Letter{From: r.From, To: []string{to.Email}}, r.Template, variablesOf(h))
+	letter := mail.Letter{From: d.From, To: []string{to.Email}}
+	return "", r.message.Reply(ctx, r.rule.id+" reply", letter, d.Template, variablesOf(header))
+}
+
+// markAnswered returns errAnsweredLately if the rule has lately answered another message from the address.
+func (r *Run) markAnswered(ctx context.Context, address string) error {
+	now := time.Now()
+	return r.set.store.change(ctx, errAnsweredLately, `INSERT INTO rule_replies (rule_id, address, digest, at) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (rule_id, address) DO UPDATE SET digest = $3, at = $4 WHERE rule_replies.digest = $3 OR rule_replies.at < $5`,
+		r.rule.id, strings.ToLower(address), r.digest, now, now.Add(-replyEvery))
 }

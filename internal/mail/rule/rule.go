@@ -1,22 +1,27 @@
-// Package rule owns the rules that act on arriving mail. A rule has no authority
-// of its own: it reaches mail only through the ceiling that the credential which
-// last saved it has at that moment.
+// Package rule owns the rules that act on arriving mail: what they are, how they are saved, and
+// what one does to a message. A rule has no authority of its own. It reaches mail only through
+// the ceiling that the credential which last saved it has at that moment.
 package rule
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
 	"ambit/internal/mail"
 	"ambit/internal/mail/message"
 	"ambit/internal/mail/template"
-	"ambit/internal/team"
 	"ambit/internal/words"
+)
+
+// The most characters of a rule's name, and of a subject that goes into an automatic reply.
+const (
+	maxName    = 100
+	maxSubject = 200
 )
 
 // Actions are what a rule does to a message.
@@ -39,7 +44,19 @@ func (a Actions) changes() bool {
 
 func (a Actions) sends() bool { return len(a.ForwardTo) > 0 || a.ReplyWithTemplate != "" }
 
-// String describes a for the audit log.
+// Needs returns the permissions that a rule with these actions takes.
+func (a Actions) Needs() []access.Permission {
+	needs := []access.Permission{access.RulesWrite}
+	if a.sends() {
+		needs = append(needs, access.EmailsSend, access.ThreadsRead)
+	}
+	if a.changes() {
+		needs = append(needs, access.ThreadsWrite)
+	}
+	return needs
+}
+
+// String describes the actions for the audit log.
 func (a Actions) String() string {
 	text := a.change().String()
 	if len(a.ForwardTo) > 0 {
@@ -62,70 +79,89 @@ type definition struct {
 
 // permits returns a refusal unless a ceiling has the permissions and the address for every action.
 func (d definition) permits(m access.Mailbox) error {
-	needs := []access.Permission{access.RulesWrite}
-	if d.Actions.sends() {
-		needs = append(needs, access.EmailsSend, access.ThreadsRead)
-	}
-	if d.Actions.changes() {
-		needs = append(needs, access.ThreadsWrite)
-	}
-	if err := m.Require(needs...); err != nil || !d.Actions.sends() {
+	if err := m.Require(d.Actions.Needs()...); err != nil {
 		return err
 	}
-	from, err := message.ParseAddress(d.From)
-	if err != nil {
-		return team.InField("from", fmt.Errorf("from: %w", err))
+	if !d.Actions.sends() {
+		return nil
 	}
-	return team.InField("from", m.RequireSend(from.Email))
+	return fault.InField("from", d.permitsSending(m))
 }
 
-// permitsRecipients is for a definition that the ceiling permits.
+// permitsSending returns a refusal unless a ceiling may send from the rule's address to each recipient.
+func (d definition) permitsSending(m access.Mailbox, recipients ...string) error {
+	from, err := message.ParseAddress(d.From)
+	if err != nil {
+		return fault.Invalid("from: %w", err)
+	}
+	return m.RequireSend(from.Email, recipients...)
+}
+
+// permitsRecipients returns a refusal unless a ceiling may send to everyone that the rule forwards to.
 func (d definition) permitsRecipients(m access.Mailbox) error {
 	if len(d.Actions.ForwardTo) > message.MaxRecipients {
 		return message.ErrTooManyRecipients
 	}
-	from, _ := message.ParseAddress(d.From)
 	for _, text := range d.Actions.ForwardTo {
 		to, err := message.ParseAddress(text)
 		if err != nil {
-			return fmt.Errorf("forwardTo: %w", err)
-		} else if err := m.RequireSend(from.Email, to.Email); err != nil {
+			return fault.Invalid("forwardTo: %w", err)
+		}
+		if err := d.permitsSending(m, to.Email); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// check returns why a caller cannot save d, if they cannot.
+// check returns why a caller cannot save the rule, if they cannot.
 func (d definition) check(ctx context.Context, box *mail.Mailbox) error {
 	if err := d.permits(box.Ceiling()); err != nil {
 		return err
-	} else if err := d.permitsRecipients(box.Ceiling()); err != nil {
-		return team.InField("forwardTo", err)
 	}
-	switch err := message.CheckLine("the name", d.Name, 100); {
-	case err != nil:
-		return team.InField("name", err)
-	case d.Name == "":
-		return team.InField("name", errors.New("a rule needs a name"))
-	case !d.Actions.changes() && !d.Actions.sends():
-		return errors.New("a rule needs an action: read, starred, addLabels, moveTo, forwardTo or replyWithTemplate")
+	if err := d.permitsRecipients(box.Ceiling()); err != nil {
+		return fault.InField("forwardTo", err)
 	}
-	known := variablesOf(message.Header{})
-	if unknown := slices.DeleteFunc(d.Template.Variables(), func(name string) bool { _, ok := known[name]; return ok }); len(unknown) > 0 {
-		return team.InField("replyWithTemplate", fmt.Errorf("a rule has no value for %s in the template: it has only sender, senderEmail and subject", strings.Join(unknown, ", ")))
+	if err := checkName(d.Name); err != nil {
+		return fault.InField("name", err)
+	}
+	if !d.Actions.changes() && !d.Actions.sends() {
+		return fault.Invalid("a rule needs an action: read, starred, addLabels, moveTo, forwardTo or replyWithTemplate")
+	}
+	if err := checkVariables(d.Template); err != nil {
+		return fault.InField("replyWithTemplate", err)
 	}
 	if len(d.Actions.AddLabels) > 0 {
 		if err := box.CheckChange(ctx, mail.Change{AddLabels: d.Actions.AddLabels}); err != nil {
-			return team.InField("addLabels", err)
+			return fault.InField("addLabels", err)
 		}
 	}
 	if d.Actions.MoveTo != "" {
 		if err := box.CheckChange(ctx, mail.Change{MoveTo: d.Actions.MoveTo}); err != nil {
-			return team.InField("moveTo", err)
+			return fault.InField("moveTo", err)
 		}
 	}
-	return team.InField("query", box.CheckQuery(ctx, d.Query))
+	return fault.InField("query", box.CheckQuery(ctx, d.Query))
+}
+
+func checkName(name string) error {
+	if name == "" {
+		return fault.Invalid("a rule needs a name")
+	}
+	return message.CheckLine("the name", name, maxName)
+}
+
+// checkVariables returns an error if a template has a variable that an automatic reply cannot fill in.
+func checkVariables(t template.Template) error {
+	known := variablesOf(message.Header{})
+	unknown := slices.DeleteFunc(t.Variables(), func(name string) bool {
+		_, isKnown := known[name]
+		return isKnown
+	})
+	if len(unknown) > 0 {
+		return fault.Invalid("a rule has no value for %s in the template: it has only sender, senderEmail and subject", strings.Join(unknown, ", "))
+	}
+	return nil
 }
 
 // variablesOf returns the values for the template of an automatic reply.
@@ -134,5 +170,9 @@ func variablesOf(h message.Header) map[string]string {
 	if len(h.From) > 0 {
 		from = h.From[0]
 	}
-	return map[string]string{"sender": cmp.Or(from.Name, from.Email), "senderEmail": from.Email, "subject": words.Shorten(h.Subject, 200)}
+	return map[string]string{
+		"sender":      cmp.Or(from.Name, from.Email),
+		"senderEmail": from.Email,
+		"subject":     words.Shorten(h.Subject, maxSubject),
+	}
 }

@@ -1,0 +1,68 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"ambit/internal/gate"
+	"ambit/internal/rulerunner"
+)
+
+// The pause before the job runner starts again after a failure, and between deletions of what has expired.
+const (
+	restartAfter = 5 * time.Second
+	pruneEvery   = time.Hour
+)
+
+// Background is what the work that no request asks for needs.
+type Background struct {
+	Gate           *gate.Gate    // that rules go through
+	MailPoll       time.Duration // between looks at every folder
+	AuditRetention time.Duration // 0 is for ever
+
+	// AlsoPrune deletes what has expired in a front end's own tables.
+	AlsoPrune func(context.Context) error
+}
+
+// Start starts syncing mail, running jobs and deleting what has expired. It returns a function that ends all three.
+func (a *App) Start(ctx context.Context, b Background) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	rules := rulerunner.New(rulerunner.Options{DB: a.DB, Gate: b.Gate, Rules: a.Rules, Logger: a.logger})
+	work := func() error { return a.DB.Work(ctx, a.logger, a.Mail.Worker(), rules.Worker()) }
+	prune := func() error { return errors.Join(a.prune(ctx, b.AuditRetention), rules.Prune(ctx), b.AlsoPrune(ctx)) }
+
+	var running sync.WaitGroup
+	running.Go(a.Mail.Sync(ctx, b.MailPoll, a.logger))
+	running.Go(func() { a.Repeat(ctx, restartAfter, "queued mail and rules are waiting", work) })
+	running.Go(func() { a.Repeat(ctx, pruneEvery, "cannot delete what has expired", prune) })
+	return func() {
+		cancel()
+		running.Go(a.Mail.Close) // at once, so that the mail being sent by calls and by jobs shares one grace period
+		running.Wait()
+	}
+}
+
+func (a *App) prune(ctx context.Context, auditRetention time.Duration) error {
+	err := errors.Join(a.Mail.Prune(ctx), a.Rules.Prune(ctx), a.SignIn.Prune(ctx))
+	if auditRetention == 0 {
+		return err
+	}
+	return errors.Join(err, a.Audit.Prune(ctx, time.Now().Add(-auditRetention)))
+}
+
+// Repeat runs fn until ctx ends, with a pause between runs. It logs each error with the words for its failure.
+func (a *App) Repeat(ctx context.Context, pause time.Duration, failure string, fn func() error) {
+	for {
+		err := fn()
+		if err != nil && ctx.Err() == nil {
+			a.logger.WarnContext(ctx, failure, "error", err)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,156 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"ambit/internal/access"
+	"ambit/internal/catalogue"
+	"ambit/internal/gate"
+)
+
+// An Authority returns a client's ceiling as it is now. An error that
+// is not a refusal means that the credential could not be checked.
+type Authority func(context.Context) (access.Ceiling, error)
+
+// A client is what a transport knows of whoever sent a request.
+type client struct {
+	authority Authority
+	scopes    []access.Scope // that the client set for itself
+	native    gate.Features
+	mistake   error // in the connection's settings; it refuses every request
+
+	// Over HTTP, a client lasts for one request. It has the ceiling that was
+	// resolved as that arrived, and takes back the seconds for Retry-After.
+	resolved   *access.Ceiling
+	retryAfter atomic.Int64
+
+	// On stdio, session ends with the connection.
+	session   context.Context
+	following sync.Once
+}
+
+// ceiling asks the authority anew.
+func (c *client) ceiling(ctx context.Context) (access.Ceiling, error) {
+	ceiling, err := c.authority(ctx)
+	if err != nil {
+		return access.Ceiling{}, &signInError{err}
+	}
+	return ceiling.Within(c.scopes...), nil
+}
+
+// ceilingForRequest asks the authority, unless the transport has just done so.
+func (c *client) ceilingForRequest(ctx context.Context) (access.Ceiling, error) {
+	if c.resolved != nil {
+		return c.resolved.Within(c.scopes...), nil
+	}
+	return c.ceiling(ctx)
+}
+
+type (
+	clientKey struct{}
+	callKey   struct{}
+)
+
+// A call is one request.
+type call struct {
+	client   *client
+	ceiling  access.Ceiling
+	caller   *gate.Caller
+	view     *catalogue.View // once the gate has admitted a request other than a tool call
+	revision string
+	record   Record
+
+	endListening context.CancelFunc // set for subscriptions/listen
+}
+
+func (c *call) isStateless() bool { return c.revision >= statelessRevision }
+
+func (c *call) isNotification() bool { return strings.HasPrefix(c.record.Method, "notifications/") }
+
+func (c *call) gateClient() gate.Client {
+	return gate.Client{Native: c.client.native, ListsEveryMailbox: c.isStateless(), SetsScope: true}
+}
+
+func callOf(ctx context.Context) *call {
+	c, _ := ctx.Value(callKey{}).(*call)
+	return c
+}
+
+// resolve is the outermost step of every request. It finds the caller before the request is answered, and reports the request after.
+func (s *Server) resolve(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
+		c := &call{record: Record{Method: method}}
+		if versioned, isVersioned := req.(interface{ ProtocolVersion() string }); isVersioned {
+			c.revision = versioned.ProtocolVersion()
+		}
+		start := time.Now()
+		defer func() {
+			if p := recover(); p != nil {
+				result = nil
+				err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+			}
+			err = s.finish(ctx, c, result, err, time.Since(start))
+		}()
+		if err := s.identify(ctx, c); err != nil {
+			return nil, err
+		}
+		return next(context.WithValue(ctx, callKey{}, c), method, req)
+	}
+}
+
+// identify gives a call its caller, or says why it has none.
+func (s *Server) identify(ctx context.Context, c *call) error {
+	from, hasClient := ctx.Value(clientKey{}).(*client)
+	if !hasClient {
+		return errors.New("the transport named no client")
+	}
+	c.client = from
+	ceiling, err := from.ceilingForRequest(ctx)
+	if err != nil {
+		return err
+	}
+	c.ceiling = ceiling
+	if from.mistake != nil {
+		return from.mistake
+	}
+	c.caller = s.gate.Caller(ceiling, c.gateClient())
+	if c.isNotification() {
+		c.caller.Uncounted()
+	}
+	return nil
+}
+
+// finish reports a request, and returns its error as the client is to see it.
+func (s *Server) finish(ctx context.Context, c *call, result mcp.Result, err error, took time.Duration) error {
+	record := c.record
+	record.Who = c.ceiling.Who()
+	record.Revision = c.revision
+	record.Scope = c.ceiling.Scope()
+	record.Duration = took
+	if err != nil {
+		outcome, wire := c.wireError(err)
+		if outcome == outcomeError {
+			s.logger.ErrorContext(ctx, "request failed", "method", record.Method, "error", err)
+		}
+		record.Outcome = outcome
+		s.observe(ctx, record)
+		return wire
+	}
+	if r, canComplete := result.(completer); canComplete && c.isStateless() {
+		r.complete()
+	}
+	if record.Outcome == "" {
+		record.Outcome = outcomeOK
+	}
+	s.observe(ctx, record)
+	return nil
+}
