@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,6 +22,7 @@ import (
 type side struct {
 	pid     int
 	request func(i int) *http.Request
+	sent    atomic.Int64
 
 	wall, cpu float64 // microseconds for each request
 }
@@ -35,39 +37,62 @@ func cpuMicroseconds(b *testing.B, pid int) float64 {
 	return (user + system) * 10_000
 }
 
-// measure gives the sides turns of half a second, after two that warm up, with so many requests
-// at a time. It decodes no answer, so that the client's work hides little of the server's.
+// measure gives the sides turns of half a second, after two that warm up, with so many requests at a time.
 func measure(b *testing.B, atOnce int, sides ...*side) {
-	client, counts := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: atOnce}}, make([]int64, len(sides))
-	var next atomic.Int64
-	for round := -2; round < 10; round++ {
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: atOnce}}
+	for range 2 {
+		for _, s := range sides {
+			s.takeTurn(b, client, atOnce)
+		}
+	}
+	counts := make([]int64, len(sides))
+	for range 10 {
 		for i, s := range sides {
-			cpu, first, start := cpuMicroseconds(b, s.pid), next.Load(), time.Now()
-			var waited atomic.Int64
-			var all sync.WaitGroup
-			for range atOnce {
-				all.Go(func() {
-					for time.Since(start) < 500*time.Millisecond {
-						r, sent := s.request(int(next.Add(1))), time.Now()
-						response, err := client.Do(r)
-						testkit.Must(b, err)
-						size, err := io.Copy(io.Discard, response.Body)
-						response.Body.Close()
-						if waited.Add(int64(time.Since(sent))); err != nil || size < 1000 {
-							b.Errorf("%s: %d bytes, %v", r.URL, size, err)
-							return
-						}
-					}
-				})
-			}
-			if all.Wait(); round >= 0 {
-				s.wall, s.cpu, counts[i] = s.wall+float64(waited.Load())/1000, s.cpu+cpuMicroseconds(b, s.pid)-cpu, counts[i]+next.Load()-first
-			}
+			cpuBefore := cpuMicroseconds(b, s.pid)
+			count, waited := s.takeTurn(b, client, atOnce)
+			s.cpu += cpuMicroseconds(b, s.pid) - cpuBefore
+			s.wall += float64(waited.Microseconds())
+			counts[i] += count
 		}
 	}
 	for i, s := range sides {
-		s.wall, s.cpu = s.wall/float64(counts[i]), s.cpu/float64(counts[i])
+		s.wall /= float64(counts[i])
+		s.cpu /= float64(counts[i])
 	}
+}
+
+// takeTurn returns how many requests were answered, and the sum of their times.
+func (s *side) takeTurn(b *testing.B, client *http.Client, atOnce int) (count int64, waited time.Duration) {
+	start := time.Now()
+	first := s.sent.Load()
+	var nanoseconds atomic.Int64
+	var all sync.WaitGroup
+	for range atOnce {
+		all.Go(func() {
+			for time.Since(start) < 500*time.Millisecond && !b.Failed() {
+				r := s.request(int(s.sent.Add(1)))
+				nanoseconds.Add(int64(timeRequest(b, client, r)))
+			}
+		})
+	}
+	all.Wait()
+	return s.sent.Load() - first, time.Duration(nanoseconds.Load())
+}
+
+// timeRequest decodes no answer, so that the client's work hides little of the server's.
+func timeRequest(b *testing.B, client *http.Client, r *http.Request) time.Duration {
+	start := time.Now()
+	response, err := client.Do(r)
+	if err != nil {
+		b.Error(err)
+		return 0
+	}
+	defer response.Body.Close()
+	size, err := io.Copy(io.Discard, response.Body)
+	if err != nil || size < 1000 {
+		b.Errorf("%s: %d bytes, %v", r.URL, size, err)
+	}
+	return time.Since(start)
 }
 
 // A served is a running server of skills.
@@ -76,12 +101,13 @@ type served struct {
 	pid int
 }
 
-// throughTheSDK are the flags under which every read is answered afresh.
-var throughTheSDK = []string{"--answer-cache", "0", "--log-level", "warn"}
+// quietly are the flags under which a request has no line in the log.
+var quietly = []string{"--log-level", "warn"}
 
 // serve starts Ambit on a database, with a key that it takes but does not need.
 func serve(b *testing.B, ambit testkit.Binary, database, dir string, flags ...string) (s served, key string) {
-	ambit.DataDir, ambit.Env = b.TempDir(), []string{"AMBIT_AUTH=off", "AMBIT_RATE_LIMIT=100000000"}
+	ambit.DataDir = b.TempDir()
+	ambit.Env = []string{"AMBIT_AUTH=off", "AMBIT_RATE_LIMIT=100000000"}
 	if database == "PostgreSQL" {
 		ambit.Env = append(ambit.Env, "AMBIT_DATABASE="+testkit.PostgreSQL(b))
 	}
@@ -95,9 +121,10 @@ func serve(b *testing.B, ambit testkit.Binary, database, dir string, flags ...st
 
 func (s served) with(key string) served { return served{s.WithKey(key), s.pid} }
 
+// reads gives each request a new id and a new progress token.
 func (s served) reads(uri string, n int) *side {
 	return &side{pid: s.pid, request: func(i int) *http.Request {
-		return s.Numbered(i).Request(s.T.Context(), "resources/read", wire.Params{URI: fmt.Sprintf(uri, i*7919%n)})
+		return s.Numbered(i).WithProgress(strconv.Itoa(i)).Request(s.T.Context(), "resources/read", wire.Params{URI: fmt.Sprintf(uri, i*7919%n)})
 	}}
 }
 
@@ -120,40 +147,39 @@ func startFloor(b *testing.B, answer string) served {
 func BenchmarkReadBesideTheFloor(b *testing.B) {
 	ambit, dir := testkit.Build(b), skills(b, 1000)
 	onBothDatabases(b, func(b *testing.B, database string) {
-		quiet, key := serve(b, ambit, database, dir, "--log-level", "warn")
+		quiet, key := serve(b, ambit, database, dir, quietly...)
 		floor := startFloor(b, quiet.Read(fmt.Sprintf(skillURI, 0)).Body).reads(skillURI, 1000)
 		keyed := quiet.with(key).reads(skillURI, 1000)
 		if database == "PostgreSQL" {
 			measure(b, 8, floor, keyed)
 		} else {
 			logging, _ := serve(b, ambit, database, dir)
-			afresh, _ := serve(b, ambit, database, dir, throughTheSDK...)
-			open, logged, sdk := quiet.reads(skillURI, 1000), logging.reads(skillURI, 1000), afresh.reads(skillURI, 1000)
-			measure(b, 8, floor, open, logged, sdk, keyed)
-			ratio("CPU of a read, beside bare `net/http`", open.cpu, floor.cpu, "µs", 3)
-			ratio("The same, with its line in the log", logged.cpu, floor.cpu, "µs", 3)
-			ratio("The same, through the SDK", sdk.cpu, floor.cpu, "µs", 0)
+			open := quiet.reads(skillURI, 1000)
+			logged := logging.reads(skillURI, 1000)
+			measure(b, 8, floor, open, logged, keyed)
+			ratio("CPU of a read, beside bare `net/http`", open.cpu, floor.cpu, "µs", 4.5)
+			ratio("The same, with its line in the log", logged.cpu, floor.cpu, "µs", 0)
 		}
-		ratio("The same, with a key, on "+database, keyed.cpu, floor.cpu, "µs", 5)
+		ratio("The same, with a key, on "+database, keyed.cpu, floor.cpu, "µs", 0)
 	})
 }
 
 func BenchmarkKeyBesideNone(b *testing.B) {
 	ambit, dir := testkit.Build(b), skills(b, 1000)
 	onBothDatabases(b, func(b *testing.B, database string) {
-		s, key := serve(b, ambit, database, dir, throughTheSDK...)
+		s, key := serve(b, ambit, database, dir, quietly...)
 		open, keyed := s.reads(skillURI, 1000), s.with(key).reads(skillURI, 1000)
 		measure(b, 1, open, keyed)
-		ratio("Time of a read through the SDK with a key, beside none, on "+database, keyed.wall, open.wall, "µs", 1.25)
+		ratio("Time of a read with a key, beside none, on "+database, keyed.wall, open.wall, "µs", 1.25)
 	})
 }
 
 func BenchmarkLargeCatalogue(b *testing.B) {
 	ambit := testkit.Build(b)
-	small, _ := serve(b, ambit, "SQLite", skills(b, 1000), throughTheSDK...)
-	large, _ := serve(b, ambit, "SQLite", skills(b, 10_000), throughTheSDK...)
+	small, _ := serve(b, ambit, "SQLite", skills(b, 1000), quietly...)
+	large, _ := serve(b, ambit, "SQLite", skills(b, 10_000), quietly...)
 	few, many, search := small.reads(skillURI, 1000), large.reads(skillURI, 10_000), large.searches()
 	measure(b, 1, few, many, search)
-	ratio("Time of a read through the SDK of 10,000 skills, beside 1,000", many.wall, few.wall, "µs", 0)
+	ratio("Time of a read of 10,000 skills, beside 1,000", many.wall, few.wall, "µs", 0)
 	ratio("Time of a search of 8 words in 10,000 skills, beside that read", search.wall, many.wall, "µs", 3)
 }

@@ -7,8 +7,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 
 	"ambit/internal/testkit"
@@ -36,7 +38,8 @@ type Client struct {
 	Header   http.Header
 	Pipe     *Pipe
 
-	id int
+	id            int
+	progressToken string
 }
 
 // With returns a client that also sends a header line for each value.
@@ -58,11 +61,20 @@ func (c Client) Numbered(id int) Client {
 	return c
 }
 
+// WithProgress returns a client whose requests carry a progress token, as those of Claude Code and other clients do.
+func (c Client) WithProgress(token string) Client {
+	c.progressToken = token
+	return c
+}
+
 // WithKey returns a client that signs in.
 func (c Client) WithKey(key string) Client { return c.With("Authorization", "Bearer "+key) }
 
 // A Raw is JSON that is sent as it is written.
 type Raw string
+
+// Rawf is [fmt.Sprintf] for a Raw.
+func Rawf(format string, values ...any) Raw { return Raw(fmt.Sprintf(format, values...)) }
 
 // MarshalJSON returns r.
 func (r Raw) MarshalJSON() ([]byte, error) { return []byte(r), nil }
@@ -86,10 +98,27 @@ type Params struct {
 
 const clientInfo = `{"name": "wire", "version": "1"}`
 
-func (c Client) encode(method string, p Params) []byte {
+// meta returns the _meta of a request, or "" if it has none.
+func (c Client) meta() Raw {
+	var members []string
+	if c.progressToken != "" {
+		members = append(members, fmt.Sprintf(`"progressToken": %q`, c.progressToken))
+	}
 	if c.Revision >= Newer {
-		p.Meta = Raw(`{"io.modelcontextprotocol/protocolVersion": "` + c.Revision + `",
-			"io.modelcontextprotocol/clientCapabilities": {}, "io.modelcontextprotocol/clientInfo": ` + clientInfo + `}`)
+		members = append(members,
+			`"io.modelcontextprotocol/protocolVersion": "`+c.Revision+`"`,
+			`"io.modelcontextprotocol/clientCapabilities": {}`,
+			`"io.modelcontextprotocol/clientInfo": `+clientInfo)
+	}
+	if len(members) == 0 {
+		return ""
+	}
+	return Raw("{" + strings.Join(members, ", ") + "}")
+}
+
+func (c Client) encode(method string, p Params) []byte {
+	if meta := c.meta(); meta != "" {
+		p.Meta = meta
 	}
 	id := cmp.Or(c.id, 1)
 	if c.Pipe != nil {
@@ -176,22 +205,27 @@ func (c Client) List(method string) (keys []string) {
 	c.T.Helper()
 	for cursor := ""; ; {
 		page := c.Call(method, Params{Cursor: cursor}).OK(c.T)
-		keys, cursor = append(keys, page.Keys()...), page.NextCursor
+		keys = append(keys, page.Keys()...)
+		cursor = page.NextCursor
 		if cursor == "" {
 			return keys
 		}
 	}
 }
 
+// httpClient has connections of its own. Those of the default client are closed whenever any test closes an httptest.Server.
+var httpClient = &http.Client{Transport: &http.Transport{}}
+
 // Do sends any HTTP request.
 func Do(t testkit.T, r *http.Request) Answer {
 	t.Helper()
-	response, err := http.DefaultClient.Do(r)
+	response, err := httpClient.Do(r)
 	testkit.Must(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	testkit.Must(t, err)
 	a := parse(body)
-	a.Status, a.Header = response.StatusCode, response.Header
+	a.Status = response.StatusCode
+	a.Header = response.Header
 	return a
 }
