@@ -22,7 +22,7 @@ func member(t *testing.T, role, limit string, edit func(*access.Person, *access.
 			{ID: "c1", Addresses: []string{"a@x.test", "b@x.test"}, Added: now},
 		},
 	}}}
-	c := access.Credential{Kind: "key", Workspaces: []string{"w1"}, Addresses: access.Patterns{"*"}, Recipients: access.Patterns{"*@x.test"}}
+	c := access.Credential{Kind: "key", Workspaces: []access.WorkspaceID{"w1"}, Addresses: access.Patterns{"*"}, Recipients: access.Patterns{"*@x.test"}}
 	var err error
 	c.Permissions, err = access.ParsePermissionLimit(limit)
 	testkit.Must(t, err)
@@ -77,12 +77,12 @@ func TestBuiltInRoles(t *testing.T) {
 }
 
 func TestActiveConnectionIsTheChosenOneOrTheOldestInReach(t *testing.T) {
-	for chosen, want := range map[string]string{"": "a@x.test", "c2": "c@y.test", "c0": "a@x.test"} {
+	for chosen, want := range map[access.ConnectionID]string{"": "a@x.test", "c2": "c@y.test", "c0": "a@x.test"} {
 		testkit.Equal(t, active(member(t, "viewer", "all", func(_ *access.Person, c *access.Credential) { c.Active = chosen })).Address(), want)
 	}
 	c := member(t, "viewer", "all", func(_ *access.Person, c *access.Credential) { c.Addresses = access.Patterns{"*@x.test", "c@y.test"} })
 	m := active(c)
-	testkit.Equal(t, fmt.Sprint([]string{m.ID(), m.Name(), m.Role()}, m.Senders(), c.Workspaces()[0].Addresses(), c.Recipients()), "[w1 Sample Viewer] [a@x.test] a@x.test,c@y.test *@x.test")
+	testkit.Equal(t, fmt.Sprint([]any{m.ID(), m.Workspace().ID(), m.Workspace().Name(), m.Workspace().Role()}, m.Senders(), c.Workspaces()[0].Addresses(), c.Recipients()), "[c1 w1 Sample Viewer] [a@x.test] a@x.test,c@y.test *@x.test")
 	testkit.Equal(t, []bool{m.IsNamed("c1"), m.IsNamed(" B@x.test"), m.IsNamed("c2"), access.Mailbox{}.IsNamed("")}, []bool{true, true, false, false})
 	testkit.Equal(t, access.Mailbox{}.Address(), "")
 }

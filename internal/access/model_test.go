@@ -83,9 +83,9 @@ func (w world) resolve(t testkit.T) (access.Ceiling, error) {
 	}
 	p := access.Person{Email: "person@x.test", Operator: w.Operator, Disabled: w.Disabled, Scope: scope(w.Library)}
 	for i, s := range w.Seats {
-		m := access.Membership{WorkspaceID: fmt.Sprint(i), Role: access.Role{Name: "Custom", Permissions: access.NewPermissions(s.Permissions...)}, Grants: parse(s.Grants)}
+		m := access.Membership{WorkspaceID: access.WorkspaceID(fmt.Sprint(i)), Role: access.Role{Name: "Custom", Permissions: access.NewPermissions(s.Permissions...)}, Grants: parse(s.Grants)}
 		for j, addresses := range s.Mailboxes {
-			m.Connections = append(m.Connections, access.Connection{ID: fmt.Sprint(i, "/", j), Addresses: addresses})
+			m.Connections = append(m.Connections, access.Connection{ID: access.ConnectionID(fmt.Sprint(i, "/", j)), Addresses: addresses})
 		}
 		p.Memberships = append(p.Memberships, m)
 	}
@@ -94,7 +94,7 @@ func (w world) resolve(t testkit.T) (access.Ceiling, error) {
 		Addresses: parse(w.Key.Addresses), Recipients: parse(w.Key.Recipients), Scope: scope(w.Key.Library), Revoked: w.Key.Revoked,
 	}
 	for _, i := range w.Key.Workspaces {
-		c.Workspaces = append(c.Workspaces, fmt.Sprint(i))
+		c.Workspaces = append(c.Workspaces, access.WorkspaceID(fmt.Sprint(i)))
 	}
 	if w.Key.HoursLeft != 0 {
 		c.Expires = now.Add(time.Duration(w.Key.HoursLeft) * time.Hour)
@@ -107,7 +107,7 @@ func (w world) resolve(t testkit.T) (access.Ceiling, error) {
 func (w world) answers(t testkit.T) map[string]string {
 	c, _ := w.resolve(t)
 	answers := map[string]string{}
-	if _, signedIn := c.Who(); !signedIn {
+	if !c.Who().IsSignedIn() {
 		testkit.Equal(t, fmt.Sprint(c), fmt.Sprint(access.Ceiling{}))
 		return answers
 	}
@@ -127,14 +127,15 @@ func (w world) answers(t testkit.T) map[string]string {
 		}
 	}
 	for _, m := range c.Mailboxes() {
-		ask(m.ConnectionID(), nil)
+		id := string(m.ID())
+		ask(id, nil)
 		for _, p := range permissions[1:4] {
-			ask(m.ConnectionID()+" "+string(p), m.Require(p))
-			testkit.Equal(t, m.Permissions().Has(p), m.Require(p) == nil)
+			ask(id+" "+string(p), m.Require(p))
+			testkit.Equal(t, m.Has(p), m.Require(p) == nil)
 		}
 		for _, from := range addresses {
 			for _, to := range addresses {
-				ask(m.ConnectionID()+" "+from+" "+to, m.RequireSend(from, to))
+				ask(id+" "+from+" "+to, m.RequireSend(from, to))
 			}
 		}
 	}

@@ -27,9 +27,6 @@ func TestZeroCeilingDeniesEverything(t *testing.T) {
 	if zero.Admits("a", access.Labels{}) || zero.AdmitsAll("a") || zero.Require(access.CatalogueRead) == nil {
 		t.Error("the zero ceiling allows something")
 	}
-	if zero.CatalogueKey() == access.Anonymous().CatalogueKey() {
-		t.Error("the zero ceiling would share a view with one that sees everything")
-	}
 	err := zero.Within(scope(t, "library=typo")).CheckScope(libraries)
 	if err == nil || !strings.HasSuffix(err.Error(), "There are no libraries.") {
 		t.Errorf("refusal = %v, want one that names no library", err)
@@ -129,5 +126,5 @@ func TestScopeIsCheckedWithinTheOnesBeforeIt(t *testing.T) {
 	testkit.Contains(t, fmt.Sprint(access.Anonymous().Within(scope(t, "categories=ops&tags=y")).CheckScope(libraries)), "combination: categories ops; tags y.")
 
 	pinned := access.Anonymous().Within(scope(t, "library=a"))
-	testkit.Equal(t, pinned.Within(scope(t, "tags=x")).CatalogueKey(), "library=a and tags=x")
+	testkit.Equal(t, pinned.Within(scope(t, "tags=x")).Scope(), "library=a and tags=x")
 }

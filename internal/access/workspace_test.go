@@ -10,10 +10,10 @@ import (
 )
 
 func holding(t *testing.T, role access.Role, grants ...access.Pattern) access.Ceiling {
-	connections := []access.Connection{{ID: "old", Addresses: []string{"a@x.test"}}, {ID: "new", Addresses: []string{"b@x.test"}}}
+	connections := []access.Connection{{ID: "old", Addresses: []string{"a@x.test"}}, {ID: "new", Addresses: []string{"b@x.test", "alias@y.test"}}}
 	c, err := access.Resolve(
 		access.Person{Email: "p@x.test", Default: "new", Memberships: []access.Membership{{WorkspaceID: "w", Role: role, Grants: grants, Connections: connections}}},
-		access.Credential{Permissions: access.Presets()[2].Limit, Workspaces: []string{"w"}, Addresses: access.Patterns{access.Anyone}, Recipients: access.Patterns{access.Anyone}}, time.Now())
+		access.Credential{Permissions: access.Presets()[2].Limit, Workspaces: []access.WorkspaceID{"w"}, Addresses: access.Patterns{access.Anyone}, Recipients: access.Patterns{access.Anyone}}, time.Now())
 	testkit.Must(t, err)
 	return c
 }
@@ -33,14 +33,26 @@ func TestNobodyHandsOutMoreThanTheyHold(t *testing.T) {
 	almost := holding(t, access.Role{Name: "Deputy", Permissions: access.RolePermissions()}).Workspaces()[0]
 	testkit.Contains(t, fmt.Sprint(almost.RequireAtLeast(roles[3], nil)), "only an Owner")
 	testkit.Contains(t, fmt.Sprint(admin.Require(access.WorkspaceManage)), "your role in this workspace is Admin")
-	testkit.Equal(t, []bool{admin.Oversees("a@y.test", "b@x.test"), admin.Oversees("a@y.test"), owner.Oversees("a@y.test"), owner.Reaches("a@y.test")}, []bool{true, false, true, false})
+}
+
+func TestOwnerOverseesEveryConnectionAndOthersThoseThatTheyReach(t *testing.T) {
+	roles := access.BuiltInRoles()
+	admin := holding(t, roles[2], "alias@y.test").Workspaces()[0]
+	testkit.Equal(t, admin.Reaches("b@x.test"), true)
+	testkit.Equal(t, admin.Oversees("b@x.test"), true)
+	testkit.Equal(t, admin.Oversees("a@x.test"), false)
+
+	owner := holding(t, roles[3]).Workspaces()[0]
+	testkit.Equal(t, owner.Oversees("a@x.test"), true)
+	testkit.Equal(t, owner.Reaches("a@x.test"), false)
+	testkit.Equal(t, access.Workspace{}.Oversees("a@x.test"), false)
 }
 
 func TestActiveConnectionStartsAsThePersonsDefaultIfTheyReachIt(t *testing.T) {
 	member := access.BuiltInRoles()[1]
-	for grant, want := range map[access.Pattern]string{"*": "new", "a@x.test": "old"} {
+	for grant, want := range map[access.Pattern]access.ConnectionID{"*": "new", "a@x.test": "old"} {
 		m, _ := holding(t, member, grant).Active()
-		testkit.Equal(t, m.ConnectionID(), want)
+		testkit.Equal(t, m.ID(), want)
 		_, sole := m.SoleSender()
 		testkit.Equal(t, sole, want == "old")
 		testkit.Equal(t, holding(t, access.BuiltInRoles()[3], grant).ForClient(), member.Permissions)

@@ -3,9 +3,9 @@ package connection
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
 	"ambit/internal/secret"
 	"ambit/internal/store"
 )
@@ -56,7 +56,7 @@ func (s *Store) RenewSecret(ctx context.Context, c Connection, renew func(string
 		return err
 	}
 	if now.sealed != c.sealed {
-		return errors.New("the connection has just been changed")
+		return fault.Conflict("the connection has just been changed")
 	}
 	latest, err := s.Secret(now)
 	if err != nil {

@@ -57,10 +57,25 @@ func Hash(password string) (string, error) {
 // Matches reports whether a password has a stored hash. It takes as long
 // when there is no hash, so that its time does not tell who has an account.
 func Matches(password, stored string) bool {
-	h := newHasher()
-	if fields := strings.Split(stored, "$"); len(fields) == 6 { // with any part misread, the hashes differ
-		_, _ = fmt.Sscanf(fields[3], "m=%d,t=%d,p=%d", &h.kib, &h.passes, &h.lanes)
-		h.salt, _ = base64.RawStdEncoding.DecodeString(fields[4])
-	}
+	h := hasherOf(stored)
 	return subtle.ConstantTimeCompare([]byte(h.hash(password)), []byte(stored)) == 1
+}
+
+// hasherOf returns the hasher that made a stored hash. For a hash that is absent
+// or damaged it returns a new hasher, whose salt makes sure that nothing matches.
+func hasherOf(stored string) hasher {
+	fields := strings.Split(stored, "$")
+	if len(fields) != 6 {
+		return newHasher()
+	}
+	var h hasher
+	_, err := fmt.Sscanf(fields[3], "m=%d,t=%d,p=%d", &h.kib, &h.passes, &h.lanes)
+	if err != nil || h.passes == 0 || h.lanes == 0 { // package argon2 panics on either
+		return newHasher()
+	}
+	h.salt, err = base64.RawStdEncoding.DecodeString(fields[4])
+	if err != nil {
+		return newHasher()
+	}
+	return h
 }

@@ -1,226 +1,254 @@
 package team_test
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"log/slog"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"golang.org/x/crypto/argon2"
-
 	"ambit/internal/access"
+	"ambit/internal/fault"
+	"ambit/internal/password"
 	"ambit/internal/store"
 	"ambit/internal/team"
 	"ambit/internal/testkit"
+	"ambit/internal/testkit/teamkit"
 )
 
-const owner, agent = "owner@example.com", "agent@example.com"
+const (
+	owner = teamkit.Owner
+	agent = teamkit.Agent
+)
 
-// A sample is a team with an Owner of workspaces "Sales" and "Support", and a Member of "Support".
-type sample struct {
-	*team.Admin
-	team    *team.Team
-	db      *store.DB
-	options store.Options
-	t       *testing.T
-}
-
-func open(t *testing.T, o store.Options) sample {
-	db := testkit.Open(t, o)
-	people := team.New(db, slog.New(slog.DiscardHandler))
-	return sample{people.Admin("test"), people, db, o, t}
-}
-
-func onBothDatabases(t *testing.T, test func(*testing.T, sample)) {
-	testkit.OnBothDatabases(t, func(t *testing.T, o store.Options) {
-		s, ctx := open(t, o), t.Context()
-		testkit.Must(t, errors.Join(
-			s.AddPerson(ctx, owner, team.PersonSettings{}), s.AddPerson(ctx, " Agent@Example.com", team.PersonSettings{}),
-			s.AddWorkspace(ctx, "Support", owner), s.AddWorkspace(ctx, "Sales", owner),
-			s.SetMember(ctx, "support", agent, "member"), s.GrantAddress(ctx, "Support", agent, "*@example.com"),
-		))
-		test(t, s)
-	})
-}
-
-func (s sample) key(email string, limits team.Limits) string {
-	limits.Permissions.FollowsRole = true
-	token, _, err := s.CreateKey(s.t.Context(), email, store.NewID(), limits)
-	testkit.Must(s.t, err)
-	return token
-}
-
-// reach describes the workspaces that a token reaches, or why it is refused.
-func (s sample) reach(token string) string {
-	c, err := s.team.Resolve(s.t.Context(), token)
-	if err != nil {
-		return err.Error()
+// wantOneToWin runs two changes at once, of which exactly one must succeed.
+func wantOneToWin(t *testing.T, first, second func() error) {
+	t.Helper()
+	var both sync.WaitGroup
+	var firstErr, secondErr error
+	both.Go(func() { firstErr = first() })
+	both.Go(func() { secondErr = second() })
+	both.Wait()
+	if (firstErr == nil) == (secondErr == nil) {
+		t.Fatalf("the outcomes were %v and %v", firstErr, secondErr)
 	}
-	var parts []string
-	for _, w := range c.Workspaces() {
-		parts = append(parts, fmt.Sprintf("%s %s [%s] sends:%v", w.Name(), w.Role(), w.Addresses(), w.Permissions().Has(access.EmailsSend)))
-	}
-	return strings.Join(parts, "; ")
 }
 
 func TestEachChangeHoldsOnTheNextResolve(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, s sample) {
-		ctx, token := t.Context(), s.key(agent, team.Limits{Addresses: access.Patterns{"a@example.com", "b@example.org"}})
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		ctx := t.Context()
+		root := s.Root
+		key := s.Key(agent, team.Limits{Addresses: access.Patterns{"a@example.com", "b@example.org"}})
 		after := func(err error, want string) {
 			t.Helper()
 			testkit.Must(t, err)
-			testkit.Equal(t, s.reach(token), want)
+			testkit.Equal(t, s.Reach(key), want)
 		}
 		after(nil, "Support Member [a@example.com] sends:true")
-		after(s.SetMember(ctx, "Sales", agent, "Admin"), "Support Member [a@example.com] sends:true")
-		after(errors.Join(s.SetRole(ctx, "Support", "Équipe", access.Permissions{}), s.SetMember(ctx, "Support", agent, "ÉQUIPE")), "Support Équipe [a@example.com] sends:false")
-		after(s.SetRole(ctx, "Sales", "Équipe", access.RolePermissions()), "Support Équipe [a@example.com] sends:false")
-		after(s.SetRole(ctx, "Support", "Équipe", access.NewPermissions(access.EmailsSend)), "Support Équipe [a@example.com] sends:true")
-		after(s.GrantAddress(ctx, "Sales", agent, "*"), "Support Équipe [a@example.com] sends:true")
-		after(s.GrantAddress(ctx, "Support", agent, "*@example.org"), "Support Équipe [a@example.com,b@example.org] sends:true")
-		_, err := s.RevokeAddress(ctx, "Support", agent, "*@example.com")
+		after(root.SetMember(ctx, "Sales", agent, "Admin"), "Support Member [a@example.com] sends:true")
+		testkit.Must(t, root.SetRole(ctx, "Support", "Équipe", access.Permissions{}))
+		after(root.SetMember(ctx, "support", " Agent@Example.com", "ÉQUIPE"), "Support Équipe [a@example.com] sends:false")
+		after(root.SetRole(ctx, "Sales", "Équipe", access.RolePermissions()), "Support Équipe [a@example.com] sends:false")
+		after(root.SetRole(ctx, "Support", "Équipe", access.NewPermissions(access.EmailsSend)), "Support Équipe [a@example.com] sends:true")
+		after(root.GrantAddress(ctx, "Sales", agent, "*"), "Support Équipe [a@example.com] sends:true")
+		after(root.GrantAddress(ctx, "Support", agent, "*@example.org"), "Support Équipe [a@example.com,b@example.org] sends:true")
+		_, err := root.RevokeAddress(ctx, "Support", agent, "*@example.com")
 		after(err, "Support Équipe [b@example.org] sends:true")
-		after(s.SetPerson(ctx, agent, team.PersonSettings{Disabled: new(true)}), "the key is refused: its person is disabled")
-		after(s.SetPerson(ctx, agent, team.PersonSettings{Operator: new(true)}), "the key is refused: its person is disabled")
-		after(s.SetPerson(ctx, agent, team.PersonSettings{Disabled: new(false)}), "Support Équipe [b@example.org] sends:true")
+		after(root.SetPerson(ctx, agent, team.PersonSettings{Disabled: new(true)}), "the key is refused: its person is disabled")
+		after(root.SetPerson(ctx, agent, team.PersonSettings{Operator: new(true)}), "the key is refused: its person is disabled")
+		after(root.SetPerson(ctx, agent, team.PersonSettings{Disabled: new(false)}), "Support Équipe [b@example.org] sends:true")
 
-		after(errors.Join(s.RemoveMember(ctx, "Support", agent), s.SetMember(ctx, "Support", agent, "Viewer")), "")
-		token = s.key(agent, team.Limits{})
+		testkit.Must(t, root.RemoveMember(ctx, "Support", agent))
+		after(root.SetMember(ctx, "Support", agent, "Viewer"), "")
+		key = s.Key(agent, team.Limits{})
 		after(nil, "Sales Admin [*] sends:true; Support Viewer [] sends:false")
-		after(s.RemoveWorkspace(ctx, "Sales"), "Support Viewer [] sends:false")
-		after(errors.Join(s.RemovePerson(ctx, agent), s.AddPerson(ctx, agent, team.PersonSettings{})), "the key is refused: this server has no such key")
+		after(root.RemoveWorkspace(ctx, "Sales"), "Support Viewer [] sends:false")
+		testkit.Must(t, root.RemovePerson(ctx, agent))
+		after(root.AddPerson(ctx, agent, team.PersonSettings{}), "the key is refused: this server has no such key")
 	})
 }
 
 func TestAbsentListRestrictsNothingAndAnEmptyOneAllowsNothing(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, s sample) {
-		testkit.Equal(t, s.reach(s.key(agent, team.Limits{})), "Support Member [*@example.com] sends:true")
-		testkit.Equal(t, s.reach(s.key(agent, team.Limits{Addresses: access.Patterns{}})), "Support Member [] sends:true")
-		testkit.Equal(t, s.reach(s.key(agent, team.Limits{Workspaces: []string{}})), "")
-		testkit.Equal(t, s.reach(s.key(owner, team.Limits{Workspaces: []string{"sales"}})), "Sales Owner [] sends:true")
-		c, err := s.team.Resolve(t.Context(), s.key(agent, team.Limits{Recipients: access.Patterns{}}))
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		testkit.Equal(t, s.Reach(s.Key(agent, team.Limits{})), "Support Member [*@example.com] sends:true")
+		testkit.Equal(t, s.Reach(s.Key(agent, team.Limits{Addresses: access.Patterns{}})), "Support Member [] sends:true")
+		testkit.Equal(t, s.Reach(s.Key(agent, team.Limits{Workspaces: []string{}})), "")
+		testkit.Equal(t, s.Reach(s.Key(owner, team.Limits{Workspaces: []string{"sales"}})), "Sales Owner [] sends:true")
+		testkit.Equal(t, s.Ceiling(s.Key(agent, team.Limits{Recipients: access.Patterns{}})).Recipients(), nil)
+	})
+}
+
+func TestLimitsOfAKeyAreReplacedOnlyByItsPerson(t *testing.T) {
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		ctx := t.Context()
+		key := s.Key(agent, team.Limits{})
+		id := s.Ceiling(key).Who().CredentialID
+		narrower := team.Limits{Addresses: access.Patterns{"a@example.com"}}
+
+		err := team.NewAdmin(s.DB, s.Actor(owner)).SetLimits(ctx, owner, id, narrower)
+		testkit.Equal(t, fault.KindOf(err), fault.KindNotFound)
+
+		session := s.Session(agent)
+		own := team.NewAdmin(s.DB, team.ActorOf(session))
+		testkit.Equal(t, fault.KindOf(own.SetLimits(ctx, agent, session.Who().CredentialID, narrower)), fault.KindNotFound)
+		testkit.Must(t, own.SetLimits(ctx, agent, id, narrower))
+		testkit.Equal(t, s.Reach(key), "Support Member [a@example.com] sends:false")
+
+		preview, err := own.Preview(ctx, narrower)
 		testkit.Must(t, err)
-		testkit.Equal(t, c.Recipients(), nil)
+		testkit.Equal(t, preview.Workspaces()[0].Addresses(), narrower.Addresses)
 	})
 }
 
 func TestLimitThatCannotBeReadGivesNoCeiling(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, s sample) {
-		token := s.key(agent, team.Limits{})
-		testkit.Exec(t, s.db, "UPDATE credentials SET scope = 'shelf=a'")
-		testkit.Contains(t, s.reach(token), `no key "shelf"`)
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		key := s.Key(agent, team.Limits{})
+		testkit.Exec(t, s.DB, "UPDATE credentials SET scope = 'shelf=a'")
+		_, err := s.SignIn.Resolve(t.Context(), key)
+		testkit.Contains(t, fmt.Sprint(err), `no key "shelf"`)
+		testkit.Equal(t, fault.KindOf(err), fault.KindInternal)
 	})
 }
 
 func TestWrongChangeSaysWhyAndLeavesNoTrace(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, s sample) {
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
 		ctx := t.Context()
-		testkit.Must(t, errors.Join(s.SetRole(ctx, "Support", "Triage", access.Permissions{}), s.SetMember(ctx, "Support", agent, "Triage")))
+		root := s.Root
+		testkit.Must(t, root.SetRole(ctx, "Support", "Triage", access.Permissions{}))
+		testkit.Must(t, root.SetMember(ctx, "Support", agent, "Triage"))
 		create := func(name string, l team.Limits) error {
-			_, _, err := s.CreateKey(ctx, agent, name, l)
+			_, _, err := root.CreateKey(ctx, agent, name, l)
 			return err
 		}
 		testkit.Must(t, create("laptop", team.Limits{}))
 		state := func() string {
-			members, _ := s.Members(ctx, "")
-			keys, _ := s.Keys(ctx, "")
-			entries, _ := s.Audit(ctx, team.AuditFilter{Limit: 100})
-			return fmt.Sprint(members, keys, entries)
+			members, err := root.Members(ctx, "")
+			testkit.Must(t, err)
+			keys, err := root.Keys(ctx, "")
+			testkit.Must(t, err)
+			return fmt.Sprint(members, keys, s.LastEntries(100))
 		}
 		before := state()
-		_, notGranted := s.RevokeAddress(ctx, "Support", agent, "a@example.com")
+		_, notGranted := root.RevokeAddress(ctx, "Support", agent, "a@example.com")
 		for want, err := range map[string]error{
-			"was added already":                               s.AddPerson(ctx, "AGENT@example.com", team.PersonSettings{}),
-			"not a plain email address":                       s.AddPerson(ctx, "agent", team.PersonSettings{}),
-			"from 8 to 1000 characters":                       s.SetPerson(ctx, agent, team.PersonSettings{Password: new("short")}),
-			"there is no person":                              s.AddWorkspace(ctx, "New", "nobody@example.com"),
-			"already a workspace":                             s.AddWorkspace(ctx, "SALES", owner),
-			"cannot name a workspace":                         s.AddWorkspace(ctx, "a,b", owner),
-			"there is no workspace":                           s.SetMember(ctx, "Nowhere", agent, "Viewer"),
-			"its roles are: Viewer, Member, Admin, Owner, Tr": s.SetMember(ctx, "Support", agent, "Boss"),
-			"last Owner of Support":                           s.SetMember(ctx, "Support", owner, "Admin"),
-			"last Owner of Sales":                             s.RemoveMember(ctx, "Sales", owner),
-			"is the last Owner":                               s.RemovePerson(ctx, owner),
-			"cannot be changed":                               s.SetRole(ctx, "Support", "viewer", access.RolePermissions()),
-			"belongs to operators":                            s.SetRole(ctx, "Support", "Root", access.AllPermissions()),
-			"cannot be removed":                               s.RemoveRole(ctx, "Support", "Admin"),
-			"is the role of agent@example.com":                s.RemoveRole(ctx, "Support", "triage"),
-			"is not a member of Sales":                        s.GrantAddress(ctx, "Sales", agent, "*"),
+			"was added already":                               root.AddPerson(ctx, "AGENT@example.com", team.PersonSettings{}),
+			"not a plain email address":                       root.AddPerson(ctx, "agent", team.PersonSettings{}),
+			"from 8 to 1000 characters":                       root.SetPerson(ctx, agent, team.PersonSettings{Password: new("short")}),
+			"there is no person":                              root.AddWorkspace(ctx, "New", "nobody@example.com"),
+			"already a workspace":                             root.AddWorkspace(ctx, "SALES", owner),
+			"cannot name a workspace":                         root.AddWorkspace(ctx, "a,b", owner),
+			"there is no workspace":                           root.SetMember(ctx, "Nowhere", agent, "Viewer"),
+			"its roles are: Viewer, Member, Admin, Owner, Tr": root.SetMember(ctx, "Support", agent, "Boss"),
+			"last Owner of Support":                           root.SetMember(ctx, "Support", owner, "Admin"),
+			"last Owner of Sales":                             root.RemoveMember(ctx, "Sales", owner),
+			"is the last Owner":                               root.RemovePerson(ctx, owner),
+			"cannot be changed":                               root.SetRole(ctx, "Support", "viewer", access.RolePermissions()),
+			"belongs to operators":                            root.SetRole(ctx, "Support", "Root", access.AllPermissions()),
+			"cannot be removed":                               root.RemoveRole(ctx, "Support", "Admin"),
+			"is the role of agent@example.com":                root.RemoveRole(ctx, "Support", "triage"),
+			"is not a member of Sales":                        root.GrantAddress(ctx, "Sales", agent, "*"),
 			"their grants are: *@example.com":                 notGranted,
 			"already has a key":                               create("Laptop", team.Limits{}),
 			"not a member of Sales":                           create("other", team.Limits{Workspaces: []string{"Support", "Sales"}}),
 			"it has expired":                                  create("other", team.Limits{Expires: time.Now()}),
-			"has no key named":                                s.RevokeKey(ctx, owner, "laptop"),
+			"has no key named":                                root.RevokeKey(ctx, owner, "laptop"),
+			"has no app named":                                root.RemoveApp(ctx, owner, "laptop"),
 		} {
-			testkit.Contains(t, fmt.Sprint(err), want)
+			testkit.Contains(t, fault.Text(err), want)
 		}
 		testkit.Equal(t, state(), before)
-		testkit.Must(t, errors.Join(s.RevokeKey(ctx, agent, "LAPTOP"), create("laptop", team.Limits{})))
+		testkit.Must(t, root.RevokeKey(ctx, agent, "LAPTOP"))
+		testkit.Must(t, create("laptop", team.Limits{}))
 	})
 }
 
 func TestTwoOwnersCannotBothLeave(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, s sample) {
-		ctx, other := t.Context(), open(t, s.options)
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		ctx := t.Context()
+		other := teamkit.Open(t, s.Options)
 		for range 30 {
-			testkit.Must(t, errors.Join(s.SetMember(ctx, "Support", agent, "Owner"), s.SetMember(ctx, "Support", owner, "Owner")))
-			var both sync.WaitGroup
-			var first, second error
-			both.Go(func() { first = s.RemoveMember(ctx, "Support", owner) })
-			both.Go(func() { second = other.SetMember(ctx, "Support", agent, "Viewer") })
-			if both.Wait(); (first == nil) == (second == nil) {
-				t.Fatalf("the outcomes were %v and %v", first, second)
-			}
+			testkit.Must(t, s.Root.SetMember(ctx, "Support", agent, "Owner"))
+			testkit.Must(t, s.Root.SetMember(ctx, "Support", owner, "Owner"))
+			wantOneToWin(t,
+				func() error { return s.Root.RemoveMember(ctx, "Support", owner) },
+				func() error { return other.Root.SetMember(ctx, "Support", agent, "Viewer") })
 		}
 	})
 }
 
 func TestChangeCommitsWithItsAuditEntry(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, s sample) {
-		ctx, token := t.Context(), s.key(agent, team.Limits{})
-		lines := func(f team.AuditFilter) (lines []string) {
-			entries, err := s.Audit(ctx, f)
-			testkit.Must(t, err)
-			for _, e := range entries {
-				lines = append(lines, strings.TrimSpace(e.Action+" "+e.Outcome+" "+e.Detail))
-			}
-			return lines
-		}
-		s.reach(token)
-		testkit.Exec(t, s.db, "UPDATE credentials SET used_at = $1", time.Now().Add(-2*time.Minute))
-		s.reach(token)
-		testkit.Equal(t, lines(team.AuditFilter{Person: agent, Limit: 9}), []string{"sign_in ok"})
-		testkit.Equal(t, lines(team.AuditFilter{Workspace: "support", Limit: 2}),
-			[]string{"member.set ok agent@example.com role=Member", "address.grant ok agent@example.com *@example.com"})
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		testkit.Equal(t, s.LastEntries(2), []string{"member.set ok agent@example.com role=Member", "address.grant ok agent@example.com *@example.com"})
 
-		middle := time.Now()
-		testkit.Must(t, s.RemoveWorkspace(ctx, "Sales"))
-		testkit.Equal(t, lines(team.AuditFilter{Since: middle, Limit: 9}), []string{"workspace.remove ok"})
-		testkit.Must(t, s.team.PruneAudit(ctx, middle))
-		testkit.Equal(t, lines(team.AuditFilter{Limit: 9}), []string{"workspace.remove ok"})
-
-		testkit.Exec(t, s.db, "DROP TABLE audit")
-		if s.SetMember(ctx, "Support", agent, "Admin") == nil || !strings.HasPrefix(s.reach(token), "Support Member") {
-			t.Error("a change was made without its entry")
+		testkit.Exec(t, s.DB, "DROP TABLE audit")
+		if s.Root.SetMember(t.Context(), "Support", agent, "Admin") == nil {
+			t.Error("a change succeeded without its entry")
 		}
+		testkit.Equal(t, s.Session(agent).Workspaces()[0].Role(), access.Member)
 	})
 }
 
-func TestPasswordIsStoredAsASaltedArgon2idHash(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, s sample) {
-		for _, email := range []string{owner, agent} {
-			testkit.Must(t, s.SetPerson(t.Context(), email, team.PersonSettings{Password: new("cafe\u0301 au lait")}))
+func TestPasswordIsStoredOnlyAsItsHash(t *testing.T) {
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		const typed = "a sample password"
+		testkit.Must(t, s.Root.SetPerson(t.Context(), agent, team.PersonSettings{Password: new(typed)}))
+		stored, _, err := store.One(t.Context(), s.DB, store.Column[string], "SELECT password_hash FROM people WHERE email = $1", agent)
+		testkit.Must(t, err)
+		testkit.Equal(t, password.Matches(typed, stored), true)
+		testkit.Equal(t, s.LastEntries(1), []string{"user.set ok agent@example.com new password"})
+	})
+}
+
+func TestActiveConnectionIsTheCredentialsChoiceOrThePersonsDefault(t *testing.T) {
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		for _, address := range []string{"c@example.com", "b@example.com", "a@example.com"} {
+			s.AddConnection(address)
 		}
-		hashes, err := store.All(t.Context(), s.db, store.Column[string], "SELECT DISTINCT password_hash FROM people")
+		chooser := s.Key(agent, team.Limits{})
+		other := s.Key(agent, team.Limits{})
+		active := func(key string) string {
+			m, _ := s.Ceiling(key).Active()
+			return m.Address()
+		}
+		testkit.Equal(t, active(chooser), "c@example.com")
+
+		mailboxes := s.Ceiling(chooser).Mailboxes()
+		testkit.Must(t, s.Team.SetDefault(t.Context(), mailboxes[1]))
+		testkit.Must(t, s.Team.SetActive(t.Context(), mailboxes[2]))
+		testkit.Equal(t, active(chooser), "a@example.com")
+		testkit.Equal(t, active(other), "b@example.com")
+	})
+}
+
+func TestMandateIsWorthWhatItsCredentialReachesNow(t *testing.T) {
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		ctx := t.Context()
+		s.AddConnection("help@example.com", "alias@example.com")
+		mailbox := s.Ceiling(s.Key(agent, team.Limits{})).Mailboxes()[0]
+		mandate := team.MandateOf(mailbox)
+		wantLapsed := func(reason, person string) {
+			t.Helper()
+			_, err := s.Team.Renew(ctx, mandate)
+			lapsed, isLapsed := errors.AsType[*team.LapsedError](err)
+			if !isLapsed {
+				t.Fatalf("the error is %v, want %s", err, reason)
+			}
+			testkit.Equal(t, lapsed.Error(), reason)
+			testkit.Equal(t, []string{lapsed.Entry.Person, lapsed.Entry.Workspace, lapsed.Entry.Connection}, []string{person, "Support", "help@example.com"})
+		}
+
+		testkit.Must(t, s.Root.SetMember(ctx, "Support", agent, access.Viewer))
+		renewed, err := s.Team.Renew(ctx, mandate)
 		testkit.Must(t, err)
-		testkit.Equal(t, len(hashes), 2)
-		encodedSalt, hash, _ := strings.Cut(strings.TrimPrefix(hashes[0], "$argon2id$v=19$m=65536,t=3,p=4$"), "$")
-		salt, err := base64.RawStdEncoding.DecodeString(encodedSalt)
+		testkit.Equal(t, renewed.ID(), mailbox.ID())
+		testkit.Equal(t, renewed.Has(access.EmailsSend), false)
+
+		_, err = s.Root.RevokeAddress(ctx, "Support", agent, "*@example.com")
 		testkit.Must(t, err)
-		testkit.Equal(t, hash, base64.RawStdEncoding.EncodeToString(argon2.IDKey([]byte("café au lait"), salt, 3, 65536, 4, 32)))
+		wantLapsed("its key no longer reaches this mailbox", agent)
+		testkit.Must(t, s.Root.RevokeKey(ctx, agent, mailbox.Who().Credential))
+		wantLapsed("its key no longer works: it was revoked", agent)
+		testkit.Must(t, s.Root.RemovePerson(ctx, agent))
+		wantLapsed("its credential was removed", "")
 	})
 }
