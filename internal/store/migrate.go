@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/pressly/goose/v3"
+
+	"ambit/internal/fault"
 )
 
 // A migration is for both databases, unless it is named NAME.sqlite.sql or
@@ -34,14 +36,8 @@ func (db *DB) migrate(ctx context.Context) error {
 	}
 	locks := db.NewLocks()
 	defer locks.Close()
-	for taken, err := locks.Try(ctx, "migrate"); !taken; taken, err = locks.Try(ctx, "migrate") {
-		if err != nil {
-			return err
-		}
-		time.Sleep(10 * time.Millisecond)
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
+	if err := awaitLock(ctx, locks, "migrate"); err != nil {
+		return err
 	}
 
 	found, known, err := migrator.GetVersions(ctx)
@@ -49,7 +45,7 @@ func (db *DB) migrate(ctx context.Context) error {
 		return fmt.Errorf("cannot read the database: %w", err)
 	}
 	if found > known {
-		return fmt.Errorf("the database is from a newer Ambit (its format is %d, and this one knows up to %d), and was left untouched: upgrade Ambit", found, known)
+		return fault.Conflict("the database is from a newer Ambit (its format is %d, and this one knows up to %d), and was left untouched: upgrade Ambit", found, known)
 	}
 	if db.Dialect == SQLite { // lets a command write while a server reads
 		if _, err := db.pool.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err != nil {
@@ -60,4 +56,18 @@ func (db *DB) migrate(ctx context.Context) error {
 		return fmt.Errorf("cannot migrate the database: %w", err)
 	}
 	return nil
+}
+
+func awaitLock(ctx context.Context, locks *Locks, name string) error {
+	for {
+		isTaken, err := locks.Try(ctx, name)
+		if err != nil || isTaken {
+			return err
+		}
+		select {
+		case <-time.After(10 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 }

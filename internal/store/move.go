@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"ambit/internal/fault"
 )
 
 // movedFile marks a data directory whose database must not be served again, or its queued mail would go twice.
@@ -23,11 +24,31 @@ type MovedError struct {
 
 func (e *MovedError) Error() string { return "the database was moved to PostgreSQL" }
 
+// Kind makes it a [fault.Error].
+func (e *MovedError) Kind() fault.Kind { return fault.KindConflict }
+
+// rebuildable are the tables that a move leaves behind. Every other table is copied,
+// whatever its name, so a new table is safe until someone lists it here.
+var rebuildable = []string{
+	// The index of mail, which is synced afresh.
+	"mail_indexes", "mail_folders", "mail_messages", "mail_contents", "mail_copies", "mail_words", "mail_links",
+
+	// The new database records its own migrations.
+	"goose_db_version", "river_migration",
+
+	// River's state. [copyJobs] enqueues again the jobs that have not ended.
+	"river_job", "river_leader", "river_queue", "river_notification",
+}
+
 // claim notes that this process has the SQLite database open. It fails during and after a move.
 func (db *DB) claim() error {
 	db.inUse = flock.New(filepath.Join(db.DataDir, FileName+".lock"))
-	if shared, err := db.inUse.TryRLock(); !shared {
-		return errors.Join(errors.New("the database is being moved to PostgreSQL"), err)
+	isShared, err := db.inUse.TryRLock()
+	if err != nil {
+		return failed(err)
+	}
+	if !isShared {
+		return fault.Unavailable("the database is being moved to PostgreSQL")
 	}
 	marker := filepath.Join(db.DataDir, movedFile)
 	if _, err := os.Stat(marker); err == nil {
@@ -36,47 +57,81 @@ func (db *DB) claim() error {
 	return nil
 }
 
+// claimAlone keeps every other process out of the SQLite database. It fails if one has it open.
+func (db *DB) claimAlone() error {
+	if err := db.inUse.Unlock(); err != nil {
+		return failed(err)
+	}
+	isAlone, err := db.inUse.TryLock()
+	if err != nil {
+		return failed(err)
+	}
+	if !isAlone {
+		return fault.Conflict("the database is in use: stop the server, and any client that runs Ambit on stdio")
+	}
+	return nil
+}
+
 // Move copies the SQLite database in the data directory to the empty PostgreSQL one at
 // the URL, whole or not at all. The index of mail is left behind, to be synced afresh.
 func Move(ctx context.Context, o Options) error {
-	if !(Options{DataDir: o.DataDir}).Exists() {
+	sqlite := Options{DataDir: o.DataDir}
+	if !sqlite.Exists() {
 		return fmt.Errorf("%w in %s", ErrNoDatabase, o.DataDir)
 	}
-	from, err := Open(ctx, Options{DataDir: o.DataDir})
+	from, err := Open(ctx, sqlite)
 	if err != nil {
 		return err
 	}
 	defer from.Close()
-	if err := from.inUse.Unlock(); err != nil {
+	if err := from.claimAlone(); err != nil {
 		return err
-	} else if alone, err := from.inUse.TryLock(); !alone {
-		return errors.Join(errors.New("the database is in use: stop the server, and any client that runs Ambit on stdio"), err)
 	}
 	to, err := Open(ctx, o)
 	if err != nil {
 		return err
 	}
 	defer to.Close()
-	// In the order that they were made, which puts each after those that it refers to.
-	tables, err := All(ctx, from, Column[string], `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'goose_*'
-		AND name NOT GLOB 'river_*' AND (name NOT GLOB 'mail_*' OR name = 'mail_watches') ORDER BY rowid`)
+	return to.Write(ctx, func(tx *Tx) error {
+		if err := copyDatabase(ctx, from, tx); err != nil {
+			return err
+		}
+		// The marker comes before the commit, so that no crash leaves two databases to be served.
+		return createPrivate(filepath.Join(o.DataDir, movedFile))
+	})
+}
+
+func copyDatabase(ctx context.Context, from *DB, to *Tx) error {
+	_, isUsed, err := One(ctx, to, Column[string], "SELECT name FROM facts")
 	if err != nil {
 		return err
 	}
-	return to.Write(ctx, func(tx *Tx) error {
-		if _, used, err := One(ctx, tx, Column[string], "SELECT name FROM facts"); used || err != nil {
-			return errors.Join(errors.New("the PostgreSQL database must be one that has never had a person"), err)
+	if isUsed {
+		return fault.Conflict("the PostgreSQL database must be one that has never had a person")
+	}
+	tables, err := durableTables(ctx, from)
+	if err != nil {
+		return err
+	}
+	for _, table := range tables {
+		if err := copyTable(ctx, from.pool, to, table); err != nil {
+			return fmt.Errorf("cannot copy %s: %w", table, err)
 		}
-		for _, table := range tables {
-			if err := copyTable(ctx, from.pool, tx, table); err != nil {
-				return fmt.Errorf("cannot copy %s: %w", table, err)
-			}
-		}
-		if err := copyJobs(ctx, from, tx); err != nil {
-			return err
-		}
-		return createPrivate(filepath.Join(o.DataDir, movedFile)) // before the commit, so that no crash leaves two to be served
-	})
+	}
+	return copyJobs(ctx, from, to)
+}
+
+// durableTables returns the tables of a SQLite database that are not [rebuildable]. They are
+// in the order that they were made, which puts each after the tables that it refers to.
+func durableTables(ctx context.Context, db *DB) ([]string, error) {
+	// A shadow table is the inside of a virtual one. Only SQLite itself may use the prefix sqlite_.
+	tables, err := All(ctx, db, Column[string], `
+		SELECT s.name FROM sqlite_schema s JOIN pragma_table_list t ON t.schema = 'main' AND t.name = s.name
+		WHERE s.type = 'table' AND t.type <> 'shadow' AND s.name NOT GLOB 'sqlite_*' ORDER BY s.rowid`)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(tables, func(table string) bool { return slices.Contains(rebuildable, table) }), nil
 }
 
 func copyTable(ctx context.Context, from *sql.DB, to *Tx, table string) error {
@@ -86,29 +141,56 @@ func copyTable(ctx context.Context, from *sql.DB, to *Tx, table string) error {
 	}
 	defer rows.Close()
 	columns, err := rows.ColumnTypes()
-	names, places, row := make([]string, len(columns)), make([]any, len(columns)), make([]any, len(columns))
-	for i, c := range columns {
-		names[i], places[i] = c.Name(), &row[i]
+	if err != nil {
+		return err
 	}
-	insert, atOnce := "INSERT INTO "+table+" ("+strings.Join(names, ", ")+") VALUES ...", 1000
+	var names []string
+	batchSize := 1000
+	for _, column := range columns {
+		names = append(names, column.Name())
+		if column.DatabaseTypeName() == "BYTEA" {
+			batchSize = 1 // a row may hold a whole message
+		}
+	}
+	insert := "INSERT INTO " + table + " (" + strings.Join(names, ", ") + ") VALUES ..."
+
 	var batch [][]any
-	for err == nil && rows.Next() {
-		err = rows.Scan(places...)
-		for i, c := range columns {
-			if n, ok := row[i].(int64); ok && c.DatabaseTypeName() == "BOOLEAN" {
-				row[i] = n != 0
-			} else if c.DatabaseTypeName() == "BYTEA" {
-				atOnce = 1
-			}
+	for rows.Next() {
+		row, err := scanForPostgreSQL(rows, columns)
+		if err != nil {
+			return err
 		}
-		if batch = append(batch, slices.Clone(row)); len(batch) >= atOnce && err == nil {
-			err, batch = to.Insert(ctx, insert, batch), nil
+		batch = append(batch, row)
+		if len(batch) < batchSize {
+			continue
 		}
+		if err := to.Insert(ctx, insert, batch); err != nil {
+			return err
+		}
+		batch = nil
 	}
-	if err = errors.Join(err, rows.Err()); err != nil {
+	if err := rows.Err(); err != nil {
 		return err
 	}
 	return to.Insert(ctx, insert, batch)
+}
+
+// scanForPostgreSQL reads a row of SQLite's, which keeps a boolean as a number.
+func scanForPostgreSQL(rows *sql.Rows, columns []*sql.ColumnType) ([]any, error) {
+	row := make([]any, len(columns))
+	places := make([]any, len(columns))
+	for i := range row {
+		places[i] = &row[i]
+	}
+	if err := rows.Scan(places...); err != nil {
+		return nil, err
+	}
+	for i, column := range columns {
+		if number, isNumber := row[i].(int64); isNumber && column.DatabaseTypeName() == "BOOLEAN" {
+			row[i] = number != 0
+		}
+	}
+	return row, nil
 }
 
 // An encodedJob is any job, as it was stored.
@@ -118,11 +200,15 @@ func (j encodedJob) Kind() string                 { return j.kind }
 func (j encodedJob) MarshalJSON() ([]byte, error) { return []byte(j.arguments), nil }
 
 func copyJobs(ctx context.Context, from *DB, to *Tx) error {
-	jobs, err := All(ctx, from, func(j *encodedJob) []any { return []any{&j.kind, &j.arguments} }, "SELECT kind, json(args) FROM river_job WHERE finalized_at IS NULL ORDER BY id")
+	fields := func(j *encodedJob) []any { return []any{&j.kind, &j.arguments} }
+	jobs, err := All(ctx, from, fields, "SELECT kind, json(args) FROM river_job WHERE finalized_at IS NULL ORDER BY id")
+	if err != nil {
+		return err
+	}
 	for _, j := range jobs {
-		if err == nil {
-			err = to.Enqueue(ctx, j)
+		if err := to.Enqueue(ctx, j); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

@@ -21,6 +21,8 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/riverqueue/river"
 	_ "modernc.org/sqlite" // the driver
+
+	"ambit/internal/fault"
 )
 
 // A Dialect is a kind of database.
@@ -50,13 +52,13 @@ type Options struct {
 // Errors in the [Options]. A front end may add which of its settings to change.
 var (
 	// ErrBadURL does not quote the URL, which may hold a password.
-	ErrBadURL = errors.New("the database must be a URL like postgres://user:password@host/name, with any special character in the password percent-encoded")
+	ErrBadURL = fault.Invalid("the database must be a URL like postgres://user:password@host/name, with any special character in the password percent-encoded")
 
 	// ErrNoDatabase is a data directory that holds no SQLite database.
-	ErrNoDatabase = errors.New("there is no database")
+	ErrNoDatabase = fault.NotFound("there is no database")
 
 	// ErrCannotMake is a data directory where the SQLite database cannot be made.
-	ErrCannotMake = errors.New("cannot make the database")
+	ErrCannotMake = fault.Unavailable("cannot make the database")
 )
 
 // Exists reports whether [Open] would find a database, and not make one.
@@ -88,48 +90,33 @@ func Open(ctx context.Context, o Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if db.Dialect == SQLite {
-		err = db.claim()
-	}
-	if err == nil {
-		err = db.migrate(ctx)
-	}
-	if err != nil {
+	if err := db.makeReady(ctx); err != nil {
 		db.Close()
 		return nil, err
 	}
 	return db, nil
 }
 
-func connect(ctx context.Context, o Options) (db *DB, err error) {
-	db = &DB{Dialect: PostgreSQL, DataDir: o.DataDir, id: NewID()}
-	size := postgresPoolSize
-	if o.URL == "" {
-		db.Dialect, db.writing, size = SQLite, make(chan struct{}, 1), 2+2*runtime.GOMAXPROCS(0)
-		db.pool, err = openSQLite(o.DataDir)
-	} else {
-		db.pool, err = openPostgres(o.URL)
+func (db *DB) makeReady(ctx context.Context) error {
+	if db.Dialect == SQLite {
+		if err := db.claim(); err != nil {
+			return err
+		}
 	}
+	return db.migrate(ctx)
+}
+
+// connect opens the database as it is, with no migration.
+func connect(ctx context.Context, o Options) (*DB, error) {
+	db, err := newDB(o)
 	if err != nil {
 		return nil, err
 	}
-	db.prepared = &prepared{pool: db.pool}
-	if db.brief = db.prepared; db.Dialect == SQLite {
-		pool, err := openSQLite(o.DataDir)
-		if err != nil {
-			db.Close()
-			return nil, err
-		}
-		pool.SetMaxOpenConns(size)
-		pool.SetMaxIdleConns(size)
-		db.brief = &prepared{pool: pool, runsToEnd: true}
-	}
-	if db.inserter, err = river.NewClient(db.jobDriver(db.pool), &river.Config{PollOnly: true}); err != nil {
+	db.inserter, err = river.NewClient(db.jobDriver(db.pool), &river.Config{PollOnly: true})
+	if err != nil {
 		db.Close()
 		return nil, err
 	}
-	db.pool.SetMaxOpenConns(size)
-	db.pool.SetMaxIdleConns(size)
 	if err := db.pool.PingContext(ctx); err != nil {
 		db.Close()
 		return nil, fmt.Errorf("cannot open the database: %w", err)
@@ -137,21 +124,77 @@ func connect(ctx context.Context, o Options) (db *DB, err error) {
 	return db, nil
 }
 
+func newDB(o Options) (*DB, error) {
+	if o.URL == "" {
+		return newSQLite(o.DataDir)
+	}
+	pool, err := openPostgres(o.URL)
+	if err != nil {
+		return nil, err
+	}
+	setPoolSize(pool, postgresPoolSize)
+	statements := &prepared{pool: pool}
+	return &DB{Dialect: PostgreSQL, DataDir: o.DataDir, id: NewID(), pool: pool, prepared: statements, brief: statements}, nil
+}
+
+func newSQLite(dir string) (*DB, error) {
+	pool, err := openSQLite(dir)
+	if err != nil {
+		return nil, err
+	}
+	briefPool, err := openSQLite(dir)
+	if err != nil {
+		_ = pool.Close() // it has no connection yet
+		return nil, err
+	}
+	return &DB{
+		Dialect:  SQLite,
+		DataDir:  dir,
+		id:       NewID(),
+		pool:     pool,
+		writing:  make(chan struct{}, 1),
+		prepared: &prepared{pool: pool},
+		brief:    &prepared{pool: briefPool, runsToEnd: true},
+	}, nil
+}
+
+func setPoolSize(pool *sql.DB, size int) {
+	pool.SetMaxOpenConns(size)
+	pool.SetMaxIdleConns(size)
+}
+
 func openSQLite(dir string) (*sql.DB, error) {
 	path, err := filepath.Abs(filepath.Join(dir, FileName))
 	if err != nil {
 		return nil, err
 	}
-	// SQLite would let everyone read a file that it made. An existing one is not
-	// opened here, since to close it would drop this process's locks on it.
-	if err = os.MkdirAll(dir, 0o700); err == nil {
-		err = createPrivate(path)
+	if err := createIfMissing(path); err != nil {
+		return nil, fault.Reword(ErrCannotMake, "%v: %v", ErrCannotMake, err)
 	}
-	if err != nil && !errors.Is(err, os.ErrExist) {
-		return nil, fmt.Errorf("%w: %w", ErrCannotMake, err)
+	settings := url.Values{
+		"_txlock": {"immediate"},
+		"_pragma": {fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "foreign_keys(on)"},
 	}
-	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "foreign_keys(on)"}}
-	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}).String())
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
+	pool, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	setPoolSize(pool, 2+2*runtime.GOMAXPROCS(0))
+	return pool, nil
+}
+
+// createIfMissing makes the database's file, because SQLite would let everyone read a file that it made.
+// It does not open a file that exists, since to close that would drop this process's locks on it.
+func createIfMissing(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	err := createPrivate(path)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	}
+	return err
 }
 
 func createPrivate(path string) error {
@@ -163,26 +206,38 @@ func createPrivate(path string) error {
 }
 
 func openPostgres(raw string) (*sql.DB, error) {
-	// An @ past the host is the end of a password whose start would be taken for a host.
-	u, err := url.Parse(raw)
-	if err != nil || u.Scheme != "postgres" && u.Scheme != "postgresql" || strings.Contains(u.Path+u.Fragment, "@") {
+	if !isPostgresURL(raw) {
 		return nil, ErrBadURL
 	}
 	config, err := pgx.ParseConfig(raw)
 	if err != nil {
 		if cause := errors.Unwrap(err); cause != nil { // the rest quotes the URL
-			return nil, fmt.Errorf("%w: %w", ErrBadURL, cause)
+			return nil, fault.Reword(ErrBadURL, "%v: %v", ErrBadURL, cause)
 		}
 		return nil, ErrBadURL
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
-	// So that PostgreSQL frees the locks of a machine that has vanished in half a minute, and not two hours.
-	return stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 30000")
-		return err
-	})), nil
+	return stdlib.OpenDB(*config, stdlib.OptionAfterConnect(setKeepalives)), nil
+}
+
+func isPostgresURL(raw string) bool {
+	u, err := url.Parse(raw)
+	if err != nil {
+		return false
+	}
+	// An @ past the host ends a password that was not encoded. Errors would quote its start as the host.
+	if strings.Contains(u.Path+u.Fragment, "@") {
+		return false
+	}
+	return u.Scheme == "postgres" || u.Scheme == "postgresql"
+}
+
+// setKeepalives makes PostgreSQL free the locks of a machine that has vanished in half a minute, and not in two hours.
+func setKeepalives(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 30000")
+	return err
 }
 
 // Ping fails if the database cannot be read now.

@@ -64,7 +64,11 @@ func (db *DB) WriteInBulk(ctx context.Context, fn func(*Tx) error) error {
 		db.bulk.Lock()
 		defer db.bulk.Unlock()
 		time.Sleep(time.Until(db.bulkResumes))
-		defer func(start time.Time) { db.bulkResumes = time.Now().Add(min(time.Since(start)/8, time.Second)) }(time.Now())
+		start := time.Now()
+		defer func() {
+			gap := min(time.Since(start)/8, time.Second)
+			db.bulkResumes = time.Now().Add(gap)
+		}()
 	}
 	return db.write(ctx, false, fn)
 }
@@ -125,13 +129,7 @@ func (tx *Tx) Exec(ctx context.Context, query string, args ...any) error {
 
 // Change is like [Tx.Exec], and reports whether any row was changed.
 func (tx *Tx) Change(ctx context.Context, query string, args ...any) (bool, error) {
-	var result sql.Result
-	stmt, err := tx.prepare(ctx, query)
-	if stmt != nil {
-		result, err = stmt.ExecContext(ctx, stored(args)...)
-	} else if err == nil {
-		result, err = tx.tx.ExecContext(ctx, query, stored(args)...)
-	}
+	result, err := tx.exec(ctx, query, stored(args))
 	if err != nil {
 		return false, failed(err)
 	}
@@ -184,22 +182,37 @@ func values(rows, columns int) string {
 	return text.String() + ")"
 }
 
-func (tx *Tx) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
+func (tx *Tx) exec(ctx context.Context, query string, args []any) (sql.Result, error) {
+	if tx.Dialect == PostgreSQL {
+		return tx.tx.ExecContext(ctx, query, args...)
+	}
 	stmt, err := tx.prepare(ctx, query)
 	if err != nil {
 		return nil, err
-	} else if stmt != nil {
-		return stmt.QueryContext(ctx, args...)
 	}
-	return tx.tx.QueryContext(ctx, query, args...)
+	return stmt.ExecContext(ctx, args...)
 }
 
-// prepare returns nil for PostgreSQL, whose driver keeps statements itself. The
-// statement closes with the transaction.
-func (tx *Tx) prepare(ctx context.Context, query string) (stmt *sql.Stmt, err error) {
-	if stmt = tx.prepared[query]; stmt == nil && tx.Dialect == SQLite {
-		stmt, err = tx.tx.PrepareContext(ctx, query)
-		tx.prepared[query] = stmt
+func (tx *Tx) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
+	if tx.Dialect == PostgreSQL {
+		return tx.tx.QueryContext(ctx, query, args...)
 	}
-	return stmt, err
+	stmt, err := tx.prepare(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.QueryContext(ctx, args...)
+}
+
+// prepare keeps a statement until the transaction ends. It is for SQLite, since PostgreSQL's driver keeps statements itself.
+func (tx *Tx) prepare(ctx context.Context, query string) (*sql.Stmt, error) {
+	if stmt, isKnown := tx.prepared[query]; isKnown {
+		return stmt, nil
+	}
+	stmt, err := tx.tx.PrepareContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	tx.prepared[query] = stmt
+	return stmt, nil
 }
