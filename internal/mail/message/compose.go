@@ -8,6 +8,10 @@ import (
 	"strings"
 	"time"
 
+	gomessage "github.com/emersion/go-message"
+	gomail "github.com/emersion/go-message/mail"
+	"github.com/emersion/go-message/textproto"
+
 	"ambit/internal/fault"
 )
 
@@ -19,6 +23,9 @@ const (
 	MaxBody        = 5 << 20  // the text, and the HTML
 	MaxWritten     = 50 << 20 // as it travels
 )
+
+// maxUnfolded is the most bytes of a field that may have no place to fold. A line may have 998, RFC 5322 section 2.1.1.
+const maxUnfolded = 900
 
 // ErrTooLarge is a message whose attachments are past [MaxAttached].
 var ErrTooLarge = fault.Invalid("the attachments are too large: together they may be %d MiB", MaxAttached>>20)
@@ -45,25 +52,47 @@ func (c Composed) Bytes() ([]byte, error) {
 		return nil, err
 	}
 	root := c.body()
-	fields := [][2]string{
-		{"Date", cmp.Or(c.Date, time.Now()).Format(time.RFC1123Z)}, {"From", formatAddresses(c.From)},
-		{"To", formatAddresses(c.To...)}, {"Cc", formatAddresses(c.Cc...)}, {"Bcc", formatAddresses(c.Bcc...)},
-		{"Subject", encodeWords(c.Subject)}, {"Message-Id", "<" + newID(c.Mark, c.From) + ">"},
-	}
-	ancestors := slices.DeleteFunc(slices.Clone(c.References), func(id string) bool { return !isASCII(id) || len(id) > 900 })
-	if len(ancestors) > 0 {
-		fields = append(fields, [2]string{"References", "<" + strings.Join(ancestors, "> <") + ">"})
-		if c.IsReply {
-			fields = append(fields, [2]string{"In-Reply-To", "<" + ancestors[len(ancestors)-1] + ">"})
-		}
-	}
-	if c.AutoSubmitted != "" { // Exchange goes by the second
-		fields = append(fields, [2]string{"Auto-Submitted", c.AutoSubmitted}, [2]string{"X-Auto-Response-Suppress", "All"})
-	}
-	root.fields = slices.Concat(fields, [][2]string{{"Mime-Version", "1.0"}}, root.fields)
+	header := c.header(root.header)
 	var out bytes.Buffer
-	err := root.write(&out)
-	return out.Bytes(), err
+	if err := textproto.WriteHeader(&out, header.Header.Header); err != nil {
+		return nil, err
+	}
+	if err := root.writeBody(&out); err != nil {
+		return nil, err
+	}
+	return out.Bytes(), nil
+}
+
+// header adds the fields of the message to those of its outermost part. The field that is set last is written first.
+func (c Composed) header(content gomessage.Header) gomail.Header {
+	h := gomail.Header{Header: content}
+	h.Set("Mime-Version", "1.0")
+	if c.AutoSubmitted != "" {
+		h.Set("X-Auto-Response-Suppress", "All") // Exchange goes by this field
+		h.Set("Auto-Submitted", c.AutoSubmitted)
+	}
+
+	ancestors := slices.DeleteFunc(slices.Clone(c.References), func(id string) bool { return !isASCII(id) || len(id) > maxUnfolded })
+	if c.IsReply && len(ancestors) > 0 {
+		h.SetMsgIDList("In-Reply-To", ancestors[len(ancestors)-1:])
+	}
+	h.SetMsgIDList("References", ancestors)
+	h.SetMessageID(newID(c.Mark, c.From))
+
+	// SetSubject and SetAddressList are of no use here, for the reason that [encodeWords] gives.
+	setUnlessEmpty(&h.Header, "Subject", encodeWords(c.Subject))
+	setUnlessEmpty(&h.Header, "Bcc", formatAddresses(c.Bcc...))
+	setUnlessEmpty(&h.Header, "Cc", formatAddresses(c.Cc...))
+	setUnlessEmpty(&h.Header, "To", formatAddresses(c.To...))
+	setUnlessEmpty(&h.Header, "From", formatAddresses(c.From))
+	h.SetDate(cmp.Or(c.Date, time.Now()))
+	return h
+}
+
+func setUnlessEmpty(h *gomessage.Header, name, value string) {
+	if value != "" {
+		h.Set(name, value)
+	}
 }
 
 func newID(mark string, from Address) string {

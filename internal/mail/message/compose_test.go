@@ -2,9 +2,17 @@ package message_test
 
 import (
 	"bytes"
+	"encoding/base64"
+	"errors"
+	"io"
+	"mime"
+	"mime/multipart"
+	"mime/quotedprintable"
 	"net/mail"
+	"net/textproto"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -66,4 +74,110 @@ func TestDraftThatCouldHideARecipientIsRefused(t *testing.T) {
 	testkit.Must(t, err)
 	testkit.Equal(t, out.Recipients, []string{"a@example.org", "b@example.org"})
 	testkit.Contains(t, string(out.Raw), "bare\r\n.\r\nends\r\n")
+}
+
+// outline reads an entity with the standard library, and returns a line for each of its parts.
+func outline(t *testing.T, header textproto.MIMEHeader, body io.Reader) []string {
+	kind, params, err := mime.ParseMediaType(header.Get("Content-Type"))
+	testkit.Must(t, err)
+	if !strings.HasPrefix(kind, "multipart/") {
+		return []string{describeLeaf(t, header, body)}
+	}
+	lines := []string{strings.TrimSpace(kind + " " + params["type"])}
+	parts := multipart.NewReader(body, params["boundary"])
+	for {
+		part, err := parts.NextRawPart()
+		if errors.Is(err, io.EOF) {
+			return lines
+		}
+		testkit.Must(t, err)
+		for _, line := range outline(t, part.Header, part) {
+			lines = append(lines, "  "+line)
+		}
+	}
+}
+
+func describeLeaf(t *testing.T, header textproto.MIMEHeader, body io.Reader) string {
+	encoding := header.Get("Content-Transfer-Encoding")
+	switch encoding {
+	case "base64":
+		body = base64.NewDecoder(base64.StdEncoding, body)
+	case "quoted-printable":
+		body = quotedprintable.NewReader(body)
+	}
+	content, err := io.ReadAll(body)
+	testkit.Must(t, err)
+	disposition, params, _ := mime.ParseMediaType(header.Get("Content-Disposition")) // a text has none
+	return strings.Join([]string{header.Get("Content-Type"), encoding, disposition, params["filename"], header.Get("Content-Id"), string(content)}, "|")
+}
+
+func writeAndRead(t *testing.T, c message.Composed) *mail.Message {
+	c.From = message.Address{Email: "help@example.com"}
+	raw, err := c.Bytes()
+	testkit.Must(t, err)
+	for line := range bytes.Lines(raw) {
+		if len(line) > 1000 || !bytes.HasSuffix(line, []byte("\r\n")) {
+			t.Errorf("this line must not travel: %q", line)
+		}
+	}
+	read, err := mail.ReadMessage(bytes.NewReader(raw))
+	testkit.Must(t, err)
+	return read
+}
+
+func TestEachKindOfPartReadsBack(t *testing.T) {
+	const forwarded = "Subject: inner\r\n\r\ntext\r\n"
+	longName := strings.Repeat("語", 200) + ".bin"
+	longContent := strings.Repeat("\x00\xff", 2000)
+	read := writeAndRead(t, message.Composed{
+		Text: "Grüße \xff",
+		HTML: `<img src="cid:logo@example.com">`,
+		Attachments: []message.Attachment{
+			{Filename: "logo.png", MIMEType: "image/png", Embedded: true, ContentID: "logo@example.com", Content: []byte("png")},
+			{Filename: "prix é.csv", MIMEType: "text/csv", Charset: "iso-8859-1", Content: []byte("caf\xe9")},
+			{Filename: "plain.eml", MIMEType: "message/rfc822", Content: []byte(forwarded)},
+			{Filename: "8bit.eml", MIMEType: "message/rfc822", Content: []byte("é\n")},
+			{Filename: longName, MIMEType: "multipart/mixed; boundary=x", Content: []byte(longContent)},
+			{Filename: "empty.txt"},
+		},
+	})
+	testkit.Equal(t, outline(t, textproto.MIMEHeader(read.Header), read.Body), []string{
+		"multipart/mixed",
+		"  multipart/alternative",
+		"    text/plain; charset=utf-8|quoted-printable||||Grüße \uFFFD\r\n",
+		"    multipart/related text/html",
+		"      text/html; charset=utf-8|quoted-printable||||<img src=\"cid:logo@example.com\">\r\n",
+		"      image/png|base64|inline|logo.png|<logo@example.com>|png",
+		"  text/csv; charset=iso-8859-1|base64|attachment|prix é.csv||caf\xe9",
+		"  message/rfc822||attachment|plain.eml||" + forwarded,
+		"  application/octet-stream|base64|attachment|8bit.eml||é\n",
+		"  application/octet-stream|base64|attachment|" + longName + "||" + longContent,
+		"  text/plain; charset=utf-8|base64|attachment|empty.txt||",
+	})
+}
+
+func TestFieldsOfAReplyReadBack(t *testing.T) {
+	read := writeAndRead(t, message.Composed{
+		To:            []message.Address{{Name: "Doe, Jo", Email: "jo@bücher.example"}, {Email: "b@example.org"}},
+		Date:          time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC),
+		Text:          "text",
+		References:    []string{"first@example.org", "nö@example.org", "last@example.org"},
+		IsReply:       true,
+		AutoSubmitted: "auto-replied",
+		Mark:          ".mark",
+	})
+	testkit.Contains(t, read.Header.Get("Message-Id"), ".mark@example.com>")
+	delete(read.Header, "Message-Id")
+	testkit.Equal(t, read.Header, mail.Header{
+		"Date":                      {"Wed, 02 Jan 2030 03:04:05 +0000"},
+		"From":                      {"help@example.com"},
+		"To":                        {`"Doe, Jo" <jo@xn--bcher-kva.example>, b@example.org`},
+		"References":                {"<first@example.org> <last@example.org>"},
+		"In-Reply-To":               {"<last@example.org>"},
+		"Auto-Submitted":            {"auto-replied"},
+		"X-Auto-Response-Suppress":  {"All"},
+		"Mime-Version":              {"1.0"},
+		"Content-Type":              {"text/plain; charset=utf-8"},
+		"Content-Transfer-Encoding": {"quoted-printable"},
+	})
 }

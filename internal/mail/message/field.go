@@ -49,7 +49,9 @@ func (a Address) Writable() (Address, error) {
 	if err != nil {
 		return a, err
 	}
-	if a.Email = strings.TrimSpace(a.Email); !isASCII(a.Email) { // folding may have made it another address, and that is the one that is checked
+	a.Email = strings.TrimSpace(a.Email)
+	if !isASCII(a.Email) {
+		// Folding can turn this address into another one. Limits are checked on the folded address, so mail must go there too.
 		a.Email = folded
 	}
 	return a, CheckLine("a name", a.Name, MaxName)
@@ -64,8 +66,8 @@ func OnWire(email string) string {
 	return email
 }
 
-// encodeWords writes text for a field, RFC 2047. Unlike package mime, it also
-// encodes text that only looks encoded, which a reader would otherwise decode.
+// encodeWords writes text for a field, RFC 2047. It is ours because go-message and package mime leave
+// ASCII as it is. A recipient would then decode text that only looks encoded, and read what nobody reviewed.
 func encodeWords(text string) string {
 	if isASCII(text) && !strings.Contains(text, "=?") {
 		return text
@@ -76,7 +78,8 @@ func encodeWords(text string) string {
 		for n < len(text) && !utf8.RuneStart(text[n]) {
 			n--
 		}
-		encoded, text = append(encoded, "=?utf-8?b?"+base64.StdEncoding.EncodeToString([]byte(text[:n]))+"?="), text[n:]
+		encoded = append(encoded, "=?utf-8?b?"+base64.StdEncoding.EncodeToString([]byte(text[:n]))+"?=")
+		text = text[n:]
 	}
 	return strings.Join(encoded, " ")
 }

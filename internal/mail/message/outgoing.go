@@ -36,23 +36,22 @@ var lineEnd = regexp.MustCompile(`\r\n?|\n`)
 // ToSend makes a draft ready to leave, whichever program wrote it. It guesses
 // nothing, since a recipient that it misread would go unchecked. A draft that comes
 // from an IMAP server may be a stranger's, so for one of those the reader calls ToSend.
-func ToSend(draft []byte) (o Outgoing, err error) {
+func ToSend(draft []byte) (Outgoing, error) {
 	if len(draft) > MaxWritten {
-		return o, fault.Invalid("the message is too large: it may be %d MiB as it travels", MaxWritten>>20)
+		return Outgoing{}, fault.Invalid("the message is too large: it may be %d MiB as it travels", MaxWritten>>20)
 	}
-	// Some servers would take a dot between bare line ends for the end of the message, and the rest for commands.
-	if ends := bytes.Count(draft, []byte("\r\n")); ends != bytes.Count(draft, []byte("\r")) || ends != bytes.Count(draft, []byte("\n")) {
-		draft = lineEnd.ReplaceAllLiteral(draft, []byte("\r\n"))
-	}
+	draft = withCRLF(draft)
 	top, body := SplitHeader(draft)
 	header, err := textproto.ReadHeader(bufio.NewReader(bytes.NewReader(top)))
 	if err != nil || len(top) > maxHeaderSize {
-		return o, fault.Invalid("its header cannot be read with certainty")
+		return Outgoing{}, fault.Invalid("its header cannot be read with certainty")
 	}
-	from, err := o.readEnvelope(header)
+	e, err := readEnvelope(header)
 	if err != nil {
-		return o, err
+		return Outgoing{}, err
 	}
+	from := e.senders[0]
+
 	for _, name := range private {
 		header.Del(name)
 	}
@@ -61,50 +60,93 @@ func ToSend(draft []byte) (o Outgoing, err error) {
 		header.Set("Message-Id", "<"+newID("", from)+">")
 	}
 	out := bytes.NewBuffer(make([]byte, 0, len(draft)+200))
-	err = textproto.WriteHeader(out, header)
-	if out.Write(body); !bytes.HasSuffix(out.Bytes(), []byte("\r\n")) {
+	if err := textproto.WriteHeader(out, header); err != nil {
+		return Outgoing{}, fault.Invalid("its header cannot be written again: %w", err)
+	}
+	out.Write(body)
+	if !bytes.HasSuffix(out.Bytes(), []byte("\r\n")) {
 		out.WriteString("\r\n")
 	}
-	o.Raw = out.Bytes()
-	o.From = from.Email
-	subject, _ := addressParser.WordDecoder.DecodeHeader(header.Get("Subject")) // it only labels the message in the outbox
-	o.Subject = OneLine(cmp.Or(subject, header.Get("Subject")), MaxSubject)
-	return o, err
+	return Outgoing{Raw: out.Bytes(), From: from.Email, Recipients: e.recipients, Subject: subjectIn(header)}, nil
 }
 
-func (o *Outgoing) readEnvelope(header textproto.Header) (from Address, err error) {
-	var senders []Address
+// withCRLF ends every line with CRLF. Some servers would take a dot between bare
+// line ends for the end of the message, and the rest for commands.
+func withCRLF(raw []byte) []byte {
+	pairs := bytes.Count(raw, []byte("\r\n"))
+	if pairs == bytes.Count(raw, []byte("\r")) && pairs == bytes.Count(raw, []byte("\n")) {
+		return raw
+	}
+	return lineEnd.ReplaceAllLiteral(raw, []byte("\r\n"))
+}
+
+// subjectIn returns a subject as it is written if it cannot be decoded, since it only labels the message in the outbox.
+func subjectIn(header textproto.Header) string {
+	written := header.Get("Subject")
+	decoded, _ := addressParser.WordDecoder.DecodeHeader(written)
+	return OneLine(cmp.Or(decoded, written), MaxSubject)
+}
+
+// An envelope is the addresses that a header names.
+type envelope struct {
+	senders    []Address
+	recipients []string // each once
+}
+
+// readEnvelope fails unless a header names one sender, and a recipient or more.
+func readEnvelope(header textproto.Header) (envelope, error) {
+	var e envelope
 	for fields := header.Fields(); fields.Next(); {
-		name := strings.ToLower(fields.Key())
-		if strings.HasPrefix(name, "resent-") {
-			return from, fault.Invalid("it has Resent fields, which name other senders or recipients")
-		} else if !slices.Contains([]string{"from", "to", "cc", "bcc"}, name) || strings.TrimSpace(fields.Value()) == "" {
+		if err := e.addField(fields.Key(), fields.Value()); err != nil {
+			return envelope{}, err
+		}
+	}
+	if len(e.senders) != 1 {
+		return envelope{}, fault.Invalid("it must have exactly one From address")
+	}
+	if len(e.recipients) == 0 {
+		return envelope{}, fault.Invalid("the message has no recipient")
+	}
+	return e, nil
+}
+
+func (e *envelope) addField(key, value string) error {
+	name := strings.ToLower(key)
+	if strings.HasPrefix(name, "resent-") {
+		return fault.Invalid("it has Resent fields, which name other senders or recipients")
+	}
+	if !slices.Contains([]string{"from", "to", "cc", "bcc"}, name) || strings.TrimSpace(value) == "" {
+		return nil
+	}
+	list, err := addressParser.ParseList(value)
+	if err != nil {
+		return fault.Invalid("its %s field is not a list of addresses", key)
+	}
+	for _, parsed := range list {
+		a, err := Address{Email: parsed.Address}.Writable()
+		if err != nil {
+			return err
+		}
+		if name == "from" {
+			e.senders = append(e.senders, a)
 			continue
 		}
-		list, err := addressParser.ParseList(fields.Value())
-		if err != nil {
-			return from, fault.Invalid("its %s field is not a list of addresses", fields.Key())
-		}
-		for _, parsed := range list {
-			a, err := Address{Email: parsed.Address}.Writable()
-			if err != nil {
-				return from, err
-			} else if name == "from" {
-				senders = append(senders, a)
-			} else if !slices.ContainsFunc(o.Recipients, func(r string) bool { return strings.EqualFold(r, a.Email) }) {
-				o.Recipients = append(o.Recipients, a.Email)
-			}
-			if len(o.Recipients) > MaxRecipients {
-				return from, ErrTooManyRecipients
-			}
+		if err := e.addRecipient(a.Email); err != nil {
+			return err
 		}
 	}
-	if len(senders) != 1 {
-		return from, fault.Invalid("it must have exactly one From address")
-	} else if len(o.Recipients) == 0 {
-		return from, fault.Invalid("the message has no recipient")
+	return nil
+}
+
+func (e *envelope) addRecipient(email string) error {
+	if slices.ContainsFunc(e.recipients, func(known string) bool { return strings.EqualFold(known, email) }) {
+		return nil
 	}
-	return senders[0], nil
+	if len(e.recipients) == MaxRecipients {
+		return ErrTooManyRecipients
+	}
+	e.recipients = append(e.recipients, email)
+	return nil
 }
 
 // ErrTooManyRecipients is a message with more than [MaxRecipients].

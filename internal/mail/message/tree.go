@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -14,42 +13,34 @@ import (
 	"slices"
 	"strings"
 
+	gomessage "github.com/emersion/go-message"
 	"github.com/emersion/go-message/textproto"
 )
 
 // A part is a node of a MIME tree.
+//
+// go-message writes its header and its boundaries. Its body is encoded here, because go-message's
+// Writer refuses a part in any charset but UTF-8, and a forwarded file must keep its bytes and its charset.
 type part struct {
-	fields [][2]string
-	body   func(io.Writer) error
-}
-
-func (p part) write(w io.Writer) error {
-	var header textproto.Header
-	for _, field := range slices.Backward(p.fields) { // it writes the last first
-		if field[1] != "" {
-			header.Add(field[0], field[1])
-		}
-	}
-	if err := textproto.WriteHeader(w, header); err != nil {
-		return err
-	}
-	return p.body(w)
+	header    gomessage.Header
+	writeBody func(io.Writer) error
 }
 
 func (c Composed) body() part {
-	var shown, attached []part
+	html := []part{textPart("text/html", c.HTML)}
+	var attached []part
 	for _, a := range c.Attachments {
 		if a.Embedded && c.HTML != "" {
-			shown = append(shown, attachmentPart(a, "inline"))
+			html = append(html, attachmentPart(a, "inline"))
 		} else {
 			attached = append(attached, attachmentPart(a, "attachment"))
 		}
 	}
-	body := textPart("text/plain", c.Text)
+	content := textPart("text/plain", c.Text)
 	if c.HTML != "" {
-		body = multipart("alternative", body, multipart(`related; type="text/html"`, append([]part{textPart("text/html", c.HTML)}, shown...)...))
+		content = multipart("alternative", content, multipart("related", html...))
 	}
-	return multipart("mixed", append([]part{body}, attached...)...)
+	return multipart("mixed", slices.Insert(attached, 0, content)...)
 }
 
 // multipart returns an only child as it is.
@@ -58,75 +49,126 @@ func multipart(subtype string, children ...part) part {
 		return children[0]
 	}
 	boundary := "=_" + rand.Text() // which neither encoding can produce
-	return part{[][2]string{{"Content-Type", "multipart/" + subtype + `; boundary="` + boundary + `"`}}, func(w io.Writer) error {
-		for _, child := range children {
-			fmt.Fprintf(w, "--%s\r\n", boundary)
-			if err := child.write(w); err != nil {
-				return err
-			}
-			fmt.Fprint(w, "\r\n")
-		}
-		_, err := fmt.Fprintf(w, "--%s--\r\n", boundary)
-		return err
-	}}
+	params := map[string]string{"boundary": boundary}
+	if subtype == "related" {
+		params["type"] = "text/html" // that of the first child, RFC 2387 section 3.1
+	}
+	var p part
+	p.header.SetContentType("multipart/"+subtype, params)
+	p.writeBody = func(w io.Writer) error { return writeParts(w, boundary, children) }
+	return p
 }
 
-func textPart(kind, text string) part {
-	return part{[][2]string{{"Content-Type", kind + "; charset=utf-8"}, {"Content-Transfer-Encoding", "quoted-printable"}}, func(w io.Writer) error {
-		if text = strings.ToValidUTF8(text, "\uFFFD"); !strings.HasSuffix(text, "\n") {
-			text += "\n"
+func writeParts(w io.Writer, boundary string, parts []part) error {
+	writer := textproto.NewMultipartWriter(w)
+	if err := writer.SetBoundary(boundary); err != nil {
+		return err
+	}
+	for _, p := range parts {
+		body, err := writer.CreatePart(p.header.Header)
+		if err != nil {
+			return err
 		}
-		encoder := quotedprintable.NewWriter(w)
-		_, err := io.WriteString(encoder, text)
-		return errors.Join(err, encoder.Close())
-	}}
+		if err := p.writeBody(body); err != nil {
+			return err
+		}
+	}
+	return writer.Close()
+}
+
+func textPart(mediaType, text string) part {
+	var p part
+	p.header.Set("Content-Transfer-Encoding", "quoted-printable")
+	p.header.SetContentType(mediaType, map[string]string{"charset": "utf-8"})
+	p.writeBody = func(w io.Writer) error { return writeQuotedPrintable(w, text) }
+	return p
+}
+
+func writeQuotedPrintable(w io.Writer, text string) error {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	encoder := quotedprintable.NewWriter(w)
+	if _, err := io.WriteString(encoder, text); err != nil {
+		return err
+	}
+	return encoder.Close()
 }
 
 func attachmentPart(a Attachment, disposition string) part {
-	kind, params, err := mime.ParseMediaType(cmp.Or(a.MIMEType, http.DetectContentType(a.Content)))
-	asItIs := kind == "message/rfc822" && isSevenBit(a.Content) // RFC 2046 section 5.2.1 allows it no encoding
-	if err != nil || !strings.Contains(kind, "/") || strings.HasPrefix(kind, "multipart/") || strings.HasPrefix(kind, "message/") && !asItIs {
-		kind, params = "application/octet-stream", map[string]string{}
+	var p part
+	mediaType, params := a.contentType()
+	if mediaType == forwardedMessage {
+		p.writeBody = func(w io.Writer) error {
+			_, err := w.Write(a.Content)
+			return err
+		}
+	} else {
+		p.header.Set("Content-Transfer-Encoding", "base64")
+		p.writeBody = func(w io.Writer) error { return writeBase64(w, a.Content) }
+	}
+	if a.Embedded && isASCII(a.ContentID) {
+		p.header.Set("Content-Id", "<"+a.ContentID+">")
 	}
 	if a.Charset != "" {
 		params["charset"] = a.Charset
 	}
-	p := part{fields: [][2]string{
-		{"Content-Type", mime.FormatMediaType(kind, params)}, {"Content-Disposition", formatDisposition(disposition, a.Filename)},
-	}}
-	if a.Embedded && isASCII(a.ContentID) {
-		p.fields = append(p.fields, [2]string{"Content-Id", "<" + a.ContentID + ">"})
-	}
-	if !asItIs {
-		p.fields = append(p.fields, [2]string{"Content-Transfer-Encoding", "base64"})
-	}
-	p.body = func(w io.Writer) (err error) {
-		if asItIs {
-			_, err = w.Write(a.Content)
-			return err
-		}
-		var line []byte
-		for chunk := range slices.Chunk(a.Content, 57) {
-			line = append(base64.StdEncoding.AppendEncode(line[:0], chunk), "\r\n"...)
-			_, err = w.Write(line)
-		}
-		return err
-	}
+	// go-message's setters would put encoded words in a parameter, which RFC 2047 section 5 forbids.
+	p.header.Set("Content-Disposition", formatDisposition(disposition, a.Filename))
+	setUnlessEmpty(&p.header, "Content-Type", mime.FormatMediaType(mediaType, params))
 	return p
 }
 
-// formatDisposition writes a long name in pieces, RFC 2231 section 3, so that no line is too long.
+// forwardedMessage is the one type of attachment that travels with no encoding.
+const forwardedMessage = "message/rfc822"
+
+// contentType returns the type that an attachment travels as. A multipart or a message may
+// not be in base64, RFC 2045 section 6.4, so one that needs an encoding travels as plain bytes.
+func (a Attachment) contentType() (mediaType string, params map[string]string) {
+	mediaType, params, err := mime.ParseMediaType(cmp.Or(a.MIMEType, http.DetectContentType(a.Content)))
+	if err == nil && mediaType == forwardedMessage && isSevenBit(a.Content) {
+		return mediaType, params
+	}
+	topLevel, _, hasSubtype := strings.Cut(mediaType, "/")
+	if err != nil || !hasSubtype || topLevel == "multipart" || topLevel == "message" {
+		return "application/octet-stream", map[string]string{}
+	}
+	return mediaType, params
+}
+
+func writeBase64(w io.Writer, content []byte) error {
+	const bytesPerLine = 57 // which make 76 characters, RFC 2045 section 6.8
+	var line []byte
+	for chunk := range slices.Chunk(content, bytesPerLine) {
+		line = base64.StdEncoding.AppendEncode(line[:0], chunk)
+		line = append(line, "\r\n"...)
+		if _, err := w.Write(line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// formatDisposition writes a long name in pieces, RFC 2231 section 3, so that
+// no line is too long. Neither go-message nor package mime can do that.
 func formatDisposition(disposition, filename string) string {
 	whole := mime.FormatMediaType(disposition, map[string]string{"filename": filename})
-	if len(whole) < 900 {
+	if len(whole) < maxUnfolded {
 		return whole
 	}
-	prefix := "utf-8''"
+	var field strings.Builder
+	field.WriteString(disposition)
 	for i, piece := range slices.Collect(slices.Chunk([]rune(filename), 20)) {
-		disposition += fmt.Sprintf("; filename*%d*=%s%%%s", i, prefix, strings.ReplaceAll(fmt.Sprintf("% X", string(piece)), " ", "%"))
-		prefix = ""
+		fmt.Fprintf(&field, "; filename*%d*=", i)
+		if i == 0 {
+			field.WriteString("utf-8''")
+		}
+		for _, b := range []byte(string(piece)) {
+			fmt.Fprintf(&field, "%%%02X", b)
+		}
 	}
-	return disposition
+	return field.String()
 }
 
 func isASCII(text string) bool {
