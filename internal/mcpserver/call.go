@@ -32,6 +32,7 @@ type client struct {
 	// resolved as that arrived, and takes back the seconds for Retry-After.
 	resolved   *access.Ceiling
 	retryAfter atomic.Int64
+	splicer    *splicer
 
 	// On stdio, session ends with the connection.
 	session   context.Context

@@ -54,7 +54,8 @@ func (h *HTTPHandler) Serve(w http.ResponseWriter, r *http.Request, ceiling acce
 	r = r.WithContext(context.WithValue(r.Context(), clientKey{}, c))
 	r.Body = io.NopCloser(bytes.NewReader(body))
 
-	catcher := &plainErrorCatcher{ResponseWriter: &retryAdviser{ResponseWriter: w, client: c}}
+	c.splicer = &splicer{ResponseWriter: &retryAdviser{ResponseWriter: w, client: c}}
+	catcher := &plainErrorCatcher{ResponseWriter: c.splicer}
 	h.sdk.ServeHTTP(catcher, r)
 	if catcher.status == 0 {
 		return

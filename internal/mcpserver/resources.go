@@ -36,7 +36,7 @@ func listResourceTemplates() mcp.Result {
 
 type readResult struct {
 	cacheable
-	Contents []contents `json:"contents"`
+	Contents any `json:"contents"` // a []contents, or its stand-in
 }
 
 type contents struct {
@@ -61,7 +61,7 @@ func (c *call) readResource(uri string) (*readResult, error) {
 	} else {
 		item.Blob = []byte(content.Data)
 	}
-	return &readResult{cacheable: private(), Contents: []contents{item}}, nil
+	return &readResult{cacheable: private(), Contents: c.standIn([]contents{item})}, nil
 }
 
 // maxCompletions is set by the specification.

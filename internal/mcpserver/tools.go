@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -36,10 +35,20 @@ func (s *Server) listTools(c *call) mcp.Result {
 
 type toolResult struct {
 	result
-	Content           []mcp.Content   `json:"content"`
-	StructuredContent json.RawMessage `json:"structuredContent,omitempty"`
-	IsError           bool            `json:"isError,omitempty"`
+	Content           any  `json:"content"`                     // a []block, or its stand-in
+	StructuredContent any  `json:"structuredContent,omitempty"` // JSON, or its stand-in
+	IsError           bool `json:"isError,omitempty"`
 }
+
+// A block is text or an image. The SDK's types for these encode themselves, which costs a further scan of each.
+type block struct {
+	Type     string  `json:"type"`
+	Text     *string `json:"text,omitempty"`
+	MIMEType string  `json:"mimeType,omitempty"`
+	Data     []byte  `json:"data,omitempty"`
+}
+
+func textBlock(text string) block { return block{Type: "text", Text: &text} }
 
 func (s *Server) callTool(ctx context.Context, c *call, p *mcp.CallToolParamsRaw) (*toolResult, error) {
 	c.record.Target = p.Name
@@ -51,9 +60,9 @@ func (s *Server) callTool(ctx context.Context, c *call, p *mcp.CallToolParamsRaw
 		return s.toolError(ctx, c, err)
 	}
 	if doc, isDocument := out.(gate.Document); isDocument {
-		return documentResult(doc), nil
+		return c.documentResult(doc), nil
 	}
-	return dataResult(out)
+	return c.dataResult(out)
 }
 
 func (s *Server) toolError(ctx context.Context, c *call, err error) (*toolResult, error) {
@@ -67,28 +76,28 @@ func (s *Server) toolError(ctx context.Context, c *call, err error) (*toolResult
 	if fault.KindOf(err) == fault.KindRefused {
 		c.record.Outcome = outcomeRefused
 	}
-	return &toolResult{Content: []mcp.Content{&mcp.TextContent{Text: fault.Text(err)}}, IsError: true}, nil
+	return &toolResult{Content: []block{textBlock(fault.Text(err))}, IsError: true}, nil
 }
 
 // documentResult has no structured content, because Claude Code drops the text of a result that has.
-func documentResult(doc gate.Document) *toolResult {
-	r := &toolResult{}
+func (c *call) documentResult(doc gate.Document) *toolResult {
+	blocks := []block{}
 	for _, text := range doc.Text {
-		r.Content = append(r.Content, &mcp.TextContent{Text: text})
+		blocks = append(blocks, textBlock(text))
 	}
 	for _, image := range doc.Images {
-		r.Content = append(r.Content, &mcp.ImageContent{Data: image.Content, MIMEType: image.MIMEType})
+		blocks = append(blocks, block{Type: "image", MIMEType: image.MIMEType, Data: image.Content})
 	}
-	return r
+	return &toolResult{Content: c.standIn(blocks)}
 }
 
-func dataResult(out any) (*toolResult, error) {
+func (c *call) dataResult(out any) (*toolResult, error) {
 	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false) // a model would read \u003c before every address
-	if err := encoder.Encode(out); err != nil {
+	if err := encode(&data, out); err != nil {
 		return nil, err
 	}
-	text := &mcp.TextContent{Text: strings.TrimSpace(data.String())}
-	return &toolResult{Content: []mcp.Content{text}, StructuredContent: data.Bytes()}, nil
+	return &toolResult{
+		Content:           c.standIn([]block{textBlock(data.String())}),
+		StructuredContent: c.standIn(json.RawMessage(data.Bytes())),
+	}, nil
 }
