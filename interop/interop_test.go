@@ -3,15 +3,48 @@ package interop
 
 import (
 	"encoding/json"
+	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"ambit/internal/testkit"
 )
+
+// built is the program. It is built once for all the tests, by the first that needs it.
+var built struct {
+	once sync.Once
+	path string
+	err  error
+}
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "ambit-interop")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	built.path = filepath.Join(dir, "ambit.exe")
+	m.Run()
+}
+
+// build returns the program, with a new data directory.
+func build(t *testing.T) testkit.Binary {
+	t.Helper()
+	built.once.Do(func() {
+		out, err := exec.CommandContext(t.Context(), "go", "build", "-o", built.path, "ambit/cmd/ambit").CombinedOutput()
+		if err != nil {
+			built.err = fmt.Errorf("go build: %w\n%s", err, out)
+		}
+	})
+	testkit.Must(t, built.err)
+	return testkit.Binary{Path: built.path, DataDir: t.TempDir()}
+}
 
 // node returns a way to run Node and the installed packages' programs.
 func node(t *testing.T) func(program string, args ...string) *exec.Cmd {
@@ -34,9 +67,11 @@ func node(t *testing.T) func(program string, args ...string) *exec.Cmd {
 }
 
 func TestTypeScriptClients(t *testing.T) {
+	t.Parallel()
 	command := node(t)
 	testkit.Output(t, command("tsc"))
-	ambit, config := testkit.Build(t), filepath.Join(testkit.Root(), "examples", "ambit.yaml")
+	ambit := build(t)
+	config := filepath.Join(testkit.Root(), "examples", "ambit.yaml")
 	url := ambit.Serve(t, "--config", config).URL
 	stdio := []string{"stdio", ambit.Path, "serve", "--stdio", "--config", config, "--data-dir", ambit.DataDir}
 	for name, args := range map[string][]string{
@@ -54,7 +89,7 @@ func serveRealSkills(t *testing.T) string {
 	t.Helper()
 	repositories, err := filepath.Glob(filepath.Join(testkit.RealSkills(t), "*"))
 	testkit.Must(t, err)
-	return testkit.Build(t).Serve(t, repositories...).URL
+	return build(t).Serve(t, repositories...).URL
 }
 
 // needDiagnosticTools are the checks that only a server with the suite's own tools can take.
@@ -64,14 +99,17 @@ var needDiagnosticTools = []string{
 }
 
 func TestConformanceScenarios(t *testing.T) {
-	command, url := node(t), serveRealSkills(t)
+	t.Parallel()
+	command := node(t)
+	url := serveRealSkills(t)
 	for _, scenario := range []string{
 		"server-initialize", "ping", "tools-list", "resources-list", "prompts-list", "dns-rebinding-protection",
 		"http-header-validation", "caching", "sep-2164-resource-not-found", "server-stateless",
 		"sep-2640-skills-enumeration", "sep-2640-skills-manifest", "sep-2640-skills-directory",
 	} {
 		t.Run(scenario, func(t *testing.T) {
-			url, dir := url, t.TempDir()
+			url := url
+			dir := t.TempDir()
 			if scenario == "sep-2640-skills-directory" {
 				url += "?library=n8n" // it looks at the first skill only, and fails if that has no subfolder
 			}
@@ -99,7 +137,9 @@ func TestConformanceScenarios(t *testing.T) {
 }
 
 func TestInspectorVerifiesEverySkill(t *testing.T) {
-	command, url := node(t), serveRealSkills(t)
+	t.Parallel()
+	command := node(t)
+	url := serveRealSkills(t)
 	for _, era := range []string{"modern", "legacy"} {
 		out := testkit.Output(t, command("mcp-inspector", "--cli", url, "--method", "skills/list", "--verify",
 			"--skill-catalog-max-skills", "1000", "--protocol-era", era))

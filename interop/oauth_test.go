@@ -22,6 +22,7 @@ import (
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/web"
 	"ambit/internal/testkit/wire"
+	"ambit/internal/tool"
 )
 
 // A person is the demo's admin, at a browser.
@@ -35,7 +36,7 @@ type person struct {
 func startDemo(t *testing.T) *person {
 	t.Helper()
 	b := web.NewBrowser(t)
-	p := testkit.Start(t, testkit.Build(t).Command(t, "demo", "--listen", "127.0.0.1:0"))
+	p := testkit.Start(t, build(t).Command(t, "demo", "--listen", "127.0.0.1:0"))
 	testkit.Eventually(t, "the demo has printed", func() bool { return strings.Contains(p.Output.String(), "Ctrl+C") })
 	app := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `<!doctype html><iframe src="%s"></iframe><form method="post" action="%[1]s"><button name="decision" value="approve">x</button></form>`, r.FormValue("frame"))
@@ -45,7 +46,8 @@ func startDemo(t *testing.T) *person {
 }
 
 func (p *person) visit(page string) {
-	if p.Open(page); p.Eval("location.pathname") == "/sign-in" {
+	p.Open(page)
+	if p.Eval("location.pathname") == "/sign-in" {
 		p.SignIn(demo.Admin, p.password)
 	}
 }
@@ -64,7 +66,9 @@ func (p *person) register(t *testing.T, redirect string) string {
 }
 
 func TestGoClientGetsTheCeilingThatThePersonChooses(t *testing.T) {
-	p, ctx := startDemo(t), t.Context()
+	t.Parallel()
+	p := startDemo(t)
+	ctx := t.Context()
 	handler, err := auth.NewAuthorizationCodeHandler(&auth.AuthorizationCodeHandlerConfig{
 		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{ClientName: "Go sample", TokenEndpointAuthMethod: "none", RedirectURIs: []string{p.callback}}},
 		RedirectURL:                     p.callback,
@@ -128,7 +132,9 @@ func (p *person) consentFor(t *testing.T, cmd *exec.Cmd) (output string) {
 }
 
 func TestTypeScriptClientAndConformanceSuiteSignIn(t *testing.T) {
-	command, p := node(t), startDemo(t)
+	t.Parallel()
+	command := node(t)
+	p := startDemo(t)
 	p.consentFor(t, command("node", "oauth.ts", "auto", p.base+"/mcp", p.callback))
 	p.consentFor(t, command("node", "oauth.ts", "legacy", p.base+"/mcp?library=writing", p.callback))
 	port := testkit.FreePort(t)
@@ -139,6 +145,7 @@ func TestTypeScriptClientAndConformanceSuiteSignIn(t *testing.T) {
 }
 
 func TestAnotherSiteCannotFrameOrSubmitTheConsentPage(t *testing.T) {
+	t.Parallel()
 	p := startDemo(t)
 	request := p.base + "/oauth/authorize?response_type=code&code_challenge_method=S256&code_challenge=" + strings.Repeat("a", 43) + "&client_id=" + p.register(t, p.callback)
 	p.visit(request)

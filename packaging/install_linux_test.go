@@ -27,8 +27,11 @@ func wantWorking(t *testing.T, program string) {
 }
 
 func TestDebianPackage(t *testing.T) {
-	dist, root := t.TempDir(), t.TempDir()
-	dpkg, build := testkit.Program(t, "dpkg-deb"), exec.CommandContext(t.Context(), "./build", "1.2.3", "linux/"+runtime.GOARCH)
+	testkit.OnlyInCI(t, "it builds a release")
+	dist := t.TempDir()
+	root := t.TempDir()
+	dpkg := testkit.Program(t, "dpkg-deb")
+	build := exec.CommandContext(t.Context(), "./build", "1.2.3", "linux/"+runtime.GOARCH)
 	testkit.Program(t, "shasum")
 	build.Env = append(os.Environ(), "DIST="+dist)
 	testkit.Contains(t, testkit.Output(t, build), "ambit_1.2.3_linux_"+runtime.GOARCH+".tar.gz")
@@ -40,13 +43,16 @@ func TestDebianPackage(t *testing.T) {
 }
 
 func TestGoInstallFromAClone(t *testing.T) {
-	clone, bin := t.TempDir(), t.TempDir()
+	testkit.OnlyInCI(t, "it builds the program as a release does")
+	clone := t.TempDir()
+	bin := t.TempDir()
 	if _, err := os.Stat(filepath.Join(testkit.Root(), ".git")); err != nil {
 		t.Skip("needs the source to be a git checkout")
 	}
 	testkit.Output(t, exec.CommandContext(t.Context(), testkit.Program(t, "git"), "clone", "--quiet", "file://"+testkit.Root(), clone))
 	install := exec.CommandContext(t.Context(), "go", "install", "-trimpath", "./cmd/ambit")
-	install.Dir, install.Env = clone, append(os.Environ(), "GOBIN="+bin, "CGO_ENABLED=0") // as the package is built, so that they share a cache
+	install.Dir = clone
+	install.Env = append(os.Environ(), "GOBIN="+bin, "CGO_ENABLED=0") // as the package is built, so that they share a cache
 	testkit.Output(t, install)
 	testkit.Must(t, os.RemoveAll(clone))
 	wantWorking(t, filepath.Join(bin, "ambit"))

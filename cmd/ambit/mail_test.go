@@ -11,10 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/emersion/go-imap/v2"
-
 	"ambit/internal/mail"
 	"ambit/internal/secret"
+	"ambit/internal/server"
 	"ambit/internal/store"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/mailkit"
@@ -34,7 +33,8 @@ func try(t *testing.T, a testkit.Binary, password, line string) (string, bool) {
 func wantFailure(t *testing.T, a testkit.Binary, password, line string, parts ...string) {
 	t.Helper()
 	out, ok := try(t, a, password, line)
-	if testkit.Contains(t, out, parts...); ok || password != "" && strings.Contains(out, password) {
+	testkit.Contains(t, out, parts...)
+	if ok || password != "" && strings.Contains(out, password) {
 		t.Errorf("%s succeeded, or showed the password: %s", line, out)
 	}
 }
@@ -68,7 +68,8 @@ func contents(c wire.Client) (lines []string) {
 				}
 			}
 		}
-		if cursor = page.NextCursor; cursor == "" {
+		cursor = page.NextCursor
+		if cursor == "" {
 			return slices.Sorted(slices.Values(lines))
 		}
 	}
@@ -80,7 +81,10 @@ func waitFor(c wire.Client, want []string) {
 }
 
 func TestAddingAConnectionNamesWhatFailed(t *testing.T) {
-	a, dovecot, smtp := ambit(t), mailkit.StartDovecot(t, ""), mailkit.StartSMTP(t, mailkit.Password).URL
+	t.Parallel()
+	a := ambit(t)
+	dovecot := mailkit.StartDovecot(t, "")
+	smtp := mailkit.StartSMTP(t, mailkit.Password).URL
 	staff(t, a)
 	const add = "connection add support " + help + " --password-stdin --imap "
 	closed := "127.0.0.1:" + testkit.FreePort(t)
@@ -107,7 +111,10 @@ func TestAddingAConnectionNamesWhatFailed(t *testing.T) {
 }
 
 func TestPasswordIsSealedAndGoesOnlyWhereItWasGiven(t *testing.T) {
-	a, server, elsewhere := ambit(t), mailkit.InProcess(t, mailkit.Quirks{}), mailkit.InProcess(t, mailkit.Quirks{})
+	t.Parallel()
+	a := ambit(t)
+	server := mailkit.InProcess(t, mailkit.Quirks{})
+	elsewhere := mailkit.InProcess(t, mailkit.Quirks{})
 	server.SignIn(t, help).Deliver("INBOX", mailkit.Letter{Subject: "one"})
 	key := staff(t, a)
 	p := a.Serve(t, "--log-level", "debug")
@@ -144,6 +151,7 @@ func waitForLog(t *testing.T, p *testkit.Process, part string) string {
 }
 
 func TestPostgreSQLNeedsTheKeyInItsVariable(t *testing.T) {
+	t.Parallel()
 	a := ambit(t)
 	a.Env = []string{"AMBIT_DATABASE=" + testkit.PostgreSQL(t)}
 	staff(t, a)
@@ -154,7 +162,9 @@ func TestPostgreSQLNeedsTheKeyInItsVariable(t *testing.T) {
 }
 
 func TestStdioSyncsWhenItIsTheOnlyProcess(t *testing.T) {
-	a, server := ambit(t), mailkit.InProcess(t, mailkit.Quirks{})
+	t.Parallel()
+	a := ambit(t)
+	server := mailkit.InProcess(t, mailkit.Quirks{})
 	server.SignIn(t, help).Deliver("INBOX", mailkit.Letter{Subject: "one"})
 	a.Env = []string{"AMBIT_KEY=" + staff(t, a)}
 	connect(t, a, "--imap "+server.URL())
@@ -172,12 +182,15 @@ func meddle(other mailkit.Client, random *rand.Rand, step int) {
 	folders := []string{"INBOX", "INBOX", "Sent", "Trash", "Junk"}
 	folder := folders[random.IntN(len(folders))]
 	flags := slices.DeleteFunc([]imap.Flag{imap.FlagSeen, imap.FlagFlagged, "red", "blue"}, func(imap.Flag) bool { return random.IntN(2) == 0 })
-	held, kind := other.Open(folder), random.IntN(10)
+	held := other.Open(folder)
+	kind := random.IntN(10)
 	if kind < 4 || len(held) == 0 {
 		other.Deliver(folder, mailkit.Letter{Subject: fmt.Sprint("m", step), References: []string{fmt.Sprint("m", random.IntN(step+1))}, Minute: random.IntN(100)}, flags...)
 		return
 	}
-	switch subject, to := held[random.IntN(len(held))].Subject, folders[random.IntN(len(folders))]; {
+	subject := held[random.IntN(len(held))].Subject
+	to := folders[random.IntN(len(folders))]
+	switch {
 	case kind < 7:
 		other.Flag(folder, subject, flags...)
 	case kind < 9 && to != folder:
@@ -188,12 +201,16 @@ func meddle(other mailkit.Client, random *rand.Rand, step int) {
 }
 
 func TestIndexEqualsTheMailboxAfterKillsAndRestarts(t *testing.T) {
+	t.Parallel()
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
-		a, dovecot, random := ambit(t), mailkit.StartDovecot(t, ""), rand.New(rand.NewPCG(5, 3))
+		a := ambit(t)
+		dovecot := mailkit.StartDovecot(t, "")
+		random := rand.New(rand.NewPCG(5, 3))
 		a.Env = []string{"AMBIT_DATABASE=" + database.URL, sampleKey, "AMBIT_MAIL_POLL=100ms", "AMBIT_RATE_LIMIT=0"}
 		key := staff(t, a)
 		connect(t, a, "--imap "+dovecot.URL())
-		p, other := a.Serve(t), dovecot.SignIn(t, help)
+		p := a.Serve(t)
+		other := dovecot.SignIn(t, help)
 		for step := range 400 {
 			meddle(other, random, step)
 			switch {

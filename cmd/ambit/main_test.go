@@ -15,6 +15,7 @@ import (
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"ambit": main}) }
 
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {

@@ -24,7 +24,8 @@ func find(c wire.Client, query string) *inbox {
 }
 
 func serveMailbox(t *testing.T) (*testkit.Process, wire.Client, mailkit.Client) {
-	a, dovecot := ambit(t), mailkit.StartDovecot(t, "")
+	a := ambit(t)
+	dovecot := mailkit.StartDovecot(t, "")
 	key := staff(t, a)
 	connect(t, a, "--imap "+dovecot.URL())
 	p := a.Serve(t, "--rate-limit", "0", "--mail-poll", "100ms")

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -27,7 +28,10 @@ import (
 	"ambit/internal/testkit/wire"
 )
 
-var soak = flag.Duration("soak", 20*time.Second, "how long the replicas are kept under load")
+var soak = flag.Duration("soak", 0, "how long the replicas are kept under load; the test needs this flag or CI")
+
+// soakInCI is how long the replicas are kept under load without the flag.
+const soakInCI = 20 * time.Second
 
 // A fleet is three replicas on one PostgreSQL, behind a round-robin proxy.
 type fleet struct {
@@ -43,7 +47,14 @@ type fleet struct {
 }
 
 func startFleet(t *testing.T, env ...string) *fleet {
-	f := &fleet{Binary: ambit(t), t: t, cluster: testkit.StartCluster(t), git: testkit.NewGitServer(t, t.TempDir()), imap: mailkit.StartDovecot(t, ""), smtp: mailkit.StartSMTP(t, mailkit.Password)}
+	f := &fleet{
+		Binary:  ambit(t),
+		t:       t,
+		cluster: testkit.StartCluster(t),
+		git:     testkit.NewGitServer(t, t.TempDir()),
+		imap:    mailkit.StartDovecot(t, ""),
+		smtp:    mailkit.StartSMTP(t, mailkit.Password),
+	}
 	f.Env = append([]string{"AMBIT_DATABASE=" + f.cluster.URL, sampleKey, "AMBIT_RATE_LIMIT=0", "AMBIT_MAIL_POLL=500ms"}, env...)
 	f.git.Commit("acme/skills", testkit.Files{"a/SKILL.md": testkit.Skill("a", "The steps of a")})
 	f.key = staff(t, f.Binary)
@@ -87,7 +98,8 @@ func (f *fleet) waitUntilReady() {
 	for i := range f.replicas {
 		streak := 0 // each pooled connection fails once
 		testkit.Eventually(f.t, "the replica is ready", func() bool {
-			if streak++; f.operate(i, http.MethodGet, "/ready").Status != http.StatusOK {
+			streak++
+			if f.operate(i, http.MethodGet, "/ready").Status != http.StatusOK {
 				streak = 0
 			}
 			return streak > 20
@@ -104,7 +116,8 @@ func (f *fleet) metric(name string) float64 {
 func TestReplicasShareReindexesLimitsCursorsAndSyncing(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, "AMBIT_SEND_LIMIT=4", "AMBIT_LOG_LEVEL=debug")
-	c, other := f.client(f.url, f.key), f.imap.SignIn(t, help)
+	c := f.client(f.url, f.key)
+	other := f.imap.SignIn(t, help)
 	for i := range f.replicas {
 		waitForLog(t, f.replicas[i].Load(), "listening to other replicas")
 	}
@@ -148,8 +161,12 @@ func (f *fleet) ask(method string, p wire.Params) string {
 }
 
 func TestReplicasUnderLoadOutlastKillsAndADatabaseRestart(t *testing.T) {
+	if *soak == 0 {
+		testkit.OnlyInCI(t, "it is a soak test, which -soak DURATION also runs")
+	}
 	f := startFleet(t, "AMBIT_SEND_LIMIT=0", "AMBIT_LOG_LEVEL=warn")
-	c, other := f.client(f.url, f.key), f.imap.SignIn(t, help)
+	c := f.client(f.url, f.key)
+	other := f.imap.SignIn(t, help)
 	other.Deliver("INBOX", mailkit.Letter{Subject: "landmark"})
 	waitFor(c, other.Contents())
 	c.Tool("createRule", `{"name": "copy", "query": "subject:arrival", "actions": {"forwardTo": ["copy@example.org"], "read": true}}`).OK(t)
@@ -188,8 +205,10 @@ func TestReplicasUnderLoadOutlastKillsAndADatabaseRestart(t *testing.T) {
 	})
 
 	// The first replica is never killed, so that its memory can be watched.
-	random, goroutines, heap := rand.New(rand.NewPCG(8, 1)), []float64{}, []float64{}
-	for round, start := 0, time.Now(); round < 4 || time.Since(start) < *soak; round++ {
+	random := rand.New(rand.NewPCG(8, 1))
+	goroutines := []float64{}
+	heap := []float64{}
+	for round, start := 0, time.Now(); round < 4 || time.Since(start) < cmp.Or(*soak, soakInCI); round++ {
 		key := f.Run(t, fmt.Sprint("key create agent@example.com --name key", round))
 		for _, want := range []int{http.StatusOK, http.StatusUnauthorized} {
 			for i := range f.replicas {
@@ -200,8 +219,10 @@ func TestReplicasUnderLoadOutlastKillsAndADatabaseRestart(t *testing.T) {
 			}
 		}
 		time.Sleep(time.Duration(2000+random.IntN(3000)) * time.Millisecond)
-		goroutines, heap = append(goroutines, f.metric("go_goroutines")), append(heap, f.metric("go_memstats_next_gc_bytes")/2/(1<<20))
-		if i := 2 - round%2; round%5 == 1 {
+		goroutines = append(goroutines, f.metric("go_goroutines"))
+		heap = append(heap, f.metric("go_memstats_next_gc_bytes")/2/(1<<20))
+		i := 2 - round%2
+		if round%5 == 1 {
 			f.cluster.Restart([]string{"immediate", "fast"}[round/5%2])
 		} else {
 			testkit.Must(t, f.replicas[i].Load().Kill())
@@ -218,8 +239,15 @@ func TestReplicasUnderLoadOutlastKillsAndADatabaseRestart(t *testing.T) {
 		return len(wire.Structured[struct{ Threads []mail.Summary }](t, c.Tool("listThreads", `{"query": "is:unread subject:arrival"}`)).Threads) == 0
 	})
 	t.Logf("%d answers and %d arrivals\ngoroutines: %.0f\nlive heap, MB: %.0f", answered.Load(), arrivals.Load(), goroutines, heap)
-	if last := goroutines[len(goroutines)-1]; answered.Load() == 0 || outcomes["failed"] > 0 || last > 2*goroutines[0]+50 || heap[len(heap)-1] > 2*heap[0]+10 {
-		t.Error("nothing was answered, a send failed, or goroutines or memory are leaking")
+	testkit.Equal(t, outcomes["failed"], 0)
+	if answered.Load() == 0 {
+		t.Error("nothing was answered")
+	}
+	if goroutines[len(goroutines)-1] > 2*goroutines[0]+50 {
+		t.Error("goroutines are leaking")
+	}
+	if heap[len(heap)-1] > 2*heap[0]+10 {
+		t.Error("memory is leaking")
 	}
 }
 

@@ -36,7 +36,9 @@ func trySend(t *testing.T, c wire.Client, subject string) mail.Receipt {
 
 // wantEachOnce waits for each send to end, and compares its outcome with what arrived.
 func wantEachOnce(t *testing.T, c wire.Client, smtp *mailkit.SMTP, ids map[string]string) (outcomes map[string]int) {
-	statuses, arrived, outcomes := map[string]string{}, map[string]int{}, map[string]int{}
+	statuses := map[string]string{}
+	arrived := map[string]int{}
+	outcomes = map[string]int{}
 	for subject, id := range ids {
 		testkit.Eventually(t, subject+" has an outcome", func() bool {
 			statuses[subject] = string(wire.Structured[mail.Receipt](t, c.Tool("getSendStatus", wire.Raw(`{"id": "`+id+`"}`))).Status)
@@ -60,7 +62,8 @@ func TestNoMessageIsLostOrSentTwiceThroughKillsAndFailures(t *testing.T) {
 	t.Parallel()
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
 		t.Parallel()
-		a, smtp := ambit(t), mailkit.StartSMTP(t, mailkit.Password)
+		a := ambit(t)
+		smtp := mailkit.StartSMTP(t, mailkit.Password)
 		a.Env = []string{"AMBIT_DATABASE=" + database.URL, sampleKey, "AMBIT_RATE_LIMIT=0"}
 		key := staff(t, a)
 		connect(t, a, "--imap "+mailkit.InProcess(t, mailkit.Quirks{}).URL()+" --smtp "+smtp.URL)
@@ -71,7 +74,9 @@ func TestNoMessageIsLostOrSentTwiceThroughKillsAndFailures(t *testing.T) {
 		}
 
 		var mu sync.Mutex
-		random, killed, ids := rand.New(rand.NewPCG(6, 3)), make(chan *testkit.Process, 1000), map[string]string{}
+		random := rand.New(rand.NewPCG(6, 3))
+		killed := make(chan *testkit.Process, 1000)
+		ids := map[string]string{}
 		smtp.Fail(func(mailkit.Step, string) error {
 			mu.Lock()
 			defer mu.Unlock()
@@ -88,7 +93,8 @@ func TestNoMessageIsLostOrSentTwiceThroughKillsAndFailures(t *testing.T) {
 					subject := fmt.Sprint("message ", sender, "-", i)
 					if r := trySend(t, client(), subject); r.ID != "" {
 						mu.Lock()
-						ids[subject], i = r.ID, i+1
+						ids[subject] = r.ID
+						i = i + 1
 						mu.Unlock()
 					} else {
 						time.Sleep(20 * time.Millisecond)
@@ -111,14 +117,17 @@ func TestNoMessageIsLostOrSentTwiceThroughKillsAndFailures(t *testing.T) {
 		testkit.Must(t, running.Load().Kill())
 		running.Store(a.Serve(t))
 		outcomes := wantEachOnce(t, client(), smtp, ids)
-		if t.Logf("%d kills", kills); len(ids) != 200 || kills == 0 || len(outcomes) != 3 {
+		t.Logf("%d kills", kills)
+		if len(ids) != 200 || kills == 0 || len(outcomes) != 3 {
 			t.Errorf("%d sends and %d kills did not reach every outcome", len(ids), kills)
 		}
 	})
 }
 
 func TestMessageReachesMailpit(t *testing.T) {
-	smtp, api := "127.0.0.1:"+testkit.FreePort(t), "127.0.0.1:"+testkit.FreePort(t)
+	t.Parallel()
+	smtp := "127.0.0.1:" + testkit.FreePort(t)
+	api := "127.0.0.1:" + testkit.FreePort(t)
 	mailpit := exec.CommandContext(t.Context(), testkit.Program(t, "mailpit"), "--smtp", smtp, "--listen", api, "--database", t.TempDir()+"/mailpit.db",
 		"--disable-version-check", "--smtp-disable-rdns", "--smtp-auth-accept-any", "--smtp-auth-allow-insecure")
 	testkit.Must(t, mailpit.Start())

@@ -17,6 +17,7 @@ func ambit(t *testing.T) testkit.Binary {
 }
 
 func TestServePrintsHowToConnectAndEndsOnASignal(t *testing.T) {
+	t.Parallel()
 	p := ambit(t).Serve(t, "--config", examples)
 	c := wire.Client{T: t, Revision: wire.Newer, URL: p.URL}
 	testkit.Contains(t, c.Read("skill://operations/incidents/run-incident/SKILL.md").OK(t).Text(), "skill://operations/incidents/shared/severity-levels.md")
@@ -27,6 +28,7 @@ func TestServePrintsHowToConnectAndEndsOnASignal(t *testing.T) {
 }
 
 func TestHangupFetchesAgain(t *testing.T) {
+	t.Parallel()
 	git := testkit.NewGitServer(t, t.TempDir())
 	git.Commit("acme/skills", testkit.Files{"a/SKILL.md": testkit.Skill("a", "")})
 	p := ambit(t).Serve(t, git.URL+"/acme/skills")

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"ambit/internal/app"
 	"ambit/internal/demo"
 	"ambit/internal/mail"
 	"ambit/internal/testkit"
@@ -27,14 +28,18 @@ func waitForThread(c wire.Client, arguments wire.Raw) mail.Summary {
 }
 
 func TestDemoDoesWhatItSaysAndLeavesNothing(t *testing.T) {
-	a, temporary := ambit(t), t.TempDir()
+	t.Parallel()
+	a := ambit(t)
+	temporary := t.TempDir()
 	a.Env = []string{"TMPDIR=" + temporary, "AMBIT_DATABASE=not a database"}
 	p := testkit.Start(t, a.Command(t, "demo", "--listen", "127.0.0.1:0"))
 	var as []wire.Client
 	for _, key := range slices.Compact(regexp.MustCompile(`ambit_key_\w+`).FindAllString(waitForLog(t, p, "Ctrl+C"), -1)) {
 		as = append(as, wire.Client{T: t, Revision: wire.Newer, URL: p.URL}.WithKey(key))
 	}
-	admin, viewer, app := as[0], as[1], as[2]
+	admin := as[0]
+	viewer := as[1]
+	app := as[2]
 	testkit.Contains(t, viewer.Tool("search_skills", `{"query": "triaging an inbox", "limit": 1}`).OK(t).Text(), "triage-inbox")
 	testkit.Contains(t, viewer.Tool("list_prompts", "{}").OK(t).Text(), "draft-reply")
 
@@ -56,7 +61,10 @@ func TestDemoDoesWhatItSaysAndLeavesNothing(t *testing.T) {
 }
 
 func TestInitLeadsToAClientThatOnlyReads(t *testing.T) {
-	a, imap, smtp := ambit(t), mailkit.InProcess(t, mailkit.Quirks{}), mailkit.StartSMTP(t, mailkit.Password)
+	t.Parallel()
+	a := ambit(t)
+	imap := mailkit.InProcess(t, mailkit.Quirks{})
+	smtp := mailkit.StartSMTP(t, mailkit.Password)
 	imap.SignIn(t, help).Deliver("INBOX", mailkit.Letter{Subject: "one"})
 	answers := func(lines ...string) string { return strings.Join(lines, "\r\n") }
 	wantFailure(t, a, answers(help, imap.URL(), smtp.URL, "hunter2", ""), "init", "refused the username or password")

@@ -39,6 +39,7 @@ func (key bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func TestChangeByCommandHoldsOnTheNextRequestOfEveryServer(t *testing.T) {
+	t.Parallel()
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
 		a := ambit(t)
 		a.Env = []string{"AMBIT_DATABASE=" + database.URL, "AMBIT_CONFIG=" + examples}
@@ -88,6 +89,7 @@ func TestChangeByCommandHoldsOnTheNextRequestOfEveryServer(t *testing.T) {
 }
 
 func TestAuthIsRequiredUnlessOnlyThisMachineCanConnect(t *testing.T) {
+	t.Parallel()
 	for flags, status := range map[string]int{
 		"":                 http.StatusOK,
 		"--auth required":  http.StatusUnauthorized,
@@ -125,6 +127,7 @@ func wantNowhere(t *testing.T, a testkit.Binary, p *testkit.Process, secrets ...
 }
 
 func TestNoTokenOrPasswordIsStoredOrLogged(t *testing.T) {
+	t.Parallel()
 	const password = "correct horse battery"
 	a := ambit(t)
 	p := a.Serve(t, "--config", examples, "--log-level", "debug")
@@ -144,7 +147,9 @@ func TestNoTokenOrPasswordIsStoredOrLogged(t *testing.T) {
 }
 
 func TestBackupOfARunningServerRestores(t *testing.T) {
-	a, restored := ambit(t), ambit(t)
+	t.Parallel()
+	a := ambit(t)
+	restored := ambit(t)
 	running := wire.Client{T: t, Revision: wire.Newer, URL: a.Serve(t, "--config", examples, "--failed-sign-in-limit", "0").URL}
 	key := staff(t, a)
 	var writing sync.WaitGroup

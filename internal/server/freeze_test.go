@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
-	"errors"
 	"flag"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -16,11 +16,11 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/secret"
+	"ambit/internal/signin"
 	"ambit/internal/store"
-	"ambit/internal/team"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/mailkit"
-	"ambit/internal/testkit/wire"
+	"ambit/internal/testkit/serverkit"
 )
 
 var freeze = flag.Bool("freeze", false, "store a database of the present format, of each kind, for every later version to open")
@@ -38,66 +38,90 @@ func TestFreeze(t *testing.T) {
 		t.Skip("needs -freeze")
 	}
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
-		o := openOffice(t, database, mailkit.InProcess(t, mailkit.Quirks{}))
-		k := o.fillEveryTable()
-		o.stop()
-		testkit.Exec(t, o.db, "UPDATE tokens SET expires_at = 99999999999999")
-		testkit.Exec(t, o.db, "UPDATE links SET expires_at = 99999999999999")
-		tables := "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name NOT LIKE 'mail_words_%'"
-		if database.URL != "" {
-			tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
-		}
-		names, err := store.All(t.Context(), o.db, store.Column[string], tables)
-		testkit.Must(t, err)
-		for _, name := range names {
-			if o.value("SELECT CAST(count(*) AS TEXT) FROM "+name) == "0" && (name == "river_job" || !strings.HasPrefix(name, "river_")) {
-				t.Fatalf("%s has no row", name)
-			}
-		}
+		o := serverkit.OpenOffice(t, database, mailkit.InProcess(t, mailkit.Quirks{}))
+		k := fillEveryTable(t, o)
+		o.Stop()
+		testkit.Exec(t, o.App.DB, "UPDATE tokens SET expires_at = 99999999999999")
+		testkit.Exec(t, o.App.DB, "UPDATE links SET expires_at = 99999999999999")
+		wantARowInEveryTable(t, o.Site, database)
+
 		key, err := os.ReadFile(filepath.Join(database.DataDir, secret.FileName))
+		testkit.Must(t, err)
 		k.SecretKey = strings.TrimSpace(string(key))
-		held, _ := json.MarshalIndent(k, "", "  ")
-		stem := filepath.Join("testdata", "frozen", o.value("SELECT CAST(max(version_id) AS TEXT) FROM goose_db_version")+"."+string(o.db.Dialect))
-		if _, missing := os.Stat(stem + ".gz"); missing == nil {
+		held, err := json.MarshalIndent(k, "", "  ")
+		testkit.Must(t, err)
+		format := o.Count("SELECT max(version_id) FROM goose_db_version")
+		stem := filepath.Join("testdata", "frozen", fmt.Sprintf("%d.%s", format, o.App.DB.Dialect))
+		if _, err := os.Stat(stem + ".gz"); err == nil {
 			t.Fatalf("%s.gz exists already", stem)
 		}
-		testkit.Must(t, errors.Join(err, os.WriteFile(stem+".json", append(held, '\n'), 0o600), os.WriteFile(stem+".gz", dump(t, database), 0o600)))
+		testkit.Must(t, os.WriteFile(stem+".json", append(held, '\n'), 0o600))
+		testkit.Must(t, os.WriteFile(stem+".gz", compress(t, dump(t, database)), 0o600))
 	})
 }
 
-func (o office) fillEveryTable() (k keepsake) {
-	t, ctx := o.t, o.t.Context()
-	testkit.Must(t, errors.Join(o.SetRole(ctx, "support", "Helper", access.ClientPermissions()), o.SetMember(ctx, "support", agent, "Helper")))
-	k.Key = o.key(agent, "laptop", "all", "library=n8n")
-	c, person, a := o.client(t, wire.Newer, "").WithKey(k.Key), o.signedIn(agent), o.register("Sample app", "none", callback)
-	granted := a.redeem(a.code(person))
-	k.Client, k.Access, k.Refresh, k.Invitation = a.ID, granted.Access, granted.Refresh, o.invite(o.signedIn(owner), "new@example.com", "Viewer")
-	k.Session = regexp.MustCompile(`ambit_session_\w+`).FindString(o.stranger().Post("/sign-in", "email", agent, "password", password).Want(t, http.StatusSeeOther).Header.Get("Set-Cookie"))
-	_, err := o.Team.SignInWithIdentity(ctx, team.Identity{Issuer: "https://sso.example", Subject: "1", Email: agent, Verified: true}, "test")
+func wantARowInEveryTable(t *testing.T, s *serverkit.Site, database store.Options) {
+	tables := "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name NOT LIKE 'mail_words_%'"
+	if database.URL != "" {
+		tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+	}
+	names, err := store.All(t.Context(), s.App.DB, store.Column[string], tables)
+	testkit.Must(t, err)
+	for _, name := range names {
+		mayBeEmpty := strings.HasPrefix(name, "river_") && name != "river_job"
+		if !mayBeEmpty && s.Count("SELECT count(*) FROM "+name) == 0 {
+			t.Fatalf("%s has no row", name)
+		}
+	}
+}
+
+func fillEveryTable(t *testing.T, o serverkit.Office) keepsake {
+	var k keepsake
+	ctx := t.Context()
+	testkit.Must(t, o.Admin.Team.SetRole(ctx, "support", "Helper", access.ClientPermissions()))
+	o.SetMember("support", serverkit.Agent, "Helper")
+	k.Key = o.Key(serverkit.Agent, "laptop", "all", "library=n8n")
+	c := o.Using(k.Key)
+	person := o.SignedIn(serverkit.Agent)
+	a := o.Register("Sample app", "none", serverkit.Callback)
+	granted := a.Redeem(a.Code(person))
+	k.Client = a.ID
+	k.Access = granted.Access
+	k.Refresh = granted.Refresh
+	k.Invitation = o.Invite(o.SignedIn(serverkit.Owner), "new@example.com", "Viewer")
+	signedIn := o.Stranger().Post("/sign-in", "email", serverkit.Agent, "password", serverkit.Password).Want(t, http.StatusSeeOther)
+	k.Session = regexp.MustCompile(`ambit_session_\w+`).FindString(signedIn.Header.Get("Set-Cookie"))
+	_, err := o.App.SignIn.WithIdentity(ctx, signin.Identity{Issuer: "https://sso.example", Subject: "1", Email: serverkit.Agent, Verified: true}, "test")
 	testkit.Must(t, err)
 
 	c.Tool("saveTemplate", `{"name": "away", "subject": "", "text": "Dear {{ sender }}"}`).OK(t)
 	c.Tool("createRule", `{"name": "answer", "query": "", "actions": {"replyWithTemplate": "away", "starred": true}}`).OK(t)
-	k.Thread = o.arrive(c, "INBOX", mailkit.Letter{Subject: "question", Text: "Hóa đơn"}).ID
-	o.quiet(help)
-	k.Sent = send(c, "sendEmail", letterTo(customer, `, "idempotencyKey": "once"`)).ID
-	o.smtp.Fail(func(mailkit.Step, string) error { return mailkit.ErrLater })
-	k.Queued = send(c, "sendEmail", letterTo(outsider, "")).ID
+	k.Thread = o.Arrive(c, "INBOX", mailkit.Letter{Subject: "question", Text: "Hóa đơn"}).ID
+	o.WaitUntilQuiet(mailkit.Help)
+	k.Sent = serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Customer, `, "idempotencyKey": "once"`)).ID
+	o.SMTP.Fail(func(mailkit.Step, string) error { return mailkit.ErrLater })
+	k.Queued = serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Outsider, "")).ID
 	return k
 }
 
 func dump(t *testing.T, database store.Options) []byte {
-	var data []byte
-	if file := filepath.Join(t.TempDir(), "copy"); database.URL == "" {
-		testkit.Must(t, store.Backup(t.Context(), database, file))
-		data, _ = os.ReadFile(file)
-	} else { // without the lines that only psql reads
+	if database.URL != "" {
 		script := testkit.Output(t, exec.CommandContext(t.Context(), "pg_dump", "--inserts", "--no-owner", database.URL))
-		data = regexp.MustCompile(`(?m)^(\\\w*restrict|-- Dumped).*\n`).ReplaceAll([]byte(script), nil)
+		onlyForPsql := regexp.MustCompile(`(?m)^(\\\w*restrict|-- Dumped).*\n`)
+		return onlyForPsql.ReplaceAll([]byte(script), nil)
 	}
+	file := filepath.Join(t.TempDir(), "copy")
+	testkit.Must(t, store.Backup(t.Context(), database, file))
+	data, err := os.ReadFile(file)
+	testkit.Must(t, err)
+	return data
+}
+
+func compress(t *testing.T, data []byte) []byte {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
 	_, err := w.Write(data)
-	testkit.Must(t, errors.Join(err, w.Close()))
+	testkit.Must(t, err)
+	testkit.Must(t, w.Close())
 	return packed.Bytes()
 }

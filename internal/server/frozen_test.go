@@ -16,13 +16,18 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"ambit/internal/app"
+	"ambit/internal/audit"
+	"ambit/internal/gate"
 	"ambit/internal/mail"
 	"ambit/internal/secret"
 	"ambit/internal/server"
+	"ambit/internal/signin"
 	"ambit/internal/store"
 	"ambit/internal/team"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/mailkit"
+	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
 	"ambit/internal/tool"
 )
@@ -38,9 +43,9 @@ func thaw(t *testing.T, file string) (database store.Options, k keepsake) {
 	testkit.Must(t, err)
 	data, err := io.ReadAll(r)
 	testkit.Must(t, err)
-	database.DataDir = files{secret.FileName: k.SecretKey}.Dir(t)
+	database.DataDir = testkit.Files{secret.FileName: k.SecretKey}.Dir(t)
 	if strings.Contains(filepath.Base(file), "sqlite") {
-		files{store.FileName: string(data)}.Write(t, database.DataDir)
+		testkit.Files{store.FileName: string(data)}.Write(t, database.DataDir)
 		return database, k
 	}
 	database.URL = testkit.PostgreSQL(t)
@@ -53,6 +58,7 @@ func thaw(t *testing.T, file string) (database store.Options, k keepsake) {
 }
 
 func TestEveryFrozenDatabaseOpensWhole(t *testing.T) {
+	t.Parallel()
 	all, _ := filepath.Glob(filepath.Join("testdata", "frozen", "*.gz"))
 	for _, file := range all {
 		t.Run(filepath.Base(file), func(t *testing.T) {
@@ -70,16 +76,19 @@ func TestEveryFrozenDatabaseOpensWhole(t *testing.T) {
 func TestDatabaseMovesToPostgreSQLWholeAndOnce(t *testing.T) {
 	t.Parallel()
 	sqlite, k := thaw(t, filepath.Join("testdata", "frozen", "7.sqlite.gz"))
-	postgres, ctx := store.Options{DataDir: sqlite.DataDir, URL: testkit.PostgreSQL(t)}, t.Context()
+	postgres := store.Options{DataDir: sqlite.DataDir, URL: testkit.PostgreSQL(t)}
+	ctx := t.Context()
 	inUse, err := store.Open(ctx, sqlite)
 	testkit.Must(t, err)
 	testkit.Contains(t, fmt.Sprint(store.Move(ctx, postgres)), "in use")
 	inUse.Close()
-	early := team.New(testkit.Open(t, postgres), slog.Default())
-	link, _ := early.SetUpLink(ctx)
+	early := openApp(t, postgres).SignIn
+	link, err := early.SetUpLink(ctx)
+	testkit.Must(t, err)
 	testkit.Must(t, store.Move(ctx, postgres))
-	_, err = early.SetUp(ctx, link, outsider, password, "theirs")
-	testkit.Equal(t, link != "" && errors.Is(err, team.ErrNoLink), true)
+	_, err = early.SetUp(ctx, link, serverkit.Outsider, serverkit.Password, "theirs")
+	testkit.Contains(t, link, "ambit_link_")
+	testkit.Equal(t, errors.Is(err, signin.ErrNoLink), true)
 	_, err = store.Open(ctx, sqlite)
 	testkit.Contains(t, fmt.Sprint(err), "was moved to PostgreSQL")
 
@@ -89,50 +98,77 @@ func TestDatabaseMovesToPostgreSQLWholeAndOnce(t *testing.T) {
 	k.wantAllElseWhole(t, postgres)
 }
 
+// openApp opens a database with no server, so nothing in it changes by itself.
+func openApp(t *testing.T, database store.Options) *app.App {
+	a := app.New(app.Options{
+		DB:      testkit.Open(t, database),
+		Secrets: secret.Source{Dir: database.DataDir},
+		Logger:  slog.New(slog.DiscardHandler),
+	})
+	t.Cleanup(a.Mail.Close)
+	return a
+}
+
 // wantIndexWhole starts no sync, so all that it reads was stored.
 func (k keepsake) wantIndexWhole(t *testing.T, database store.Options) {
-	d := tool.NewDomains(mail.Options{DB: testkit.Open(t, database), Logger: slog.New(slog.DiscardHandler)})
-	ceiling, err := d.Team.Resolve(t.Context(), k.Key)
+	a := openApp(t, database)
+	ceiling, err := a.SignIn.Resolve(t.Context(), k.Key)
 	testkit.Must(t, err)
-	for name, given := range map[string]wire.Raw{"listThreads": `{"query": "\"hoa don\" is:starred"}`, "getThread": arguments(`{"threadId": %q}`, k.Thread)} {
-		out, err := tool.Call(t.Context(), &tool.Caller{Ceiling: ceiling, Domains: d}, name, []byte(given))
+	g := gate.New(gate.Options{Tools: tool.All(), Domains: a.Domains()})
+	for name, arguments := range map[string]wire.Raw{
+		"listThreads": `{"query": "\"hoa don\" is:starred"}`,
+		"getThread":   wire.Rawf(`{"threadId": %q}`, k.Thread),
+	} {
+		out, err := g.Caller(ceiling, gate.Client{}).Call(t.Context(), name, []byte(arguments))
 		testkit.Must(t, err)
 		testkit.Contains(t, fmt.Sprint(out), k.Thread, "Hóa đơn")
 	}
 }
 
 func (k keepsake) wantAllElseWhole(t *testing.T, database store.Options) {
+	ctx := t.Context()
+	a := openApp(t, database)
+	imap := mailkit.StartDovecot(t, "").Server
+	smtp := mailkit.StartSMTP(t, mailkit.Password)
+
 	// The mail servers of that day are gone, so the connection is given this test's, with the password that it had.
-	ctx, db, keys := t.Context(), testkit.Open(t, database), secret.Source{Dir: database.DataDir}
-	imap, smtp, admin := mailkit.StartDovecot(t, "").Server, mailkit.StartSMTP(t, mailkit.Password), team.New(db, slog.Default()).Admin("test")
-	connection, err := admin.FindConnection(ctx, "support", help)
+	connections := a.Connections.Admin(team.DatabaseHolder("test"))
+	help, err := connections.Find(ctx, "support", mailkit.Help)
 	testkit.Must(t, err)
-	stored, err := connection.Secret(keys)
+	stored, err := a.Connections.Secret(help)
 	testkit.Must(t, err)
-	connection.IMAP, connection.SMTP = imap.URL(), smtp.URL
-	testkit.Must(t, admin.SaveConnection(ctx, connection, stored, keys))
-	testkit.Exec(t, db, "UPDATE outbox SET created_at = $1", time.Now())
-	testkit.Exec(t, db, "UPDATE rule_replies SET at = $1", time.Now())
-	entries, err := admin.Audit(ctx, team.AuditFilter{Limit: 1000})
-	testkit.Contains(t, fmt.Sprint(entries, err), "app.approve", "rule.run")
+	help.IMAP = imap.URL()
+	help.SMTP = smtp.URL
+	testkit.Must(t, connections.Save(ctx, help, stored))
+	testkit.Exec(t, a.DB, "UPDATE outbox SET created_at = $1", time.Now())
+	testkit.Exec(t, a.DB, "UPDATE rule_replies SET at = $1", time.Now())
+	entries, err := a.Audit.List(ctx, "", audit.Filter{Limit: 1000})
+	testkit.Must(t, err)
+	testkit.Contains(t, fmt.Sprint(entries), "app.approve", "rule.run")
 
-	s := serveEmptyTeam(t, database, server.Options{MailPoll: mail.MinPoll})
-	o, c := office{s, imap, smtp, imap.SignIn(t, help)}, s.client(t, wire.Newer, "").WithKey(k.Key)
-	wantPlugins(t, c, "n8n/flows n8n/rota")
-	testkit.Contains(t, c.Tool("whoAmI", "{}").OK(t).Text()+c.Tool("listTemplates", "{}").OK(t).Text(), `"role":"Helper"`, "Dear {{ sender }}")
-	testkit.Equal(t, send(c, "sendEmail", letterTo(customer, `, "idempotencyKey": "once"`)).ID, k.Sent)
-	testkit.Equal(t, settled(c, &mail.Receipt{ID: k.Queued}).Status, "sent")
+	s := serverkit.ServeEmptyTeam(t, database, server.Options{MailPoll: mail.MinPoll})
+	o := serverkit.Office{Site: s, IMAP: imap, SMTP: smtp, Other: imap.SignIn(t, mailkit.Help)}
+	c := s.Using(k.Key)
+	serverkit.WantPlugins(t, c, "n8n/flows n8n/rota")
+	testkit.Contains(t, c.Tool("whoAmI", "{}").OK(t).Text(), `"role":"Helper"`)
+	testkit.Contains(t, c.Tool("listTemplates", "{}").OK(t).Text(), "Dear {{ sender }}")
+	testkit.Equal(t, serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Customer, `, "idempotencyKey": "once"`)).ID, k.Sent)
+	testkit.Equal(t, serverkit.Settled(c, &mail.Receipt{ID: k.Queued}).Status, "sent")
 
-	testkit.Eventually(t, "the mailbox is synced", func() bool { return !wire.Structured[listing](t, c.Tool("listThreads", "{}")).Syncing })
-	o.other.Deliver("INBOX", mailkit.Letter{Subject: "answered lately"})
-	o.other.Deliver("INBOX", mailkit.Letter{Subject: "new", From: outsider})
-	o.quiet(help)
-	testkit.Equal(t, o.subjectsSent(), []string{"Hello", "Re: new"})
+	testkit.Eventually(t, "the mailbox is synced", func() bool { return !serverkit.Search(c, "").Syncing })
+	o.Other.Deliver("INBOX", mailkit.Letter{Subject: "answered lately"})
+	o.Other.Deliver("INBOX", mailkit.Letter{Subject: "new", From: serverkit.Outsider})
+	o.WaitUntilQuiet(mailkit.Help)
+	testkit.Equal(t, o.SubjectsSent(), []string{"Hello", "Re: new"})
 
-	browser := s.stranger()
+	browser := s.Stranger()
 	browser.Header.Set("Cookie", "ambit_session="+k.Session)
-	_, err = s.Team.SignInWithIdentity(ctx, team.Identity{Issuer: "https://sso.example", Subject: "1"}, "test")
+	_, err = s.App.SignIn.WithIdentity(ctx, signin.Identity{Issuer: "https://sso.example", Subject: "1"}, "test")
 	testkit.Must(t, err)
-	testkit.Equal(t, isSignedIn(browser) && s.canSignIn(agent, password) && s.works(k.Access) && s.works(app{s, k.Client, ""}.refresh(k.Refresh).Access), true)
-	s.stranger().Post(k.Invitation, "password", password).Want(t, http.StatusSeeOther)
+	testkit.Equal(t, serverkit.IsSignedIn(browser), true)
+	testkit.Equal(t, s.CanSignIn(serverkit.Agent, serverkit.Password), true)
+	testkit.Equal(t, s.Accepts(k.Access), true)
+	refreshed := serverkit.OAuthApp{Site: s, ID: k.Client}.Refresh(k.Refresh)
+	testkit.Equal(t, s.Accepts(refreshed.Access), true)
+	s.Stranger().Post(k.Invitation, "password", serverkit.Password).Want(t, http.StatusSeeOther)
 }

@@ -2,19 +2,18 @@ package server_test
 
 import (
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"ambit/internal/mail"
-	"ambit/internal/secret"
 	"ambit/internal/server"
 	"ambit/internal/store"
 	"ambit/internal/team"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/mailkit"
+	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
 )
 
@@ -23,27 +22,28 @@ import (
 
 // reconnect gives the stored mailbox another server that holds the same mail, and keeps its index.
 func reconnect(t *testing.T, database store.Options, url string) {
-	ctx, db, keys := t.Context(), testkit.Open(t, database), secret.Source{Dir: database.DataDir}
-	admin := team.New(db, slog.Default()).Admin("test")
-	connection, err := admin.FindConnection(ctx, "support", help)
+	ctx := t.Context()
+	a := openApp(t, database)
+	connections := a.Connections.Admin(team.DatabaseHolder("test"))
+	help, err := connections.Find(ctx, "support", mailkit.Help)
 	testkit.Must(t, err)
-	indexID := connection.IndexID
-	connection.IMAP = url
-	testkit.Must(t, admin.SaveConnection(ctx, connection, mailkit.Password, keys))
-	testkit.Exec(t, db, "UPDATE connections SET index_id = $1", indexID)
+	help.IMAP = url
+	testkit.Must(t, connections.Save(ctx, help, mailkit.Password))
 
 	// Now the rule would act on any message that was announced again.
-	testkit.Exec(t, db, "UPDATE rules SET next_uid = 1, created_at = 1")
-	testkit.Exec(t, db, "UPDATE mail_watches SET next_uid = 1")
+	testkit.Exec(t, a.DB, "UPDATE rules SET next_uid = 1, created_at = 1")
+	testkit.Exec(t, a.DB, "UPDATE mail_watches SET next_uid = 1")
 }
 
 func TestIndexOfTheFirstReleaseGainsItsDocumentsAndKeepsItsIDs(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"sqlite", "postgres"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			database, k := thaw(t, filepath.Join("testdata", "upgrade", "7."+kind+".gz"))
 			imap := mailkit.InProcess(t, mailkit.Quirks{})
-			other, proxy := imap.SignIn(t, help), testkit.NewProxy(t, imap.Address)
+			other := imap.SignIn(t, mailkit.Help)
+			proxy := testkit.NewProxy(t, imap.Address)
 			for i := range 4 {
 				raw, err := os.ReadFile(filepath.Join("testdata", "upgrade", fmt.Sprint(i+1, ".eml")))
 				testkit.Must(t, err)
@@ -52,33 +52,30 @@ func TestIndexOfTheFirstReleaseGainsItsDocumentsAndKeepsItsIDs(t *testing.T) {
 			reconnect(t, database, "imap://"+proxy.Address)
 
 			proxy.Cut()
-			s := serveEmptyTeam(t, database, server.Options{MailPoll: mail.MinPoll})
-			c := s.client(t, wire.Newer, "").WithKey(k.Key)
-			invoice, zone, failure := threadAbout(c, "Invoice"), threadAbout(c, "Zone"), threadAbout(c, "Failure")
+			s := serverkit.ServeEmptyTeam(t, database, server.Options{MailPoll: mail.MinPoll})
+			c := s.Using(k.Key)
+			invoice := serverkit.ThreadAbout(c, "Invoice")
+			zone := serverkit.ThreadAbout(c, "Zone")
+			failure := serverkit.ThreadAbout(c, "Failure")
 			testkit.Equal(t, fmt.Sprintln(zone.Messages[0].Text, zone.Messages[0].Date, failure.MessageCount), "M\uFFFDnchen 2024-03-01T12:00:00Z 1\n")
-			testkit.Equal(t, len(search(c, "INV-7001").Threads), 0)
-			testkit.Equal(t, len(search(c, "delivered").Threads), 1)
+			testkit.Equal(t, len(serverkit.Search(c, "INV-7001").Threads), 0)
+			testkit.Equal(t, len(serverkit.Search(c, "delivered").Threads), 1)
 
 			proxy.Mend()
-			waitUntilRead(c)
-			again := func(id string) *mail.Thread {
-				return wire.Structured[mail.Thread](t, c.Tool("getThread", arguments(`{"threadId": %q}`, id)))
-			}
-			testkit.Equal(t, search(c, "INV-7001 windmill").Threads[0].ID, invoice.ID)
-			attachments := again(invoice.ID).Messages[0].Attachments
+			serverkit.WaitUntilRead(c)
+			testkit.Equal(t, serverkit.Search(c, "INV-7001 windmill").Threads[0].ID, invoice.ID)
+			attachments := serverkit.GetThread(c, invoice.ID).Messages[0].Attachments
 			testkit.Equal(t, attachments[:2], invoice.Messages[0].Attachments)
 			testkit.Equal(t, attachments[2].Filename, "bill.csv")
-			testkit.Contains(t, c.Tool("readAttachment", arguments(`{"attachmentId": %q}`, invoice.Messages[0].Attachments[1].ID)).OK(t).Text(), "INV-7001")
-			redated := again(zone.ID).Messages[0]
+			testkit.Contains(t, c.Tool("readAttachment", wire.Rawf(`{"attachmentId": %q}`, invoice.Messages[0].Attachments[1].ID)).OK(t).Text(), "INV-7001")
+			redated := serverkit.GetThread(c, zone.ID).Messages[0]
 			testkit.Equal(t, fmt.Sprintln(redated.ID, redated.Text, redated.Date, redated.Folders), zone.Messages[0].ID+" München 2024-03-01T20:00:00Z [INBOX]\n")
-			testkit.Equal(t, search(c, "").Threads[0].ID, zone.ID)
-			testkit.Equal(t, again(failure.ID).MessageCount, 2)
+			testkit.Equal(t, serverkit.Search(c, "").Threads[0].ID, zone.ID)
+			testkit.Equal(t, serverkit.GetThread(c, failure.ID).MessageCount, 2)
 
 			other.Deliver("INBOX", mailkit.Letter{Subject: "new"})
 			testkit.Eventually(t, "the rule acts on new mail", func() bool { return slices.Contains(other.Contents(), `INBOX: new \flagged`) })
-			arrivals, _, err := store.One(t.Context(), s.db, store.Column[int], "SELECT count(*) FROM river_job WHERE kind = 'arrival'")
-			testkit.Must(t, err)
-			testkit.Equal(t, arrivals, 1)
+			testkit.Equal(t, s.Count("SELECT count(*) FROM river_job WHERE kind = 'arrival'"), 1)
 		})
 	}
 }

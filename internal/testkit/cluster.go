@@ -18,7 +18,8 @@ type Cluster struct {
 // StartCluster starts one until the test ends.
 func StartCluster(t testing.TB) *Cluster {
 	t.Helper()
-	c, port := &Cluster{t: t, dir: Files{}.Dir(t)}, FreePort(t)
+	c := &Cluster{t: t, dir: Files{}.Dir(t)}
+	port := FreePort(t)
 	if debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/pg_ctl"); debian != nil {
 		c.bin = filepath.Dir(debian[0])
 	} else {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/url"
 	"os"
+	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -42,6 +44,30 @@ func OnBothDatabases(t *testing.T, test func(*testing.T, store.Options)) {
 	t.Run("SQLite", func(t *testing.T) { test(t, store.Options{DataDir: t.TempDir()}) })
 	t.Run("PostgreSQL", func(t *testing.T) { test(t, store.Options{DataDir: t.TempDir(), URL: PostgreSQL(t)}) })
 }
+
+// MigratedSQLite returns a new data directory whose database has every table, and no rows of its own.
+// It is a copy, which is much faster to make than a migration.
+func MigratedSQLite(t T) string {
+	t.Helper()
+	content, err := migrated()
+	Must(t, err)
+	return Files{store.FileName: content}.Dir(t)
+}
+
+var migrated = sync.OnceValues(func() (string, error) {
+	dir, err := os.MkdirTemp("", "ambit-test")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	db, err := store.Open(context.Background(), store.Options{DataDir: dir})
+	if err != nil {
+		return "", err
+	}
+	db.Close() // which empties the write-ahead log into the file
+	content, err := os.ReadFile(filepath.Join(dir, store.FileName))
+	return string(content), err
+})
 
 // Open opens a database until the test ends.
 func Open(t T, o store.Options) *store.DB {

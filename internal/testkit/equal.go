@@ -3,7 +3,6 @@ package testkit
 import (
 	"reflect"
 	"strings"
-	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -18,11 +17,21 @@ func Equal[V any](t T, got, want V) {
 }
 
 // Contains fails the test unless the text holds each of the parts.
-func Contains(t testing.TB, text string, parts ...string) {
+func Contains(t T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
 			t.Errorf("%q is not in:\n%s", part, text)
+		}
+	}
+}
+
+// Lacks fails the test if the text holds any of the parts.
+func Lacks(t T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			t.Errorf("%q is in:\n%s", part, text)
 		}
 	}
 }

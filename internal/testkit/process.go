@@ -76,7 +76,8 @@ var endpoint = regexp.MustCompile(`http://127\.0\.0\.1:\d+/mcp`)
 func Start(t testing.TB, cmd *exec.Cmd) *Process {
 	t.Helper()
 	p := &Process{Output: &Buffer{}, exited: make(chan struct{})}
-	cmd.Stdout, cmd.Stderr = p.Output, p.Output
+	cmd.Stdout = p.Output
+	cmd.Stderr = p.Output
 	Must(t, cmd.Start())
 	p.Process = cmd.Process
 	go func() {

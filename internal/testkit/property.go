@@ -3,6 +3,7 @@ package testkit
 import (
 	"flag"
 	"strconv"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -12,13 +13,19 @@ import (
 // others, pass -rapid.seed and -rapid.checks to go test.
 func Property(t *testing.T, property func(*rapid.T)) {
 	t.Helper()
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		Must(t, flag.Set("rapid.seed", "1"))
-	}
+	Must(t, fixSeed())
 	rapid.Check(t, property)
 }
 
-// PropertyOf is [Property] with another number of inputs than the usual 100.
+// fixSeed sets the seed once, before any property reads it, so that properties can run in parallel.
+var fixSeed = sync.OnceValue(func() error {
+	if flag.Lookup("rapid.seed").Value.String() != "0" {
+		return nil
+	}
+	return flag.Set("rapid.seed", "1")
+})
+
+// PropertyOf is [Property] with another number of inputs than the usual 100. It sets a flag meanwhile, so its test must not be parallel.
 func PropertyOf(t *testing.T, checks int, property func(*rapid.T)) {
 	t.Helper()
 	if f := flag.Lookup("rapid.checks"); f.Value.String() == f.DefValue {

@@ -36,11 +36,22 @@ func Must(t T, err error) {
 // Missing skips a test that lacks something it needs, or fails it when CI is set.
 func Missing(t testing.TB, what string) {
 	t.Helper()
-	if os.Getenv("CI") != "" {
+	if InCI() {
 		t.Fatalf("CI needs %s", what)
 	}
 	t.Skipf("needs %s", what)
 }
+
+// OnlyInCI skips a slow check of a release unless CI is set.
+func OnlyInCI(t testing.TB, why string) {
+	t.Helper()
+	if !InCI() {
+		t.Skipf("runs only when CI is set: %s", why)
+	}
+}
+
+// InCI reports whether the tests run in continuous integration, where nothing is left out to save time.
+func InCI() bool { return os.Getenv("CI") != "" }
 
 // Program returns the path of a program that the test needs.
 func Program(t testing.TB, name string) string {

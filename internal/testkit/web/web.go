@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"slices"
 	"strings"
 
 	"ambit/internal/testkit"
@@ -22,10 +23,18 @@ type Visitor struct {
 	client *http.Client
 }
 
+// transport has connections of its own. Those of the default one are closed whenever any test closes an httptest.Server.
+var transport = &http.Transport{}
+
 // NewVisitor returns one that has no cookie.
 func NewVisitor(t testkit.T, base string) Visitor {
 	jar, _ := cookiejar.New(nil) // it never fails
-	return Visitor{base, http.Header{}, t, &http.Client{Jar: jar, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+	client := &http.Client{
+		Transport:     transport,
+		Jar:           jar,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	return Visitor{Base: base, Header: http.Header{}, t: t, client: client}
 }
 
 // A Page is any answer.
@@ -72,16 +81,19 @@ func (v Visitor) Do(method, path, body string) Page {
 	defer response.Body.Close()
 	page, err := io.ReadAll(response.Body)
 	testkit.Must(v.t, err)
-	return Page{response.StatusCode, response.Header, string(page)}
+	return Page{Status: response.StatusCode, Header: response.Header, HTML: string(page)}
 }
 
 // Want stops the test unless the page has a status and holds each of the parts.
 func (p Page) Want(t testkit.T, status int, parts ...string) Page {
 	t.Helper()
-	for _, part := range append(parts, "") {
-		if _, main, _ := strings.Cut(p.Text(), "<main"); p.Status != status || !strings.Contains(p.Text(), part) {
-			t.Fatalf("want %d with %q, got %d to %q: %.3000s", status, part, p.Status, p.Location(), strings.Join(strings.Fields(cmp.Or(main, p.HTML)), " "))
-		}
+	text := p.Text()
+	isMissing := func(part string) bool { return !strings.Contains(text, part) }
+	if p.Status == status && !slices.ContainsFunc(parts, isMissing) {
+		return p
 	}
+	_, main, _ := strings.Cut(text, "<main")
+	shown := strings.Join(strings.Fields(cmp.Or(main, p.HTML)), " ")
+	t.Fatalf("want %d with %q, got %d to %q: %.3000s", status, parts, p.Status, p.Location(), shown)
 	return p
 }

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"net/http"
@@ -25,6 +26,23 @@ type Answer struct {
 type Error struct {
 	Code    int
 	Message string
+}
+
+// The error codes of JSON-RPC.
+const (
+	ParseError     = -32700
+	InvalidRequest = -32600
+	MethodNotFound = -32601
+	InvalidParams  = -32602
+	InternalError  = -32603
+)
+
+// ResourceNotFound returns the code that a generation has for a resource that does not exist.
+func ResourceNotFound(revision string) int {
+	if revision < Newer {
+		return -32002
+	}
+	return InvalidParams
 }
 
 // A Result is that of any method.
@@ -63,7 +81,8 @@ type Content struct {
 
 func parse(body []byte) Answer {
 	a := Answer{Body: string(body)}
-	_ = json.Unmarshal(body, &a) // what is not JSON-RPC has neither a result nor an error
+	message := bytes.TrimPrefix(body, []byte("event: message\ndata: ")) // a stream that ended after one event
+	_ = json.Unmarshal(message, &a) // what is not JSON-RPC has neither a result nor an error
 	return a
 }
 
@@ -83,6 +102,14 @@ func (a Answer) ToolError(t testkit.T) string {
 		t.Fatalf("want a tool error, got status %d: %s", a.Status, a.Body)
 	}
 	return a.Result.Text()
+}
+
+// WantError fails the test unless the answer is a JSON-RPC error that has the code, and holds the message.
+func WantError(t testkit.T, a Answer, code int, message string) {
+	t.Helper()
+	if a.Error == nil || a.Error.Code != code || !strings.Contains(a.Error.Message, message) {
+		t.Errorf("want error %d with %q, got status %d: %.500s", code, message, a.Status, a.Body)
+	}
 }
 
 // Keys returns the URI, or else the name, of each row.

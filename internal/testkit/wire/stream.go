@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"net/http"
 	"time"
 
 	"ambit/internal/testkit"
@@ -21,7 +20,8 @@ func newStream(r io.ReadCloser) Stream {
 		defer close(s.messages)
 		for lines := bufio.NewReader(r); ; {
 			line, err := lines.ReadBytes('\n')
-			if line = bytes.TrimPrefix(line, []byte("data: ")); bytes.HasPrefix(line, []byte("{")) {
+			line = bytes.TrimPrefix(line, []byte("data: "))
+			if bytes.HasPrefix(line, []byte("{")) {
 				s.messages <- parse(line)
 			}
 			if err != nil {
@@ -80,7 +80,7 @@ func (c Client) Listen(ctx context.Context) (s Stream) {
 		c.Pipe.write(c.T, string(c.encode(method, p)))
 		s = c.Pipe.Stream
 	} else {
-		response, err := http.DefaultClient.Do(c.Request(ctx, method, p)) //nolint:bodyclose // the stream does
+		response, err := httpClient.Do(c.Request(ctx, method, p)) //nolint:bodyclose // the stream does
 		testkit.Must(c.T, err)
 		s = newStream(response.Body)
 	}

@@ -84,6 +84,7 @@ type Params struct {
 	URI           string `json:"uri,omitempty"`
 	Name          string `json:"name,omitempty"`
 	Cursor        string `json:"cursor,omitempty"`
+	Level         string `json:"level,omitempty"`
 	Arguments     Raw    `json:"arguments,omitempty"`
 	Ref           Raw    `json:"ref,omitempty"`
 	Argument      Raw    `json:"argument,omitempty"`

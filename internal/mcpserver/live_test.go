@@ -1,4 +1,4 @@
-package server_test
+package mcpserver_test
 
 import (
 	"fmt"
@@ -14,6 +14,7 @@ import (
 	"ambit/internal/catalogue"
 	"ambit/internal/server"
 	"ambit/internal/testkit"
+	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
 )
 
@@ -34,8 +35,8 @@ func dieMidPack(w http.ResponseWriter, r *http.Request, next http.Handler) {
 func TestSwapsUnderConstantReadsFailNothingAndMixNothing(t *testing.T) {
 	t.Parallel()
 	const skills = 8
-	edition := func(n int) files {
-		f := files{}
+	edition := func(n int) testkit.Files {
+		f := testkit.Files{}
 		for i := range skills {
 			f[fmt.Sprintf("p%d/skills/s/SKILL.md", i)] = fmt.Sprintf("---\nname: s\ndescription: edition %d\n---\n", n)
 		}
@@ -46,9 +47,9 @@ func TestSwapsUnderConstantReadsFailNothingAndMixNothing(t *testing.T) {
 		entries = append(entries, fmt.Sprintf(`{"name": "p%d", "source": "./p%d"}`, i, i))
 	}
 	git := testkit.NewGitServer(t, t.TempDir())
-	git.Commit("repo", files{".claude-plugin/marketplace.json": `{"plugins": [` + strings.Join(entries, ",") + `]}`})
+	git.Commit("repo", testkit.Files{".claude-plugin/marketplace.json": `{"plugins": [` + strings.Join(entries, ",") + `]}`})
 	git.Commit("repo", edition(0))
-	s := start(t, catalogue.Options{Sources: []string{"lib=" + git.URL + "/repo"}}, server.Options{Auth: server.AuthOff})
+	s := serverkit.Start(t, catalogue.Options{Sources: []string{"lib=" + git.URL + "/repo"}}, server.Options{Auth: server.AuthOff})
 
 	editions := func(a wire.Answer) []string { return regexp.MustCompile(`edition \d+`).FindAllString(a.Body, -1) }
 	var readers sync.WaitGroup
@@ -58,7 +59,7 @@ func TestSwapsUnderConstantReadsFailNothingAndMixNothing(t *testing.T) {
 	defer stop.Store(true)
 	for _, revision := range []string{wire.Older, wire.Newer} {
 		readers.Go(func() {
-			for c := s.client(t, revision, ""); !stop.Load(); reads.Add(1) {
+			for c := s.Client(t, revision, ""); !stop.Load(); reads.Add(1) {
 				for _, list := range []string{"resources/list", "skills/list"} {
 					if a := c.Call(list, wire.Params{}); len(editions(a)) != skills || len(slices.Compact(editions(a))) != 1 {
 						t.Errorf("%s: %s", list, a.Body)
@@ -71,14 +72,15 @@ func TestSwapsUnderConstantReadsFailNothingAndMixNothing(t *testing.T) {
 		})
 	}
 
-	c := s.client(t, wire.Newer, "")
+	c := s.Client(t, wire.Newer, "")
 	wantAfterReindex := func(status string, n int) {
 		t.Helper()
-		testkit.Contains(t, s.do(t, "POST", "/reindex").Body, `"status": "`+status+`"`)
+		testkit.Contains(t, s.Do(t, "POST", "/reindex").Body, `"status": "`+status+`"`)
 		testkit.Equal(t, editions(c.Read("skill://lib/p7/s/SKILL.md")), []string{fmt.Sprint("edition ", n)})
 	}
 	for n := 1; n <= 200; n++ {
-		if git.Commit("repo", edition(n)); n%20 == 0 {
+		git.Commit("repo", edition(n))
+		if n%20 == 0 {
 			git.Use(dieMidPack)
 			wantAfterReindex("stale", n-1)
 			git.Use(nil)
@@ -100,24 +102,25 @@ func TestSwapsUnderConstantReadsFailNothingAndMixNothing(t *testing.T) {
 }
 
 func TestOnlyClientsWhoseSliceChangedAreTold(t *testing.T) {
+	t.Parallel()
 	const resources, prompts = "notifications/resources/list_changed", "notifications/prompts/list_changed"
-	s := serve(t, sample())
-	older := s.stdio(t, wire.Older, "library=n8n")
+	s := serverkit.Serve(t, serverkit.Sample())
+	older := s.Stdio(t, wire.Older, "library=n8n")
 	testkit.Contains(t, string(older.Connect().OK(t).Capabilities), `"listChanged":true`)
 	older.Call("ping", wire.Params{}).OK(t) // so the server has handled notifications/initialized
 	streams := []wire.Stream{
-		older.Pipe.Stream, s.stdio(t, wire.Newer, "library=n8n").Listen(t.Context()), s.client(t, wire.Newer, "library=n8n").Listen(t.Context()),
+		older.Pipe.Stream, s.Stdio(t, wire.Newer, "library=n8n").Listen(t.Context()), s.Client(t, wire.Newer, "library=n8n").Listen(t.Context()),
 	}
 	for _, step := range []struct {
-		outside, inside files
+		outside, inside testkit.Files
 		want            string
 	}{
-		{files{"boards/skills/new/SKILL.md": skill("new", "")}, files{"rota/commands/new.md": "New"}, prompts},
-		{files{"boards/commands/new.md": "New"}, files{"rota/skills/new/SKILL.md": skill("new", "")}, resources},
-		{files{"rota/README.md": "Not served"}, files{"rota/commands/p.md": "Edited"}, prompts},
+		{testkit.Files{"boards/skills/new/SKILL.md": testkit.Skill("new", "")}, testkit.Files{"rota/commands/new.md": "New"}, prompts},
+		{testkit.Files{"boards/commands/new.md": "New"}, testkit.Files{"rota/skills/new/SKILL.md": testkit.Skill("new", "")}, resources},
+		{testkit.Files{"rota/README.md": "Not served"}, testkit.Files{"rota/commands/p.md": "Edited"}, prompts},
 	} {
-		s.change(t, step.outside)
-		s.change(t, step.inside)
+		s.Change(t, step.outside)
+		s.Change(t, step.inside)
 		for _, stream := range streams {
 			testkit.Equal(t, stream.Next(t).Method, step.want)
 		}
@@ -125,7 +128,8 @@ func TestOnlyClientsWhoseSliceChangedAreTold(t *testing.T) {
 }
 
 func TestOlderHTTPClientsAreNotPromisedNotifications(t *testing.T) {
-	if capabilities := serve(t, sample()).client(t, wire.Older, "").Connect().OK(t).Capabilities; strings.Contains(string(capabilities), "listChanged") {
+	t.Parallel()
+	if capabilities := serverkit.Serve(t, serverkit.Sample()).Client(t, wire.Older, "").Connect().OK(t).Capabilities; strings.Contains(string(capabilities), "listChanged") {
 		t.Errorf("%s", capabilities)
 	}
 }

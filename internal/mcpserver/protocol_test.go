@@ -1,25 +1,25 @@
-package server_test
+package mcpserver_test
 
 import (
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ambit/internal/mcpserver"
-	"ambit/internal/server"
 	"ambit/internal/testkit"
+	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
 )
 
 func TestGoClientWorksInEveryRevision(t *testing.T) {
-	s := serve(t, sample())
+	t.Parallel()
+	s := serverkit.Serve(t, serverkit.Sample())
 	for _, revision := range []string{wire.Newer, wire.Older, "2025-06-18", "2025-03-26"} {
 		t.Run(revision, func(t *testing.T) {
 			ctx := t.Context()
-			session := connect(t, s.url+"/mcp?library=penpot", revision, nil)
+			session := connect(t, s.URL+"/mcp?library=penpot", revision, nil)
 			testkit.Equal(t, session.InitializeResult().ProtocolVersion, revision)
 			testkit.Contains(t, session.InitializeResult().Instructions, "penpot (1 skill)")
 
@@ -40,7 +40,7 @@ func TestGoClientWorksInEveryRevision(t *testing.T) {
 			testkit.Contains(t, found.Content[0].(*mcp.TextContent).Text, uris[2])
 
 			_, err = mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).
-				Connect(ctx, &mcp.StreamableClientTransport{Endpoint: s.url + "/mcp?library=x"}, &mcp.ClientSessionOptions{ProtocolVersion: revision})
+				Connect(ctx, &mcp.StreamableClientTransport{Endpoint: s.URL + "/mcp?library=x"}, &mcp.ClientSessionOptions{ProtocolVersion: revision})
 			if err == nil || !strings.Contains(err.Error(), "there is no such library") {
 				t.Errorf("connecting with a wrong scope: %v", err)
 			}
@@ -58,23 +58,33 @@ func connect(t testing.TB, endpoint, revision string, client *http.Client) *mcp.
 }
 
 func TestResultsAreCompleteAndNeverShared(t *testing.T) {
-	c := serve(t, sample()).client(t, wire.Newer, "")
+	t.Parallel()
+	c := serverkit.Serve(t, serverkit.Sample()).Client(t, wire.Newer, "")
 	cacheable := 0
-	for _, a := range append(everyRequest(c), c.Connect()) {
-		r := a.OK(t)
-		if r.ResultType != "complete" || r.TTLMs != nil && (*r.TTLMs != 0 || r.CacheScope != "private") {
-			t.Errorf("%.300s", a.Body)
+	for _, request := range serverkit.EveryRequest(t, wire.Newer) {
+		if request.Method == serverkit.Listen {
+			continue
 		}
-		if r.TTLMs != nil {
-			cacheable++
+		a := c.Call(request.Method, request.Params)
+		r := a.OK(t)
+		if r.ResultType != "complete" {
+			t.Errorf("%s is not complete: %.300s", request.Method, a.Body)
+		}
+		if r.TTLMs == nil {
+			continue
+		}
+		cacheable++
+		if *r.TTLMs != 0 || r.CacheScope != "private" {
+			t.Errorf("%s may be cached or shared: %.300s", request.Method, a.Body)
 		}
 	}
 	testkit.Equal(t, cacheable, 9) // all but two tool calls, a prompt and a completion
 }
 
 func TestBadRequestGetsAnErrorAndTheServerGoesOn(t *testing.T) {
-	s := serve(t, sample())
-	for name, c := range map[string]wire.Client{"HTTP": s.client(t, wire.Older, ""), "stdio": s.stdio(t, wire.Older, "")} {
+	t.Parallel()
+	s := serverkit.Serve(t, serverkit.Sample())
+	for name, c := range map[string]wire.Client{"HTTP": s.Client(t, wire.Older, ""), "stdio": s.Stdio(t, wire.Older, "")} {
 		t.Run(name, func(t *testing.T) {
 			c.T = t
 			c.Connect().OK(t)
@@ -83,57 +93,33 @@ func TestBadRequestGetsAnErrorAndTheServerGoesOn(t *testing.T) {
 				message string
 				code    int
 			}{
-				{`{"jsonrpc": `, parseError},
-				{"\xff\xfe", parseError},
-				{strings.Repeat("[", 100_000), parseError},
-				{`"text"`, invalidRequest},
-				{`[]`, invalidRequest},
-				{`{"id": 1, "method": "ping"}`, invalidRequest},
-				{start + `"no/such"}`, methodNotFound},
-				{start + `"resources/read", "params": {"uri": 7}}`, invalidParams},
-				{start + `"resources/list", "params": {"cursor": "made-up"}}`, invalidParams},
-				{start + `"skills/get"}`, invalidParams},
-				{start + `"completion/complete", "params": {}}`, invalidParams},
-				{start + `"tools/call", "params": {"name": "no_such"}}`, invalidParams},
-				{start + `"ping", "params": {"x": "` + strings.Repeat("x", mcpserver.MaxMailRequestSize) + `"}}`, invalidRequest},
+				{`{"jsonrpc": `, wire.ParseError},
+				{"\xff\xfe", wire.ParseError},
+				{strings.Repeat("[", 100_000), wire.ParseError},
+				{`"text"`, wire.InvalidRequest},
+				{`[]`, wire.InvalidRequest},
+				{`{"id": 1, "method": "ping"}`, wire.InvalidRequest},
+				{start + `"no/such"}`, wire.MethodNotFound},
+				{start + `"resources/read", "params": {"uri": 7}}`, wire.InvalidParams},
+				{start + `"resources/list", "params": {"cursor": "made-up"}}`, wire.InvalidParams},
+				{start + `"skills/get"}`, wire.InvalidParams},
+				{start + `"completion/complete", "params": {}}`, wire.InvalidParams},
+				{start + `"tools/call", "params": {"name": "no_such"}}`, wire.InvalidParams},
+				{start + `"ping", "params": {"x": "` + strings.Repeat("x", mcpserver.MaxMailRequestSize) + `"}}`, wire.InvalidRequest},
 			} {
-				wantError(t, c.Send(row.message), row.code, "")
+				wire.WantError(t, c.Send(row.message), row.code, "")
 				c.Call("ping", wire.Params{}).OK(t)
 			}
 		})
 	}
 }
 
-func TestOtherSitesPagesAreKeptOut(t *testing.T) {
-	s := serveWith(t, sample(), server.Options{Auth: server.AuthOff, PublicURL: &url.URL{Scheme: "https", Host: "ambit.example"}})
-	for _, row := range []struct {
-		host, origin string
-		status       int
-	}{
-		{"", "", http.StatusOK},
-		{"", s.url, http.StatusOK},
-		{"localhost:8000", "", http.StatusOK},
-		{"ambit.example", "https://ambit.example", http.StatusOK},
-		{"", "https://other.example", http.StatusForbidden},
-		{"", "http://127.0.0.1:1", http.StatusForbidden},
-		{"", "null", http.StatusForbidden},
-		{"ambit.example", "http://ambit.example", http.StatusForbidden},
-		{"rebound.example", "", http.StatusForbidden},
-		{"rebound.example", "http://rebound.example", http.StatusForbidden},
-	} {
-		mcpStatus := s.client(t, wire.Newer, "").With("Host", row.host).With("Origin", row.origin).Connect().Status
-		healthStatus := s.do(t, "GET", "/health", "Host", row.host, "Origin", row.origin).Status
-		if mcpStatus != row.status || healthStatus != row.status {
-			t.Errorf("%+v: got %d and %d", row, mcpStatus, healthStatus)
-		}
-	}
-}
-
 func TestEmptyAndBinaryFilesReadBack(t *testing.T) {
+	t.Parallel()
 	const binary = "\x89PNG\r\n\x1a\n\x00\xff"
-	s := serve(t, files{"a/SKILL.md": skill("a", ""), "a/empty.md": "", "a/a logo.png": binary})
+	s := serverkit.Serve(t, testkit.Files{"a/SKILL.md": testkit.Skill("a", ""), "a/empty.md": "", "a/a logo.png": binary})
 	wire.InBothGenerations(t, func(t *testing.T, revision string) {
-		c := s.client(t, revision, "")
+		c := s.Client(t, revision, "")
 		testkit.Equal(t, c.Read("skill://lib/a/empty.md").OK(t).Contents, []wire.Content{{MIMEType: "text/markdown", Text: new("")}})
 		testkit.Equal(t, c.Read("skill://lib/a/a%20logo.png").OK(t).Contents, []wire.Content{{MIMEType: "image/png", Blob: []byte(binary)}})
 		testkit.Equal(t, c.Tool("read_resource", `{"uri": "skill://lib/a/a%20logo.png"}`).OK(t).Content,
@@ -142,13 +128,14 @@ func TestEmptyAndBinaryFilesReadBack(t *testing.T) {
 }
 
 func TestPromptsRenderInEachDialect(t *testing.T) {
-	s := serve(t, files{
+	t.Parallel()
+	s := serverkit.Serve(t, testkit.Files{
 		"prompts/declared.md":               "---\narguments: [{name: who, required: true}, {name: how, default: kindly}]\n---\nGreet {{ who }} {{how}}",
 		"commands/command.md":               "Fix $ARGUMENTS for $1.50",
 		".github/prompts/copilot.prompt.md": "Open ${input:file:a path}",
 	})
 	wire.InBothGenerations(t, func(t *testing.T, revision string) {
-		c := s.client(t, revision, "")
+		c := s.Client(t, revision, "")
 		for _, row := range []struct{ name, arguments, text string }{
 			{"lib_declared", `{"who": "{{ how }}"}`, "Greet {{ how }} kindly"},
 			{"lib_command", `{"arguments": "the bug"}`, "Fix the bug for $1.50"},
@@ -157,17 +144,18 @@ func TestPromptsRenderInEachDialect(t *testing.T) {
 			testkit.Equal(t, c.Call("prompts/get", wire.Params{Name: row.name, Arguments: wire.Raw(row.arguments)}).OK(t).Text(), row.text)
 			testkit.Equal(t, c.Tool("get_prompt", wire.Raw(`{"name": "`+row.name+`", "arguments": `+row.arguments+`}`)).OK(t).Text(), row.text)
 		}
-		wantError(t, c.Call("prompts/get", wire.Params{Name: "lib_declared"}), invalidParams, "who")
+		wire.WantError(t, c.Call("prompts/get", wire.Params{Name: "lib_declared"}), wire.InvalidParams, "who")
 	})
 }
 
 func TestTemplateIsCompleted(t *testing.T) {
-	s := serve(t, sample())
+	t.Parallel()
+	s := serverkit.Serve(t, serverkit.Sample())
 	wire.InBothGenerations(t, func(t *testing.T, revision string) {
-		c := s.client(t, revision, "tags=oncall")
-		testkit.Equal(t, complete(c, "library", "", "").OK(t).Completion.Values, []string{"grafana", "n8n"})
-		testkit.Equal(t, complete(c, "library", "n", "").OK(t).Completion.Values, []string{"n8n"})
-		testkit.Equal(t, complete(c, "path", "", "n8n").OK(t).Completion.Values, []string{"_index.md", "_files.md", "rota/s/SKILL.md", "rota/shared/f.md"})
-		testkit.Equal(t, complete(c, "path", "", "penpot").OK(t).Completion.Values, nil)
+		c := s.Client(t, revision, "tags=oncall")
+		testkit.Equal(t, serverkit.Complete(c, "library", "", "").OK(t).Completion.Values, []string{"grafana", "n8n"})
+		testkit.Equal(t, serverkit.Complete(c, "library", "n", "").OK(t).Completion.Values, []string{"n8n"})
+		testkit.Equal(t, serverkit.Complete(c, "path", "", "n8n").OK(t).Completion.Values, []string{"_index.md", "_files.md", "rota/s/SKILL.md", "rota/shared/f.md"})
+		testkit.Equal(t, serverkit.Complete(c, "path", "", "penpot").OK(t).Completion.Values, nil)
 	})
 }

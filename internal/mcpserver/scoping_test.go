@@ -1,4 +1,4 @@
-package server_test
+package mcpserver_test
 
 import (
 	"fmt"
@@ -7,72 +7,32 @@ import (
 	"testing"
 
 	"ambit/internal/testkit"
+	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
 )
 
-// sample is a catalogue in which each plugin has one skill, one prompt and one library-level file.
-func sample() files {
-	f := files{"ambit.yaml": `
-plugins:
-- {name: lgtm, source: ./lgtm, category: Observability, tags: [LGTM], files: ["shared/**"]}
-- {name: paging, source: ./paging, category: observability, tags: [oncall], keywords: [runbooks], files: ["shared/**"]}
-- {name: rota, source: ./rota, category: automation, tags: [oncall], files: ["shared/**"]}
-- {name: flows, source: ./flows, category: automation, files: ["shared/**"]}
-- {name: boards, source: ./boards, category: design, files: ["shared/**"]}
-libraries:
-- {name: grafana, plugins: [lgtm, paging]}
-- {name: n8n, plugins: [flows, rota]}
-- {name: penpot, plugins: [boards]}
-`}
-	for _, plugin := range []string{"lgtm", "paging", "rota", "flows", "boards"} {
-		f[plugin+"/skills/s/SKILL.md"] = "---\nname: s\ndescription: A guide to " + plugin + "\n---\nThe steps of " + plugin
-		f[plugin+"/commands/p.md"] = "The prompt of " + plugin
-		f[plugin+"/shared/f.md"] = "The file of " + plugin
+// wantRefusal checks that every method is refused for the client's scope.
+func wantRefusal(t *testing.T, c wire.Client, message string) {
+	t.Helper()
+	for _, r := range serverkit.EveryRequest(t, c.Revision) {
+		testkit.Equal(t, c.Call(r.Method, r.Params).Error, &wire.Error{Code: wire.InvalidParams, Message: message})
 	}
-	return f
 }
 
-const everyPlugin = "grafana/lgtm grafana/paging n8n/flows n8n/rota penpot/boards"
-
-// wantPlugins checks every way to the catalogue of [sample].
-func wantPlugins(t *testing.T, c wire.Client, plugins string) {
-	t.Helper()
-	instructions := c.Connect().OK(t).Instructions
-	var skills, prompts []string
-	for plugin := range strings.FieldsSeq(plugins) {
-		skills, prompts = append(skills, "skill://"+plugin+"/s/SKILL.md"), append(prompts, strings.Replace(plugin, "/", "_", 1)+"_p")
+// skillsOf lists a client's skills, without the scheme and the file name.
+func skillsOf(c wire.Client) (addresses []string) {
+	c.T.Helper()
+	for _, uri := range c.List("skills/list") {
+		addresses = append(addresses, strings.TrimSuffix(strings.TrimPrefix(uri, "skill://"), "/SKILL.md"))
 	}
-	testkit.Equal(t, c.List("skills/list"), skills)
-	testkit.Equal(t, c.List("prompts/list"), prompts)
-	testkit.Equal(t, wire.Structured[wire.Result](t, c.Tool("search_skills", `{"query": "guide"}`)).Keys(), skills)
-	resources := strings.Join(c.List("resources/list"), " ")
-	for plugin := range strings.FieldsSeq(everyPlugin) {
-		library, _, _ := strings.Cut(plugin, "/")
-		base, in := "skill://"+plugin, strings.Contains(plugins, plugin)
-		for way, reached := range map[string]bool{
-			"resources/list": strings.Contains(resources, base),
-			"skill":          c.Read(base+"/s/SKILL.md").Error == nil,
-			"manifest":       c.Read(base+"/s/_manifest").Error == nil,
-			"index":          c.Read(base+"/_index.md").Error == nil,
-			"file":           c.Read(base+"/shared/f.md").Error == nil,
-			"skills/get":     c.Call("skills/get", wire.Params{URI: base + "/s/SKILL.md"}).Error == nil,
-			"directory":      c.Call("resources/directory/read", wire.Params{URI: base + "/s"}).Error == nil,
-			"prompts/get":    c.Call("prompts/get", wire.Params{Name: strings.Replace(plugin, "/", "_", 1) + "_p"}).Error == nil,
-		} {
-			if reached != in {
-				t.Errorf("%s of %s: reached is %v", way, plugin, reached)
-			}
-		}
-		if named := strings.Contains(instructions, library); named != strings.Contains(plugins, library) {
-			t.Errorf("%s is named in the instructions: %v", library, named)
-		}
-	}
+	return addresses
 }
 
 func TestSelectorsAdmitTheirPlugins(t *testing.T) {
-	s := serve(t, sample())
+	t.Parallel()
+	s := serverkit.Serve(t, serverkit.Sample())
 	for _, row := range []struct{ scope, plugins string }{
-		{"", everyPlugin},
+		{"", serverkit.EveryPlugin},
 		{"library=grafana", "grafana/lgtm grafana/paging"},
 		{"categories=automation", "n8n/flows n8n/rota"},
 		{"categories=OBSERVABILITY", "grafana/lgtm grafana/paging"},
@@ -92,15 +52,16 @@ func TestSelectorsAdmitTheirPlugins(t *testing.T) {
 	} {
 		t.Run(row.scope, func(t *testing.T) {
 			wire.InBothGenerations(t, func(t *testing.T, revision string) {
-				wantPlugins(t, s.client(t, revision, row.scope), row.plugins)
-				wantPlugins(t, s.stdio(t, revision, row.scope), row.plugins)
+				serverkit.WantPlugins(t, s.Client(t, revision, row.scope), row.plugins)
+				serverkit.WantPlugins(t, s.Stdio(t, revision, row.scope), row.plugins)
 			})
 		})
 	}
 }
 
 func TestHeaderBeatsTheURLSelectorBySelector(t *testing.T) {
-	s := serve(t, sample())
+	t.Parallel()
+	s := serverkit.Serve(t, serverkit.Sample())
 	for _, row := range []struct {
 		header         http.Header
 		query, plugins string
@@ -116,51 +77,17 @@ func TestHeaderBeatsTheURLSelectorBySelector(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(row.header, row.query), func(t *testing.T) {
 			wire.InBothGenerations(t, func(t *testing.T, revision string) {
-				c := s.client(t, revision, row.query)
+				c := s.Client(t, revision, row.query)
 				c.Header = row.header
-				wantPlugins(t, c, row.plugins)
+				serverkit.WantPlugins(t, c, row.plugins)
 			})
 		})
 	}
 }
 
-// everyRequest sends each method that the server has, other than the first.
-func everyRequest(c wire.Client) []wire.Answer {
-	const uri = "skill://penpot/boards/s/SKILL.md"
-	answers := []wire.Answer{
-		c.Read(uri), c.Tool("list_resources", "{}"), c.Tool("search_skills", `{"query": "guide"}`),
-		c.Call("prompts/get", wire.Params{Name: "penpot_boards_p"}),
-		c.Call("skills/get", wire.Params{URI: uri}),
-		c.Call("resources/directory/read", wire.Params{URI: "skill://penpot/boards/s"}),
-		complete(c, "library", "", ""),
-	}
-	for _, list := range []string{"resources/list", "resources/templates/list", "prompts/list", "tools/list", "skills/list"} {
-		answers = append(answers, c.Call(list, wire.Params{}))
-	}
-	return answers
-}
-
-func complete(c wire.Client, argument, value, library string) wire.Answer {
-	return c.Call("completion/complete", wire.Params{
-		Ref:      `{"type": "ref/resource", "uri": "skill://{library}/{+path}"}`,
-		Argument: wire.Raw(fmt.Sprintf(`{"name": %q, "value": %q}`, argument, value)),
-		Context:  wire.Raw(fmt.Sprintf(`{"arguments": {"library": %q}}`, library)),
-	})
-}
-
-func wantRefusal(t *testing.T, c wire.Client, message string) {
-	t.Helper()
-	answers := append(everyRequest(c), c.Connect())
-	if c.Revision == wire.Newer {
-		answers = append(answers, c.Call("subscriptions/listen", wire.Params{Notifications: `{"resourcesListChanged": true}`}))
-	}
-	for _, a := range answers {
-		testkit.Equal(t, a.Error, &wire.Error{Code: invalidParams, Message: message})
-	}
-}
-
 func TestScopeThatNamesNothingIsRefusedOnEveryRequest(t *testing.T) {
-	s := serve(t, sample())
+	t.Parallel()
+	s := serverkit.Serve(t, serverkit.Sample())
 	const (
 		folder    = "A scope names a library, not a folder: use ?categories= or ?tags= to narrow inside it."
 		noTags    = "The scope sets tags to nothing: give it a value, or leave it out."
@@ -197,86 +124,93 @@ func TestScopeThatNamesNothingIsRefusedOnEveryRequest(t *testing.T) {
 	} {
 		t.Run(row.scope, func(t *testing.T) {
 			wire.InBothGenerations(t, func(t *testing.T, revision string) {
-				wantRefusal(t, s.client(t, revision, row.scope), row.message)
+				wantRefusal(t, s.Client(t, revision, row.scope), row.message)
 
-				inHeaders := s.client(t, revision, "")
+				inHeaders := s.Client(t, revision, "")
 				for pair := range strings.SplitSeq(row.scope, "&") {
 					name, value, _ := strings.Cut(pair, "=")
 					inHeaders = inHeaders.With("X-Skill-"+name, strings.ReplaceAll(value, "%20", " "))
 				}
 				wantRefusal(t, inHeaders, row.message)
-				wantError(t, s.stdio(t, revision, row.scope).Connect(), invalidParams, row.message)
+				wire.WantError(t, s.Stdio(t, revision, row.scope).Connect(), wire.InvalidParams, row.message)
 			})
 		})
 	}
 }
 
 func TestTypoCannotLookPastAPin(t *testing.T) {
-	s := serve(t, sample())
+	t.Parallel()
+	s := serverkit.Serve(t, serverkit.Sample())
 	wire.InBothGenerations(t, func(t *testing.T, revision string) {
-		wantRefusal(t, s.client(t, revision, "tags=lgtm").With("X-Skill-Library", "n8n"),
+		wantRefusal(t, s.Client(t, revision, "tags=lgtm").With("X-Skill-Library", "n8n"),
 			"The scope names tag 'lgtm', which nothing carries. The tags are: oncall.")
-		wantRefusal(t, s.client(t, revision, "categories=x").With("X-Skill-Library", "penpot"),
+		wantRefusal(t, s.Client(t, revision, "categories=x").With("X-Skill-Library", "penpot"),
 			"The scope names category 'x', which no plugin declares. The categories are: design.")
-		wantRefusal(t, s.client(t, revision, "library=penpot").With("X-Skill-Tags", "oncall"),
+		wantRefusal(t, s.Client(t, revision, "library=penpot").With("X-Skill-Tags", "oncall"),
 			"The scope names library 'penpot', and there is no such library. The libraries are: grafana, n8n.")
 	})
 }
 
 func TestQueryThatDoesNotParseIsRefused(t *testing.T) {
-	s := serve(t, sample())
+	t.Parallel()
+	s := serverkit.Serve(t, serverkit.Sample())
 	wire.InBothGenerations(t, func(t *testing.T, revision string) {
 		for _, query := range []string{"library=n8n;tags=oncall", "library=%zz"} {
-			wantError(t, s.client(t, revision, query).Call("skills/list", wire.Params{}), invalidParams, "The scope in the URL cannot be read")
+			wire.WantError(t, s.Client(t, revision, query).Call("skills/list", wire.Params{}), wire.InvalidParams, "The scope in the URL cannot be read")
 		}
 	})
 }
 
 func TestLongListOfNamesIsCutToTheNearest(t *testing.T) {
+	t.Parallel()
 	var tags []string
 	for i := range 60 {
 		tags = append(tags, fmt.Sprintf("filler%02d", i))
 	}
-	s := serve(t, files{"a/SKILL.md": skill("a", ""), "ambit.yaml": `
+	s := serverkit.Serve(t, testkit.Files{"a/SKILL.md": testkit.Skill("a", ""), "ambit.yaml": `
 plugins: [{name: a, source: ./a, tags: [zebra, ` + strings.Join(tags, ", ") + `]}]
 libraries: [{name: lib, plugins: [a]}]`})
 	wire.InBothGenerations(t, func(t *testing.T, revision string) {
-		wantError(t, s.client(t, revision, "tags=zebr").Connect(), invalidParams, "filler48, zebra, and 11 more.")
+		wire.WantError(t, s.Client(t, revision, "tags=zebr").Connect(), wire.InvalidParams, "filler48, zebra, and 11 more.")
 	})
 }
 
 func TestScopeIsRefusedForWhatItNamesNotForWhatIsServed(t *testing.T) {
-	f := sample()
+	t.Parallel()
+	f := serverkit.Sample()
 	f["empty/README.md"] = "Nothing yet"
 	f["ambit.yaml"] = strings.Replace(f["ambit.yaml"], "libraries:", `- {name: lost, source: ./lost, tags: [lost]}
 libraries:
 - {name: down, plugins: [lost]}
 - {name: empty, source: ./empty}
 - {name: never-loaded, source: ./never-loaded}`, 1)
-	s := serve(t, f)
+	s := serverkit.Serve(t, f)
 	wire.InBothGenerations(t, func(t *testing.T, revision string) {
 		for _, scope := range []string{"library=down", "library=empty", "library=never-loaded", "library=down&tags=lost", "tags=unknown"} {
-			c := s.client(t, revision, scope)
+			c := s.Client(t, revision, scope)
 			c.Connect().OK(t)
 			testkit.Equal(t, c.List("resources/list"), nil)
 		}
-		wantError(t, s.client(t, revision, "library=n8n&tags=unknown").Connect(), invalidParams, "which nothing carries")
+		wire.WantError(t, s.Client(t, revision, "library=n8n&tags=unknown").Connect(), wire.InvalidParams, "which nothing carries")
 	})
-	testkit.Contains(t, s.do(t, "GET", "/health?library=n8n", "X-Skill-Library", "n8n").Body, `"grafana"`, `"degraded"`, "cannot open the folder")
+	testkit.Contains(t, s.Do(t, "GET", "/health?library=n8n", "X-Skill-Library", "n8n").Body, `"grafana"`, `"degraded"`, "cannot open the folder")
 }
 
 func TestAddressOutsideTheScopeFailsAsOneThatNeverExisted(t *testing.T) {
-	whole, f := serve(t, sample()), sample()
+	t.Parallel()
+	whole := serverkit.Serve(t, serverkit.Sample())
+	f := serverkit.Sample()
 	f["ambit.yaml"] = "plugins: [{name: rota, source: ./rota, tags: [oncall]}]\nlibraries: [{name: n8n, plugins: [rota]}]"
-	alone := serve(t, f)
+	alone := serverkit.Serve(t, f)
 	wire.InBothGenerations(t, func(t *testing.T, revision string) {
-		c, other := whole.client(t, revision, "library=n8n&tags=oncall"), alone.client(t, revision, "")
+		c := whole.Client(t, revision, "library=n8n&tags=oncall")
+		other := alone.Client(t, revision, "")
 		for _, uri := range []string{
 			"skill://n8n/flows/s/SKILL.md", "skill://grafana/_index.md", "skill://n8n/rota/../flows/s/SKILL.md",
 			"skill://n8n/rota/%2e%2e/flows/s/SKILL.md", "skill://n8n/../grafana/lgtm/s/SKILL.md", "skill://n8n/rota%2F..%2Fflows/s/SKILL.md",
 		} {
 			a := c.Read(uri)
-			wantError(t, a, map[string]int{wire.Older: -32002, wire.Newer: invalidParams}[revision], "Resource not found")
+			wire.WantError(t, a, wire.ResourceNotFound(revision), "Resource not found")
 			testkit.Equal(t, a.Body, other.Read(uri).Body)
 		}
 		for _, uri := range []string{"skill://n8n/flows/../rota/./s/SKILL.md", "skill://n8n/%72ota/s/SKILL.md"} {
@@ -286,18 +220,20 @@ func TestAddressOutsideTheScopeFailsAsOneThatNeverExisted(t *testing.T) {
 }
 
 func TestLibraryBuiltWithASelectorIsASavedQuery(t *testing.T) {
-	f := sample()
+	t.Parallel()
+	f := serverkit.Sample()
 	f["ambit.yaml"] += `- {name: oncall, pluginSelector: {tags: ["oncall,runbooks", lgtm]}}`
-	s := serve(t, f)
+	s := serverkit.Serve(t, f)
 	wire.InBothGenerations(t, func(t *testing.T, revision string) {
-		testkit.Equal(t, skillsOf(s.client(t, revision, "library=oncall")), []string{"oncall/lgtm/s", "oncall/paging/s"})
+		testkit.Equal(t, skillsOf(s.Client(t, revision, "library=oncall")), []string{"oncall/lgtm/s", "oncall/paging/s"})
 	})
 }
 
 func TestNoArgumentWidensAScope(t *testing.T) {
-	s := serve(t, sample())
+	t.Parallel()
+	s := serverkit.Serve(t, serverkit.Sample())
 	wire.InBothGenerations(t, func(t *testing.T, revision string) {
-		c := s.client(t, revision, "library=penpot")
+		c := s.Client(t, revision, "library=penpot")
 		for _, tool := range c.Call("tools/list", wire.Params{}).OK(t).Tools {
 			for _, selector := range []string{`"library"`, `"categor`, `"tag`} {
 				if strings.Contains(string(tool.InputSchema), selector) {

@@ -1,4 +1,4 @@
-package server_test
+package tool_test
 
 import (
 	"bytes"
@@ -18,13 +18,14 @@ import (
 	"ambit/internal/store"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/mailkit"
+	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
 )
 
 // download follows an attachment through its parts.
 func download(c wire.Client, id string) (content []byte, text string) {
 	for offset := 0; ; {
-		result := c.Tool("getAttachment", arguments(`{"attachmentId": %q, "offset": %d}`, id, offset)).OK(c.T)
+		result := c.Tool("getAttachment", wire.Rawf(`{"attachmentId": %q, "offset": %d}`, id, offset)).OK(c.T)
 		if len(result.Content) > 1 {
 			return result.Content[1].Data, "an image"
 		}
@@ -40,19 +41,24 @@ func download(c wire.Client, id string) (content []byte, text string) {
 		if part.Base64 == nil {
 			part.Base64 = []byte(part.Text)
 		}
-		if content, text, offset = append(content, part.Base64...), text+part.Text, part.NextOffset; offset == 0 {
+		content = append(content, part.Base64...)
+		text = text + part.Text
+		offset = part.NextOffset
+		if offset == 0 {
 			return content, text
 		}
 	}
 }
 
 func TestRealMessagesReadBack(t *testing.T) {
-	dir, imap := testkit.RealMail(t), mailkit.StartDovecot(t, "")
+	t.Parallel()
+	dir := testkit.RealMail(t)
+	imap := mailkit.StartDovecot(t, "")
 	digests, err := os.ReadFile("testdata/mail_digests.txt")
 	testkit.Must(t, err)
 	lines := regexp.MustCompile(`(?m)^[^#].*`).FindAllString(string(digests), -1)
 	testkit.Equal(t, len(lines), 75)
-	other := imap.SignIn(t, help)
+	other := imap.SignIn(t, mailkit.Help)
 	for i, line := range lines {
 		raw, err := os.ReadFile(filepath.Join(dir, strings.Fields(line)[0]))
 		testkit.Must(t, err)
@@ -62,11 +68,12 @@ func TestRealMessagesReadBack(t *testing.T) {
 	address := regexp.MustCompile(`<([^<>]*)>|^([^<>,]*@[^<>,]*)$|^([^<>, ]*),`)
 
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
-		s := serveTeam(t, database, server.Options{})
-		s.connect(imap.Server, "support", help)
-		c, got := s.client(t, wire.Newer, "").WithKey(s.key(owner, "key", "all", "")), make([]string, len(lines))
-		for _, summary := range wire.Structured[listing](t, c.Tool("listThreads", `{"query": "in:anywhere", "limit": 100}`)).Threads {
-			for _, m := range wire.Structured[mail.Thread](t, c.Tool("getThread", arguments(`{"threadId": %q}`, summary.ID))).Messages {
+		s := serverkit.ServeTeam(t, database, server.Options{})
+		s.Connect(imap.Server, "support", mailkit.Help)
+		c := s.Using(s.Key(serverkit.Owner, "key", "all", ""))
+		got := make([]string, len(lines))
+		for _, summary := range wire.Structured[serverkit.Listing](t, c.Tool("listThreads", `{"query": "in:anywhere", "limit": 100}`)).Threads {
+			for _, m := range serverkit.GetThread(c, summary.ID).Messages {
 				read := digest(m.Subject) + digest(strings.Join(address.FindStringSubmatch(m.From)[1:], "")) + digest(strings.Join(strings.Fields(m.Text), ""))
 				for _, a := range m.Attachments {
 					content, _ := download(c, a.ID)
@@ -86,10 +93,11 @@ func TestRealMessagesReadBack(t *testing.T) {
 }
 
 func TestAttachmentComesByteForByteInParts(t *testing.T) {
+	t.Parallel()
 	noise := make([]byte, 100_000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	long := strings.Repeat("naïve 日本語\u200b\r\n", 8000)
-	files := []struct{ kind, content, text string }{
+	samples := []struct{ kind, content, text string }{
 		{"application/zip", string(noise), ""},
 		{"text/plain; charset=utf-8", long, long},
 		{"text/csv; charset=iso-8859-1", "caf\xe9;1\r\n", "café;1\n"},
@@ -98,23 +106,24 @@ func TestAttachmentComesByteForByteInParts(t *testing.T) {
 		{"text/plain", "", ""},
 	}
 	l := mailkit.Letter{Subject: "files", Header: "Content-Type: multipart/mixed; boundary=b\n"}
-	for _, f := range files {
+	for _, f := range samples {
 		l.Text += "--b\nContent-Disposition: attachment\nContent-Transfer-Encoding: base64\nContent-Type: " + f.kind + "\n\n" + base64.StdEncoding.EncodeToString([]byte(f.content)) + "\n"
 	}
 	l.Text += "--b--"
-	s, imap := serveTeam(t, store.Options{}, server.Options{}), mailkit.InProcess(t, mailkit.Quirks{})
-	imap.SignIn(t, help).Deliver("INBOX", l)
-	s.connect(imap, "support", help)
-	c := s.client(t, wire.Older, "").WithKey(s.key(owner, "key", "all", ""))
-	thread := c.Tool("getThread", arguments(`{"threadId": %q}`, firstThread(c, help)))
+	s := serverkit.ServeTeam(t, store.Options{}, server.Options{})
+	imap := mailkit.InProcess(t, mailkit.Quirks{})
+	imap.SignIn(t, mailkit.Help).Deliver("INBOX", l)
+	s.Connect(imap, "support", mailkit.Help)
+	c := s.Client(t, wire.Older, "").WithKey(s.Key(serverkit.Owner, "key", "all", ""))
+	thread := c.Tool("getThread", wire.Rawf(`{"threadId": %q}`, serverkit.FirstThread(c, mailkit.Help)))
 	testkit.Contains(t, thread.Body, "untrusted")
 	attachments := wire.Structured[mail.Thread](t, thread).Messages[0].Attachments
-	for i, f := range files {
+	for i, f := range samples {
 		if content, text := download(c, attachments[i].ID); !bytes.Equal(content, []byte(f.content)) || text != f.text {
 			t.Errorf("%s: got %d bytes and the text %.50q", f.kind, len(content), text)
 		}
 	}
-	testkit.Contains(t, c.Tool("getAttachment", arguments(`{"attachmentId": %q, "offset": -1}`, attachments[0].ID)).ToolError(t), "from 0 to 100000")
-	testkit.Contains(t, c.Tool("getAttachment", arguments(`{"attachmentId": "%s9"}`, attachments[0].ID)).ToolError(t), "not found")
-	testkit.Equal(t, imap.SignIn(t, help).Contents(), []string{"INBOX: files"})
+	testkit.Contains(t, c.Tool("getAttachment", wire.Rawf(`{"attachmentId": %q, "offset": -1}`, attachments[0].ID)).ToolError(t), "from 0 to 100000")
+	testkit.Contains(t, c.Tool("getAttachment", wire.Rawf(`{"attachmentId": "%s9"}`, attachments[0].ID)).ToolError(t), "not found")
+	testkit.Equal(t, imap.SignIn(t, mailkit.Help).Contents(), []string{"INBOX: files"})
 }

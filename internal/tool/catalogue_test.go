@@ -1,4 +1,4 @@
-package server_test
+package tool_test
 
 import (
 	"fmt"
@@ -7,45 +7,21 @@ import (
 	"testing"
 
 	"ambit/internal/testkit"
+	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
 )
 
-func TestMirrorsAreHiddenForClientsThatHaveTheRealThing(t *testing.T) {
-	s := serve(t, sample())
-	wire.InBothGenerations(t, func(t *testing.T, revision string) {
-		tools := func(c wire.Client) string { return strings.Join(c.List("tools/list"), " ") }
-		testkit.Equal(t, tools(s.client(t, revision, "")), "search_skills list_resources read_resource list_prompts get_prompt")
-		testkit.Equal(t, tools(s.client(t, revision, "resources=on")), "search_skills list_prompts get_prompt")
-		testkit.Equal(t, tools(s.client(t, revision, "resources=on").With("X-MCP-Resources", "off").With("X-MCP-Prompts", "on")),
-			"search_skills list_resources read_resource")
-
-		native := s.client(t, revision, "resources=on&prompts=on")
-		testkit.Equal(t, tools(native), "search_skills")
-		testkit.Equal(t, native.Tool("get_prompt", `{"name": "penpot_boards_p"}`).OK(t).Text(), "The prompt of boards")
-	})
-}
-
-func TestToolsAreDescribedForEveryClient(t *testing.T) {
-	for _, tool := range serve(t, sample()).client(t, wire.Newer, "").Call("tools/list", wire.Params{}).OK(t).Tools {
-		schemas := string(tool.InputSchema)
-		if regexp.MustCompile(`"type":\[|"\$ref"|"anyOf"|"oneOf"`).MatchString(schemas) {
-			t.Errorf("%s has a schema that is not flat: %s", tool.Name, schemas)
-		}
-		if !tool.Annotations.ReadOnlyHint || tool.Description == "" || len(tool.Description) > 2048 {
-			t.Errorf("%+v", tool)
-		}
-	}
-}
-
 func TestDocumentsAreTextAndDataIsBoth(t *testing.T) {
-	c := serve(t, sample()).client(t, wire.Newer, "")
+	t.Parallel()
+	c := serverkit.Serve(t, serverkit.Sample()).Client(t, wire.Newer, "")
 	testkit.Equal(t, c.Tool("read_resource", `{"uri": "skill://n8n/_index.md", "toolCallId": "call_1"}`).OK(t).StructuredContent, nil)
 	data := c.Tool("list_prompts", `{"cursor": null}`).OK(t)
 	testkit.Equal(t, data.Text(), string(data.StructuredContent))
 }
 
 func TestWrongArgumentIsAToolErrorThatNamesIt(t *testing.T) {
-	c := serve(t, sample()).client(t, wire.Newer, "")
+	t.Parallel()
+	c := serverkit.Serve(t, serverkit.Sample()).Client(t, wire.Newer, "")
 	for _, row := range []struct{ tool, arguments, text string }{
 		{"read_resource", `{}`, `"uri" is required`},
 		{"read_resource", `{"uri": 7}`, `"uri" must be of type string`},
@@ -64,12 +40,14 @@ func TestWrongArgumentIsAToolErrorThatNamesIt(t *testing.T) {
 }
 
 func TestLongTextComesInPartsThatJoinUp(t *testing.T) {
-	whole := skill("a", strings.Repeat("Une ligne à lire.\n", 4000)+strings.Repeat("€", 50_000))
-	c := serve(t, files{"a/SKILL.md": whole}).client(t, wire.Newer, "")
+	t.Parallel()
+	whole := testkit.Skill("a", strings.Repeat("Une ligne à lire.\n", 4000)+strings.Repeat("€", 50_000))
+	c := serverkit.Serve(t, testkit.Files{"a/SKILL.md": whole}).Client(t, wire.Newer, "")
 	var joined string
 	for offset := "0"; ; {
 		parts := c.Tool("read_resource", wire.Raw(`{"uri": "skill://lib/a/SKILL.md", "offset": `+offset+`}`)).OK(t).Content
-		if joined += *parts[0].Text; len(*parts[0].Text) > 48_000 {
+		joined += *parts[0].Text
+		if len(*parts[0].Text) > 48_000 {
 			t.Fatalf("a part of %d bytes", len(*parts[0].Text))
 		}
 		if len(parts) == 1 {
@@ -81,24 +59,28 @@ func TestLongTextComesInPartsThatJoinUp(t *testing.T) {
 }
 
 func TestPagesCoverAListOnceThoughItChangesBetweenThem(t *testing.T) {
-	f, want := files{}, []string{"skill://lib/_index.md"}
+	t.Parallel()
+	f := testkit.Files{}
+	want := []string{"skill://lib/_index.md"}
 	for i := range 620 {
 		name := fmt.Sprintf("s%03d", i)
-		f[name+"/SKILL.md"], want = skill(name, ""), append(want, "skill://lib/"+name+"/SKILL.md")
+		f[name+"/SKILL.md"] = testkit.Skill(name, "")
+		want = append(want, "skill://lib/"+name+"/SKILL.md")
 	}
-	s := serve(t, f)
-	c := s.client(t, wire.Newer, "")
+	s := serverkit.Serve(t, f)
+	c := s.Client(t, wire.Newer, "")
 	testkit.Equal(t, c.List("skills/list"), want[1:])
 	var mirrored []string
 	for cursor := ""; len(mirrored) == 0 || cursor != ""; {
 		page := wire.Structured[wire.Result](t, c.Tool("list_resources", wire.Raw(`{"cursor": "`+cursor+`"}`)))
 		testkit.Equal(t, len(page.Resources), min(100, len(want)-len(mirrored)))
-		mirrored, cursor = append(mirrored, page.Keys()...), page.NextCursor
+		mirrored = append(mirrored, page.Keys()...)
+		cursor = page.NextCursor
 	}
 	testkit.Equal(t, mirrored, want)
 
 	first := c.Call("resources/list", wire.Params{}).OK(t)
 	testkit.Equal(t, first.Keys(), want[:500])
-	s.change(t, files{"a/SKILL.md": skill("a", "")})
+	s.Change(t, testkit.Files{"a/SKILL.md": testkit.Skill("a", "")})
 	testkit.Equal(t, c.Call("resources/list", wire.Params{Cursor: first.NextCursor}).OK(t).Keys(), want[500:])
 }

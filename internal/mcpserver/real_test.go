@@ -1,4 +1,4 @@
-package server_test
+package mcpserver_test
 
 import (
 	"crypto/sha256"
@@ -15,19 +15,20 @@ import (
 	"ambit/internal/catalogue"
 	"ambit/internal/server"
 	"ambit/internal/testkit"
+	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
 )
 
-func serveRepositories(t *testing.T, location func(name string) string) *site {
+func serveRepositories(t *testing.T, location func(name string) string) *serverkit.Site {
 	t.Helper()
 	var o catalogue.Options
 	for _, name := range testkit.Repositories {
 		o.Sources = append(o.Sources, name+"="+location(name))
 	}
-	return start(t, o, server.Options{Auth: server.AuthOff})
+	return serverkit.Start(t, o, server.Options{Auth: server.AuthOff})
 }
 
-func serveRealSkills(t *testing.T) (s *site, dir string) {
+func serveRealSkills(t *testing.T) (s *serverkit.Site, dir string) {
 	t.Helper()
 	dir = testkit.RealSkills(t)
 	return serveRepositories(t, func(name string) string { return filepath.Join(dir, name) }), dir
@@ -36,7 +37,7 @@ func serveRealSkills(t *testing.T) (s *site, dir string) {
 func TestRealRepositoriesAreServedWhole(t *testing.T) {
 	t.Parallel()
 	folders, dir := serveRealSkills(t)
-	c := folders.client(t, wire.Newer, "")
+	c := folders.Client(t, wire.Newer, "")
 	testkit.Equal(t, len(c.List("skills/list")), 267)
 
 	// Citations are rewritten and front matter repaired, so a file is known by its headings.
@@ -73,7 +74,7 @@ func TestRealRepositoriesAreServedWhole(t *testing.T) {
 		other := serveRepositories(t, func(name string) string {
 			git.Commit(name, nil)
 			return git.URL + "/" + name
-		}).client(t, wire.Newer, "")
+		}).Client(t, wire.Newer, "")
 		testkit.Equal(t, other.List("resources/list"), c.List("resources/list"))
 		testkit.Equal(t, other.Call("prompts/list", wire.Params{}).Body, c.Call("prompts/list", wire.Params{}).Body)
 		for _, uri := range c.List("skills/list") {
@@ -92,7 +93,7 @@ func readFile(t *testing.T, path ...string) string {
 func TestRealCitationsLeadToTheirFiles(t *testing.T) {
 	t.Parallel()
 	s, dir := serveRealSkills(t)
-	c := s.client(t, wire.Newer, "library=penpot")
+	c := s.Client(t, wire.Newer, "library=penpot")
 	skills := c.List("skills/list")
 	testkit.Equal(t, len(skills), 12)
 	for _, uri := range skills {
@@ -136,7 +137,7 @@ func TestRealCategoryShowsItsPluginsAndNothingElse(t *testing.T) {
 		t.Fatal("the category is empty")
 	}
 	wire.InBothGenerations(t, func(t *testing.T, revision string) {
-		c := s.client(t, revision, "library=wshobson&categories=security")
+		c := s.Client(t, revision, "library=wshobson&categories=security")
 		testkit.Equal(t, c.List("skills/list"), slices.Sorted(slices.Values(skills)))
 		testkit.Equal(t, c.List("prompts/list"), slices.Sorted(slices.Values(prompts)))
 	})
@@ -145,9 +146,11 @@ func TestRealCategoryShowsItsPluginsAndNothingElse(t *testing.T) {
 func TestSearchFindsTheSkillForATask(t *testing.T) {
 	t.Parallel()
 	s, _ := serveRealSkills(t)
-	c := s.client(t, wire.Newer, "")
+	c := s.Client(t, wire.Newer, "")
 	for set, percent := range map[string]int{"queries.tsv": 85, "queries_heldout.tsv": 90} {
-		asked, first, topThree := 0, 0, 0
+		asked := 0
+		first := 0
+		topThree := 0
 		for line := range strings.Lines(readFile(t, "testdata", set)) {
 			query, right, ok := strings.Cut(strings.TrimSpace(line), "\t")
 			if !ok || strings.HasPrefix(line, "#") {
@@ -157,7 +160,8 @@ func TestSearchFindsTheSkillForATask(t *testing.T) {
 			place := slices.IndexFunc(found, func(row wire.Row) bool {
 				return slices.Contains(strings.Split(right, ","), strings.Split(row.URI, "/")[2]+"/"+row.Name)
 			})
-			if asked++; place == 0 {
+			asked++
+			if place == 0 {
 				first++
 			}
 			if place >= 0 {

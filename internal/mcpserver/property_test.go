@@ -1,4 +1,4 @@
-package server_test
+package mcpserver_test
 
 import (
 	"fmt"
@@ -12,12 +12,13 @@ import (
 	"pgregory.net/rapid"
 
 	"ambit/internal/testkit"
+	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
 )
 
-func drawClient(t *rapid.T, s *site, scope modelScope) wire.Client {
+func drawClient(t *rapid.T, s *serverkit.Site, scope modelScope) wire.Client {
 	query, header := scope.drawSettings(t)
-	c := s.client(t, rapid.SampledFrom([]string{wire.Older, wire.Newer}).Draw(t, "revision"), query)
+	c := s.Client(t, rapid.SampledFrom([]string{wire.Older, wire.Newer}).Draw(t, "revision"), query)
 	c.Header = header
 	return c
 }
@@ -27,13 +28,14 @@ func TestServerAgreesWithANaiveModel(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		m := drawModel(t)
 		scope := drawScope(t, m)
-		c := drawClient(t, serve(t, m.files()), scope)
+		c := drawClient(t, serverkit.Serve(t, m.files()), scope)
 		resources, prompts := m.served(scope)
 
 		var indexes, skills []string
 		for uri := range resources {
 			library := strings.Join(strings.Split(uri, "/")[:3], "/")
-			if indexes = append(indexes, library+"/_index.md"); path.Base(uri) == "SKILL.md" {
+			indexes = append(indexes, library+"/_index.md")
+			if path.Base(uri) == "SKILL.md" {
 				skills = append(skills, uri)
 			} else {
 				indexes = append(indexes, library+"/_files.md")
@@ -67,14 +69,16 @@ func TestServerAgreesWithANaiveModel(t *testing.T) {
 
 // transcript asks about everything in the models, and returns each answer's bytes.
 func transcript(c wire.Client, models ...model) map[string]string {
-	said := map[string]string{"connect": c.Connect().Body, "libraries": complete(c, "library", "", "").Body}
+	said := map[string]string{"connect": c.Connect().Body, "libraries": serverkit.Complete(c, "library", "", "").Body}
 	ask := func(method string, p wire.Params) {
 		if key := fmt.Sprint(method, p); said[key] == "" {
 			said[key] = c.Call(method, p).Body
 		}
 	}
-	for _, list := range []string{"resources/list", "resources/templates/list", "prompts/list", "skills/list", "tools/list"} {
-		ask(list, wire.Params{})
+	for _, r := range serverkit.EveryRequest(c.T, c.Revision) {
+		if r.Method != serverkit.Listen {
+			ask(r.Method, r.Params)
+		}
 	}
 	ask("tools/call", wire.Params{Name: "list_resources"})
 	ask("tools/call", wire.Params{Name: "list_prompts"})
@@ -82,7 +86,7 @@ func transcript(c wire.Client, models ...model) map[string]string {
 		ask("tools/call", wire.Params{Name: "search_skills", Arguments: wire.Raw(`{"query": "` + strings.Join(vocabulary[i:i+3], " ") + `"}`)})
 	}
 	for _, library := range append([]string{"saved"}, libraryNames...) {
-		said["paths of "+library] = complete(c, "path", "", library).Body
+		said["paths of "+library] = serverkit.Complete(c, "path", "", library).Body
 		ask("resources/read", wire.Params{URI: "skill://" + library + "/_index.md"})
 		ask("resources/read", wire.Params{URI: "skill://" + library + "/_files.md"})
 		ask("resources/directory/read", wire.Params{URI: "skill://" + library})
@@ -104,10 +108,10 @@ func transcript(c wire.Client, models ...model) map[string]string {
 	return said
 }
 
-func (s *site) replace(t testkit.T, m model) {
+func replaceFiles(t testkit.T, s *serverkit.Site, m model) {
 	t.Helper()
-	testkit.Must(t, os.RemoveAll(s.dir))
-	s.change(t, m.files())
+	testkit.Must(t, os.RemoveAll(s.Dir))
+	s.Change(t, m.files())
 }
 
 func TestTheOutsideIsSilent(t *testing.T) {
@@ -115,7 +119,7 @@ func TestTheOutsideIsSilent(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		before := drawModel(t)
 		scope := drawScope(t, before)
-		after := model{slices.Clone(before.plugins), before.savedTag}
+		after := model{plugins: slices.Clone(before.plugins), savedTag: before.savedTag}
 		for i, p := range after.plugins {
 			if !scope.reaches(after, p) {
 				after.plugins[i].drawContent(t)
@@ -130,23 +134,23 @@ func TestTheOutsideIsSilent(t *testing.T) {
 			t.Skip("nothing is outside")
 		}
 
-		s := serve(t, before.files())
+		s := serverkit.Serve(t, before.files())
 		c := drawClient(t, s, scope)
 		c.Connect().OK(t)
 		listener := c
 		listener.Revision = wire.Newer
 		changes := listener.Listen(t.Context())
 		said := transcript(c, before, after)
-		s.replace(t, after)
+		replaceFiles(t, s, after)
 		testkit.Equal(t, transcript(c, before, after), said)
 
 		// The first notification, and the only one, is for a change inside.
 		inside := &after.plugins[slices.IndexFunc(after.plugins, func(p modelPlugin) bool { return scope.reaches(after, p) })]
 		changed := rapid.SampledFrom([]string{"resources", "prompts"}).Draw(t, "changed")
 		map[string]map[string]string{"resources": inside.skills, "prompts": inside.prompts}[changed]["new"] = "new"
-		s.replace(t, after)
+		replaceFiles(t, s, after)
 		testkit.Equal(t, changes.Next(t).Method, "notifications/"+changed+"/list_changed")
-		s.stop()
+		s.Stop()
 		testkit.Equal(t, changes.Rest(t), nil)
 	})
 }

@@ -1,4 +1,4 @@
-package server_test
+package mcpserver_test
 
 import (
 	"fmt"
@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"pgregory.net/rapid"
+
+	"ambit/internal/testkit"
 )
 
 // This file is a naive model of a catalogue and of scopes. It shares no code with the server.
@@ -40,7 +42,8 @@ func sentences(t *rapid.T, names []string) map[string]string {
 
 func (p *modelPlugin) drawContent(t *rapid.T) {
 	p.skills = sentences(t, []string{"deploy", "review", "deep/schema", "review/alert"})
-	p.prompts, p.shared = sentences(t, vocabulary[:3]), sentences(t, vocabulary[:3])
+	p.prompts = sentences(t, vocabulary[:3])
+	p.shared = sentences(t, vocabulary[:3])
 }
 
 func drawPlugin(t *rapid.T, name string) modelPlugin {
@@ -72,15 +75,18 @@ func skillText(path, sentence string) string {
 	return fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n# %s\n", path[strings.LastIndex(path, "/")+1:], sentence, sentence)
 }
 
-func (m model) files() files {
-	f, plugins, libraries := files{}, "", fmt.Sprintf("- {name: saved, pluginSelector: {tags: [%s]}}\n", m.savedTag)
+func (m model) files() testkit.Files {
+	f := testkit.Files{}
+	plugins := ""
+	libraries := fmt.Sprintf("- {name: saved, pluginSelector: {tags: [%s]}}\n", m.savedTag)
 	for _, library := range libraryNames {
 		var entries, configured []string
 		for _, p := range m.plugins {
 			if p.library != library {
 				continue
 			}
-			tags, dir := strings.ReplaceAll(fmt.Sprintf("%q", p.tags), " ", ", "), "loose/"+p.name
+			tags := strings.ReplaceAll(fmt.Sprintf("%q", p.tags), " ", ", ")
+			dir := "loose/" + p.name
 			if p.inMarketplace {
 				dir = library + "/" + p.name
 				entries = append(entries, fmt.Sprintf(`{"name": %q, "source": "./%s", "category": %q, "keywords": %s}`, p.name, p.name, p.category, tags))
@@ -108,7 +114,8 @@ func (m model) files() files {
 
 // served returns the text of each resource and each prompt that the scope admits.
 func (m model) served(s modelScope) (resources, prompts map[string]string) {
-	resources, prompts = map[string]string{}, map[string]string{}
+	resources = map[string]string{}
+	prompts = map[string]string{}
 	for _, p := range m.plugins {
 		for _, library := range m.librariesOf(p) {
 			if !s.admits(library, p) {
@@ -146,7 +153,8 @@ func drawScope(t *rapid.T, m model) (s modelScope) {
 		return s.library != "" && !slices.Contains(m.librariesOf(p), s.library)
 	})
 	other := rapid.SampledFrom(neighbours).Draw(t, "other")
-	byCategory, byTags := rapid.Bool().Draw(t, "byCategory") && anchor.category != "", rapid.Bool().Draw(t, "byTags") && len(anchor.tags) > 0
+	byCategory := rapid.Bool().Draw(t, "byCategory") && anchor.category != ""
+	byTags := rapid.Bool().Draw(t, "byTags") && len(anchor.tags) > 0
 	for _, p := range []modelPlugin{anchor, other} {
 		if byCategory && p.category == "" || byTags && len(p.tags) == 0 {
 			continue
@@ -181,13 +189,15 @@ func (s modelScope) reaches(m model, p modelPlugin) bool {
 
 // drawSettings puts each selector on the URL, or in a header with a decoy on the URL.
 func (s modelScope) drawSettings(t *rapid.T) (string, http.Header) {
-	query, header := url.Values{"library": strings.Fields(s.library), "categories": s.categories}, http.Header{}
+	query := url.Values{"library": strings.Fields(s.library), "categories": s.categories}
+	header := http.Header{}
 	for _, all := range s.tags {
 		query.Add("tags", strings.ToUpper(strings.Join(all, ",")))
 	}
 	for _, name := range []string{"library", "categories", "tags"} {
 		if len(query[name]) > 0 && rapid.Bool().Draw(t, "inHeader") {
-			header[http.CanonicalHeaderKey("X-Skill-"+name)], query[name] = query[name], []string{"north"}
+			header[http.CanonicalHeaderKey("X-Skill-"+name)] = query[name]
+			query[name] = []string{"north"}
 		}
 	}
 	return query.Encode(), header

@@ -1,4 +1,4 @@
-package server_test
+package console_test
 
 import (
 	"crypto/ed25519"
@@ -22,6 +22,7 @@ import (
 	"ambit/internal/store"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/mailkit"
+	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/web"
 )
 
@@ -37,11 +38,13 @@ type mockProvider struct {
 
 func startProvider(t *testing.T) *mockProvider {
 	public, private, _ := ed25519.GenerateKey(nil)
-	p, encode := &mockProvider{signer: private}, base64.RawURLEncoding.EncodeToString
+	p := &mockProvider{signer: private}
+	encode := base64.RawURLEncoding.EncodeToString
 	p.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		switch w.Header().Set("Content-Type", "application/json"); r.URL.Path {
+		w.Header().Set("Content-Type", "application/json")
+		switch r.URL.Path {
 		case "/.well-known/openid-configuration":
 			fmt.Fprintf(w, `{"issuer": %q, "authorization_endpoint": "%[1]s/auth", "token_endpoint": "%[1]s/token", "jwks_uri": "%[1]s/keys", "id_token_signing_alg_values_supported": ["EdDSA"]}`, p.URL)
 		case "/keys":
@@ -79,70 +82,83 @@ func trip(t *testing.T, v web.Visitor, start web.Page) string {
 }
 
 func TestSingleSignOnBindsASubjectByAVerifiedAddress(t *testing.T) {
+	t.Parallel()
 	p := startProvider(t)
-	s := serveTeam(t, store.Options{}, server.Options{SSO: console.SSO{Issuer: p.URL, ClientID: "ambit", ClientSecret: "sample"}})
+	s := serverkit.ServeTeam(t, store.Options{}, server.Options{SSO: console.SSO{Issuer: p.URL, ClientID: "ambit", ClientSecret: "sample"}})
 	claims := func(subject, email string, verified bool) string {
 		return fmt.Sprintf(`"aud": "AUDIENCE", "nonce": "NONCE", "sub": %q, "email": %q, "email_verified": %t`, subject, email, verified)
 	}
 	signOn := func(claims, query string) (web.Visitor, web.Page) {
 		p.with(func() { p.claims = claims })
-		v := s.stranger()
+		v := s.Stranger()
 		return v, v.Get(trip(t, v, v.Get("/sign-in/oidc?"+query)))
 	}
 	refused := func(claims, why string) {
 		t.Helper()
 		v, page := signOn(claims, "")
 		testkit.Contains(t, page.Text(), why)
-		testkit.Equal(t, isSignedIn(v), false)
+		testkit.Equal(t, serverkit.IsSignedIn(v), false)
 	}
-	good := claims("1", agent, true)
-	refused(claims("1", agent, false), "no verified email")
+	good := claims("1", serverkit.Agent, true)
+	refused(claims("1", serverkit.Agent, false), "no verified email")
 	refused(claims("1", "new@example.com", true), "no account here")
 	refused(strings.Replace(good, "AUDIENCE", "other", 1), "could not be verified")
 	refused(strings.Replace(good, "NONCE", "other", 1), "could not be verified")
 	_, page := signOn(good, "next=/catalogue")
 	testkit.Equal(t, page.Location(), "/catalogue")
-	refused(claims("2", agent, true), "bound to another account")
-	v, _ := signOn(claims("1", owner, true), "")
-	v.Get("/account").Want(t, http.StatusOK, agent)
+	refused(claims("2", serverkit.Agent, true), "bound to another account")
+	v, _ := signOn(claims("1", serverkit.Owner, true), "")
+	v.Get("/account").Want(t, http.StatusOK, serverkit.Agent)
 
-	victim, attacker := s.stranger(), s.stranger()
+	victim := s.Stranger()
+	attacker := s.Stranger()
 	victim.Get("/sign-in/oidc")
 	victim.Get(trip(t, attacker, attacker.Get("/sign-in/oidc"))).Want(t, http.StatusBadRequest, "not started in this browser")
 
-	boss := s.signedIn(owner)
-	link := s.invite(boss, "new@example.com", "Viewer")
+	boss := s.SignedIn(serverkit.Owner)
+	link := s.Invite(boss, "new@example.com", "Viewer")
 	v, _ = signOn(claims("3", "new@example.com", true), strings.TrimPrefix(link, "/join?"))
 	v.Post(link).Want(t, http.StatusSeeOther)
 
-	squatter := s.stranger()
-	squatter.Post(s.invite(boss, "chief@example.com", "Viewer"), "password", password).Want(t, http.StatusSeeOther)
-	planted := s.key("chief@example.com", "planted", "all", "")
+	squatter := s.Stranger()
+	squatter.Post(s.Invite(boss, "chief@example.com", "Viewer"), "password", serverkit.Password).Want(t, http.StatusSeeOther)
+	planted := s.Key("chief@example.com", "planted", "all", "")
 	v, _ = signOn(claims("4", "chief@example.com", true), "")
-	testkit.Equal(t, []bool{isSignedIn(v), isSignedIn(squatter), s.canSignIn("chief@example.com", password), s.works(planted)}, []bool{true, false, false, false})
+	testkit.Equal(t, serverkit.IsSignedIn(v), true)
+	testkit.Equal(t, serverkit.IsSignedIn(squatter), false)
+	testkit.Equal(t, s.CanSignIn("chief@example.com", serverkit.Password), false)
+	testkit.Equal(t, s.Accepts(planted), false)
 
 	p.with(func() { _, p.signer, _ = ed25519.GenerateKey(nil) })
 	refused(good, "could not be verified")
 }
 
 func TestMailboxSignsInThroughItsProviderAndStaysSignedIn(t *testing.T) {
+	t.Parallel()
 	for _, known := range []provider.OAuth{provider.Google("ambit", "sample-secret"), provider.Microsoft("ambit", "sample-secret", "common")} {
 		t.Run(known.Name, func(t *testing.T) {
-			p, dovecot, smtp := startProvider(t), mailkit.StartDovecot(t, ""), mailkit.StartSMTP(t, mailkit.Password)
-			known.IMAP, known.SMTP, known.Endpoint.AuthURL, known.Endpoint.TokenURL = dovecot.URL(), smtp.URL, p.URL+"/auth", p.URL+"/token"
-			s := serveTeam(t, store.Options{}, server.Options{MailPoll: mail.MinPoll}, known)
-			o, v, w := office{s, dovecot.Server, smtp, dovecot.SignIn(t, help)}, s.signedIn(owner), s.workspacePath("support")
+			p := startProvider(t)
+			dovecot := mailkit.StartDovecot(t, "")
+			smtp := mailkit.StartSMTP(t, mailkit.Password)
+			known.IMAP = dovecot.URL()
+			known.SMTP = smtp.URL
+			known.Endpoint.AuthURL = p.URL + "/auth"
+			known.Endpoint.TokenURL = p.URL + "/token"
+			s := serverkit.ServeTeam(t, store.Options{}, server.Options{MailPoll: mail.MinPoll}, known)
+			o := serverkit.Office{Site: s, IMAP: dovecot.Server, SMTP: smtp, Other: dovecot.SignIn(t, mailkit.Help)}
+			v := s.SignedIn(serverkit.Owner)
+			w := s.WorkspacePath("support")
 			connect := func(address string) web.Page {
 				return v.Get(trip(t, v, v.Post(w+"/connect", "address", address, "provider", known.ID, "grant", "yes")))
 			}
 			connect("someone-else@example.com").Want(t, http.StatusBadRequest, "refused")
-			connect(help).Want(t, http.StatusSeeOther)
+			connect(mailkit.Help).Want(t, http.StatusSeeOther)
 			p.with(func() { testkit.Contains(t, p.asked.Encode(), "offline", "login_hint=help") })
 
-			c := o.as(owner, "key")
-			o.arrive(c, "INBOX", mailkit.Letter{Subject: "one"})
-			v.Post(w+"/connection?address="+help, "alias", billing).Want(t, http.StatusSeeOther)
-			testkit.Equal(t, settled(c, send(c, "sendEmail", letterTo(customer, ""))).Status, "sent")
+			c := o.As(serverkit.Owner, "key")
+			o.Arrive(c, "INBOX", mailkit.Letter{Subject: "one"})
+			v.Post(w+"/connection?address="+mailkit.Help, "alias", serverkit.Billing).Want(t, http.StatusSeeOther)
+			testkit.Equal(t, serverkit.Settled(c, serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Customer, ""))).Status, "sent")
 			p.with(func() { testkit.Equal(t, p.refresh > 4, true) })
 			var refused atomic.Bool
 			smtp.Fail(func(step mailkit.Step, _ string) error {
@@ -151,22 +167,15 @@ func TestMailboxSignsInThroughItsProviderAndStaysSignedIn(t *testing.T) {
 				}
 				return nil
 			})
-			testkit.Equal(t, fmt.Sprint(settled(c, send(c, "sendEmail", letterTo(customer, ""))).Status, refused.Load()), "senttrue")
-			v.Post(w+"/connection?address="+help, "imap", "imap://"+dovecot.TLSAddress).Want(t, http.StatusBadRequest, "give the password again")
+			testkit.Equal(t, fmt.Sprint(serverkit.Settled(c, serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Customer, ""))).Status, refused.Load()), "senttrue")
+			v.Post(w+"/connection?address="+mailkit.Help, "imap", "imap://"+dovecot.TLSAddress).Want(t, http.StatusBadRequest, "give the password again")
 
 			p.with(func() { p.refresh = 1000 })
-			r := send(c, "sendEmail", letterTo(customer, ""))
+			r := serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Customer, ""))
 			testkit.Contains(t, fmt.Sprint(r), "failed", "connect the mailbox again")
-			connect(help).Want(t, http.StatusSeeOther)
-			testkit.Equal(t, settled(c, send(c, "sendEmail", letterTo(customer, ""))).Status, "sent")
-			s.wantNowhere("refresh-", "sample-secret")
+			connect(mailkit.Help).Want(t, http.StatusSeeOther)
+			testkit.Equal(t, serverkit.Settled(c, serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Customer, ""))).Status, "sent")
+			s.WantNowhere("refresh-", "sample-secret")
 		})
 	}
-}
-
-func TestServersThatAnAdminChoseStayPublicAtEveryDial(t *testing.T) {
-	o := smallOffice(t)
-	testkit.Exec(t, o.db, "UPDATE connections SET public_only = TRUE")
-	r := send(o.as(agent, "key"), "sendEmail", letterTo(customer, ""))
-	testkit.Contains(t, fmt.Sprint(r, o.smtp.Begun()), "private address", "} 0")
 }
