@@ -22,7 +22,6 @@ import (
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/web"
 	"ambit/internal/testkit/wire"
-	"ambit/internal/tool"
 )
 
 // A person is the demo's admin, at a browser.
@@ -42,7 +41,12 @@ func startDemo(t *testing.T) *person {
 		fmt.Fprintf(w, `<!doctype html><iframe src="%s"></iframe><form method="post" action="%[1]s"><button name="decision" value="approve">x</button></form>`, r.FormValue("frame"))
 	}))
 	t.Cleanup(app.Close)
-	return &person{Browser: b, base: strings.TrimSuffix(p.URL, "/mcp"), password: regexp.MustCompile(`Password: (\w+)`).FindStringSubmatch(p.Output.String())[1], callback: app.URL + "/callback"}
+	return &person{
+		Browser:  b,
+		base:     strings.TrimSuffix(p.URL, "/mcp"),
+		password: regexp.MustCompile(`Password: (\w+)`).FindStringSubmatch(p.Output.String())[1],
+		callback: app.URL + "/callback",
+	}
 }
 
 func (p *person) visit(page string) {
@@ -70,8 +74,10 @@ func TestGoClientGetsTheCeilingThatThePersonChooses(t *testing.T) {
 	p := startDemo(t)
 	ctx := t.Context()
 	handler, err := auth.NewAuthorizationCodeHandler(&auth.AuthorizationCodeHandlerConfig{
-		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{ClientName: "Go sample", TokenEndpointAuthMethod: "none", RedirectURIs: []string{p.callback}}},
-		RedirectURL:                     p.callback,
+		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{
+			Metadata: &oauthex.ClientRegistrationMetadata{ClientName: "Go sample", TokenEndpointAuthMethod: "none", RedirectURIs: []string{p.callback}},
+		},
+		RedirectURL: p.callback,
 		AuthorizationCodeFetcher: func(_ context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
 			u, err := url.Parse(p.consent(args.URL))
 			return &auth.AuthorizationResult{Code: u.Query().Get("code"), State: u.Query().Get("state"), Iss: u.Query().Get("iss")}, err
@@ -119,7 +125,8 @@ func (p *person) consentFor(t *testing.T, cmd *exec.Cmd) (output string) {
 	out, _ := cmd.StdoutPipe()
 	cmd.Stderr = all
 	testkit.Must(t, cmd.Start())
-	for lines := bufio.NewScanner(io.TeeReader(out, all)); lines.Scan(); {
+	lines := bufio.NewScanner(io.TeeReader(out, all))
+	for lines.Scan() {
 		if strings.HasPrefix(lines.Text(), p.base+"/oauth/authorize") {
 			fmt.Fprintln(in, p.consent(lines.Text()))
 			in.Close()

@@ -20,7 +20,10 @@ import (
 	"ambit/internal/testkit/wire"
 )
 
-const help, sampleKey = mailkit.Help, secret.Variable + "=a sample key of more than 32 characters"
+const (
+	help      = mailkit.Help
+	sampleKey = secret.Variable + "=a sample key of more than 32 characters"
+)
 
 // try runs a command with a password on its input, and returns its output and whether it succeeded.
 func try(t *testing.T, a testkit.Binary, password, line string) (string, bool) {
@@ -34,8 +37,11 @@ func wantFailure(t *testing.T, a testkit.Binary, password, line string, parts ..
 	t.Helper()
 	out, ok := try(t, a, password, line)
 	testkit.Contains(t, out, parts...)
-	if ok || password != "" && strings.Contains(out, password) {
-		t.Errorf("%s succeeded, or showed the password: %s", line, out)
+	if ok {
+		t.Errorf("%s succeeded: %s", line, out)
+	}
+	if password != "" {
+		testkit.Lacks(t, out, password)
 	}
 }
 
@@ -51,7 +57,8 @@ func connect(t *testing.T, a testkit.Binary, flags string) {
 
 // contents is the index, in the form of [mailkit.Client.Contents], or nil while it is syncing.
 func contents(c wire.Client) (lines []string) {
-	for cursor := ""; ; {
+	cursor := ""
+	for {
 		page := wire.Structured[struct {
 			Syncing    bool
 			NextCursor string

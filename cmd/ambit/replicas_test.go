@@ -208,7 +208,8 @@ func TestReplicasUnderLoadOutlastKillsAndADatabaseRestart(t *testing.T) {
 	random := rand.New(rand.NewPCG(8, 1))
 	goroutines := []float64{}
 	heap := []float64{}
-	for round, start := 0, time.Now(); round < 4 || time.Since(start) < cmp.Or(*soak, soakInCI); round++ {
+	start := time.Now()
+	for round := 0; round < 4 || time.Since(start) < cmp.Or(*soak, soakInCI); round++ {
 		key := f.Run(t, fmt.Sprint("key create agent@example.com --name key", round))
 		for _, want := range []int{http.StatusOK, http.StatusUnauthorized} {
 			for i := range f.replicas {
@@ -265,7 +266,9 @@ func (f *fleet) wantEachArrivalForwardedOnce(arrivals int) {
 	}
 	testkit.Equal(f.t, len(rows), arrivals)
 	for _, row := range rows {
-		if n := arrived[row[0]]; n > 1 || n == 0 && !strings.Contains(row[1], `"unknown"`) {
+		n := arrived[row[0]]
+		isLost := n == 0 && !strings.Contains(row[1], `"unknown"`)
+		if n > 1 || isLost {
 			f.t.Errorf("%s arrived %d times: %s", row[0], n, row[1])
 		}
 	}

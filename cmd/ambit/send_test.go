@@ -49,7 +49,10 @@ func wantEachOnce(t *testing.T, c wire.Client, smtp *mailkit.SMTP, ids map[strin
 		arrived[kept.Field("Subject")]++
 	}
 	for subject, status := range statuses {
-		if n := arrived[subject]; n > 1 || status == "sent" && n == 0 || status == "failed" && n == 1 {
+		n := arrived[subject]
+		isLost := status == "sent" && n == 0
+		isDenied := status == "failed" && n == 1
+		if n > 1 || isLost || isDenied {
 			t.Errorf("%s is %s, and arrived %d times", subject, status, n)
 		}
 		outcomes[status]++
@@ -81,7 +84,8 @@ func TestNoMessageIsLostOrSentTwiceThroughKillsAndFailures(t *testing.T) {
 			mu.Lock()
 			defer mu.Unlock()
 			n := random.IntN(100)
-			if p := running.Load(); n == 99 && p.Kill() == nil {
+			p := running.Load()
+			if n == 99 && p.Kill() == nil {
 				killed <- p
 			}
 			return append([]error{mailkit.ErrNever, mailkit.ErrLater, mailkit.ErrLater, mailkit.ErrDrop, mailkit.ErrDrop}, make([]error, 95)...)[n]

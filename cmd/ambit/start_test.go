@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"ambit/internal/app"
 	"ambit/internal/demo"
 	"ambit/internal/mail"
 	"ambit/internal/testkit"

@@ -101,7 +101,8 @@ func TestAuthIsRequiredUnlessOnlyThisMachineCanConnect(t *testing.T) {
 		address := "127.0.0.1:" + testkit.FreePort(t)
 		args := append([]string{"--config", examples, "--listen", address}, strings.Fields(strings.Replace(flags, "URL", "http://"+address, 1))...)
 		p := ambit(t).Serve(t, args...)
-		if got := (wire.Client{T: t, Revision: wire.Newer, URL: p.URL}).Connect().Status; got != status {
+		got := (wire.Client{T: t, Revision: wire.Newer, URL: p.URL}).Connect().Status
+		if got != status {
 			t.Errorf("%q: status %d", flags, got)
 		}
 		testkit.Must(t, p.Stop())

@@ -34,8 +34,8 @@ func TestFirstPersonSetsUpWithALinkThatThenDies(t *testing.T) {
 			s.Stranger().Post(console.LinkPath(token), form...).Want(t, http.StatusNotFound)
 		}
 		third, err := s.App.SignIn.SetUpLink(t.Context())
-		testkit.Equal(t, third == "", true)
-		testkit.Equal(t, err == nil, true)
+		testkit.Must(t, err)
+		testkit.Equal(t, third, "")
 	})
 }
 
@@ -81,11 +81,12 @@ func TestPasswordGuessesAreThrottled(t *testing.T) {
 	s.WantNowhere("hunter2")
 
 	s = serverkit.ServeTeam(t, store.Options{}, server.Options{})
-	for tries := 0; s.Stranger().Post("/sign-in", "email", serverkit.Agent, "password", "wrong").Status != http.StatusTooManyRequests; tries++ {
-		if tries > 60 {
-			t.Fatal("one account takes any number of guesses")
+	for range 62 {
+		if s.Stranger().Post("/sign-in", "email", serverkit.Agent, "password", "wrong").Status == http.StatusTooManyRequests {
+			return
 		}
 	}
+	t.Fatal("one account takes any number of guesses")
 }
 
 func TestCookiesAndLinksFollowThePublicURL(t *testing.T) {

@@ -31,11 +31,13 @@ func TestToolIsListedExactlyWhenItsCallIsNotRefused(t *testing.T) {
 				o.SetMember("support", serverkit.Agent, role.Name)
 				var passed []string
 				for _, tool := range tools {
-					if a := c.Tool(tool, "{}"); a.Result != nil && !refusal.MatchString(a.Body) {
+					a := c.Tool(tool, "{}")
+					if a.Result != nil && !refusal.MatchString(a.Body) {
 						passed = append(passed, tool)
 					}
 				}
-				if listed := c.List("tools/list"); !slices.Equal(listed, passed) {
+				listed := c.List("tools/list")
+				if !slices.Equal(listed, passed) {
 					t.Errorf("a %s limited to %q is shown %v, and may call %v", role.Name, limit, listed, passed)
 				}
 			}

@@ -59,15 +59,19 @@ func TestSwapsUnderConstantReadsFailNothingAndMixNothing(t *testing.T) {
 	defer stop.Store(true)
 	for _, revision := range []string{wire.Older, wire.Newer} {
 		readers.Go(func() {
-			for c := s.Client(t, revision, ""); !stop.Load(); reads.Add(1) {
+			c := s.Client(t, revision, "")
+			for !stop.Load() {
 				for _, list := range []string{"resources/list", "skills/list"} {
-					if a := c.Call(list, wire.Params{}); len(editions(a)) != skills || len(slices.Compact(editions(a))) != 1 {
+					a := c.Call(list, wire.Params{})
+					if len(editions(a)) != skills || len(slices.Compact(editions(a))) != 1 {
 						t.Errorf("%s: %s", list, a.Body)
 					}
 				}
-				if a := c.Read("skill://lib/p0/s/SKILL.md"); len(editions(a)) != 1 {
+				a := c.Read("skill://lib/p0/s/SKILL.md")
+				if len(editions(a)) != 1 {
 					t.Errorf("read: %s", a.Body)
 				}
+				reads.Add(1)
 			}
 		})
 	}
@@ -103,7 +107,10 @@ func TestSwapsUnderConstantReadsFailNothingAndMixNothing(t *testing.T) {
 
 func TestOnlyClientsWhoseSliceChangedAreTold(t *testing.T) {
 	t.Parallel()
-	const resources, prompts = "notifications/resources/list_changed", "notifications/prompts/list_changed"
+	const (
+		resources = "notifications/resources/list_changed"
+		prompts   = "notifications/prompts/list_changed"
+	)
 	s := serverkit.Serve(t, serverkit.Sample())
 	older := s.Stdio(t, wire.Older, "library=n8n")
 	testkit.Contains(t, string(older.Connect().OK(t).Capabilities), `"listChanged":true`)
@@ -129,7 +136,6 @@ func TestOnlyClientsWhoseSliceChangedAreTold(t *testing.T) {
 
 func TestOlderHTTPClientsAreNotPromisedNotifications(t *testing.T) {
 	t.Parallel()
-	if capabilities := serverkit.Serve(t, serverkit.Sample()).Client(t, wire.Older, "").Connect().OK(t).Capabilities; strings.Contains(string(capabilities), "listChanged") {
-		t.Errorf("%s", capabilities)
-	}
+	c := serverkit.Serve(t, serverkit.Sample()).Client(t, wire.Older, "")
+	testkit.Lacks(t, string(c.Connect().OK(t).Capabilities), "listChanged")
 }

@@ -156,7 +156,9 @@ func drawScope(t *rapid.T, m model) (s modelScope) {
 	byCategory := rapid.Bool().Draw(t, "byCategory") && anchor.category != ""
 	byTags := rapid.Bool().Draw(t, "byTags") && len(anchor.tags) > 0
 	for _, p := range []modelPlugin{anchor, other} {
-		if byCategory && p.category == "" || byTags && len(p.tags) == 0 {
+		lacksCategory := byCategory && p.category == ""
+		lacksTags := byTags && len(p.tags) == 0
+		if lacksCategory || lacksTags {
 			continue
 		}
 		if byCategory {
@@ -180,7 +182,9 @@ func (s modelScope) admits(library string, p modelPlugin) bool {
 		}
 		tagged = tagged || carried == len(all)
 	}
-	return tagged && (s.library == "" || s.library == library) && (s.categories == nil || slices.Contains(s.categories, p.category))
+	inLibrary := s.library == "" || s.library == library
+	inCategory := s.categories == nil || slices.Contains(s.categories, p.category)
+	return tagged && inLibrary && inCategory
 }
 
 func (s modelScope) reaches(m model, p modelPlugin) bool {

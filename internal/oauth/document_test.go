@@ -19,7 +19,8 @@ func TestClientIsKnownByItsMetadataDocument(t *testing.T) {
 	var dials, fetches atomic.Int32
 	host := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fetches.Add(1)
-		id, more := "https://"+r.Host+r.URL.Path, ""
+		id := "https://" + r.Host + r.URL.Path
+		more := ""
 		switch r.URL.Path {
 		case "/moved":
 			http.Redirect(w, r, "/good", http.StatusFound)
@@ -56,7 +57,8 @@ func TestClientIsKnownByItsMetadataDocument(t *testing.T) {
 		testkit.Contains(t, fmt.Sprint(err), want)
 	}
 	for i := 0; !strings.Contains(fmt.Sprint(err), "too many"); i++ {
-		if _, err = ask(fmt.Sprint("/", i), ""); i > 5000 {
+		_, err = ask(fmt.Sprint("/", i), "")
+		if i > 5000 {
 			t.Fatal("there is no limit on fetches")
 		}
 	}

@@ -178,7 +178,14 @@ func TestAppHasTheCeilingThatItsPersonChose(t *testing.T) {
 	o := serverkit.SmallOffice(t)
 	a := o.Register("App", "none", serverkit.Callback)
 	person := o.SignedIn(serverkit.Owner)
-	chosen := []string{"decision", "approve", "permission", "catalogue:read", "permission", "emails:send", "workspace", "support", "address", serverkit.Billing, "recipients", "*@example.org; x@example.com"}
+	chosen := []string{
+		"decision", "approve",
+		"permission", "catalogue:read",
+		"permission", "emails:send",
+		"workspace", "support",
+		"address", serverkit.Billing,
+		"recipients", "*@example.org; x@example.com",
+	}
 	testkit.Must(t, o.Admin.Team.GrantAddress(t.Context(), "support", serverkit.Owner, "*"))
 	person.Post(a.Request(), append(chosen, "scope", "library=nothing")...).Want(t, http.StatusBadRequest, `value="library=nothing"`, `value="emails:send" checked`, "no such library")
 	person.Post(a.Request(), append(chosen, "permission", "server:operate")...).Want(t, http.StatusBadRequest)

@@ -168,7 +168,8 @@ func unpack(t testing.TB, archive, dir string) {
 	defer f.Close()
 	unzipped, err := gzip.NewReader(f)
 	Must(t, err)
-	for r := tar.NewReader(unzipped); ; {
+	r := tar.NewReader(unzipped)
+	for {
 		header, err := r.Next()
 		if errors.Is(err, io.EOF) {
 			return

@@ -24,7 +24,8 @@ import (
 
 // download follows an attachment through its parts.
 func download(c wire.Client, id string) (content []byte, text string) {
-	for offset := 0; ; {
+	offset := 0
+	for {
 		result := c.Tool("getAttachment", wire.Rawf(`{"attachmentId": %q, "offset": %d}`, id, offset)).OK(c.T)
 		if len(result.Content) > 1 {
 			return result.Content[1].Data, "an image"
@@ -119,7 +120,8 @@ func TestAttachmentComesByteForByteInParts(t *testing.T) {
 	testkit.Contains(t, thread.Body, "untrusted")
 	attachments := wire.Structured[mail.Thread](t, thread).Messages[0].Attachments
 	for i, f := range samples {
-		if content, text := download(c, attachments[i].ID); !bytes.Equal(content, []byte(f.content)) || text != f.text {
+		content, text := download(c, attachments[i].ID)
+		if !bytes.Equal(content, []byte(f.content)) || text != f.text {
 			t.Errorf("%s: got %d bytes and the text %.50q", f.kind, len(content), text)
 		}
 	}

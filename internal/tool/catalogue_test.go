@@ -44,7 +44,8 @@ func TestLongTextComesInPartsThatJoinUp(t *testing.T) {
 	whole := testkit.Skill("a", strings.Repeat("Une ligne à lire.\n", 4000)+strings.Repeat("€", 50_000))
 	c := serverkit.Serve(t, testkit.Files{"a/SKILL.md": whole}).Client(t, wire.Newer, "")
 	var joined string
-	for offset := "0"; ; {
+	offset := "0"
+	for {
 		parts := c.Tool("read_resource", wire.Raw(`{"uri": "skill://lib/a/SKILL.md", "offset": `+offset+`}`)).OK(t).Content
 		joined += *parts[0].Text
 		if len(*parts[0].Text) > 48_000 {
@@ -71,7 +72,8 @@ func TestPagesCoverAListOnceThoughItChangesBetweenThem(t *testing.T) {
 	c := s.Client(t, wire.Newer, "")
 	testkit.Equal(t, c.List("skills/list"), want[1:])
 	var mirrored []string
-	for cursor := ""; len(mirrored) == 0 || cursor != ""; {
+	cursor := ""
+	for len(mirrored) == 0 || cursor != "" {
 		page := wire.Structured[wire.Result](t, c.Tool("list_resources", wire.Raw(`{"cursor": "`+cursor+`"}`)))
 		testkit.Equal(t, len(page.Resources), min(100, len(want)-len(mirrored)))
 		mirrored = append(mirrored, page.Keys()...)

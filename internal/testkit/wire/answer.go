@@ -82,7 +82,7 @@ type Content struct {
 func parse(body []byte) Answer {
 	a := Answer{Body: string(body)}
 	message := bytes.TrimPrefix(body, []byte("event: message\ndata: ")) // a stream that ended after one event
-	_ = json.Unmarshal(message, &a) // what is not JSON-RPC has neither a result nor an error
+	_ = json.Unmarshal(message, &a)                                     // what is not JSON-RPC has neither a result nor an error
 	return a
 }
 

@@ -18,7 +18,8 @@ func newStream(r io.ReadCloser) Stream {
 	go func() {
 		defer r.Close()
 		defer close(s.messages)
-		for lines := bufio.NewReader(r); ; {
+		lines := bufio.NewReader(r)
+		for {
 			line, err := lines.ReadBytes('\n')
 			line = bytes.TrimPrefix(line, []byte("data: "))
 			if bytes.HasPrefix(line, []byte("{")) {

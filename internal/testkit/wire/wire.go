@@ -204,7 +204,8 @@ func (c Client) Tool(name string, arguments Raw) Answer {
 // skill, from every page of a list method.
 func (c Client) List(method string) (keys []string) {
 	c.T.Helper()
-	for cursor := ""; ; {
+	cursor := ""
+	for {
 		page := c.Call(method, Params{Cursor: cursor}).OK(c.T)
 		keys = append(keys, page.Keys()...)
 		cursor = page.NextCursor

@@ -66,7 +66,8 @@ func TestEachRecipientGetsTheMessageOnceOrHasAReason(t *testing.T) {
 	o.SMTP.Fail(func(_ mailkit.Step, address string) error {
 		if address == "gone@example.org" {
 			return mailkit.ErrNever
-		} else if address == serverkit.Outsider && !deferred.Swap(true) {
+		}
+		if address == serverkit.Outsider && !deferred.Swap(true) {
 			return mailkit.ErrLater
 		}
 		return nil
