@@ -3,91 +3,129 @@ package console
 import (
 	"errors"
 	"net/url"
-	"slices"
 	"strings"
 
 	"ambit/internal/access"
 	"ambit/internal/catalogue"
 	"ambit/internal/clients"
+	"ambit/internal/fault"
+	"ambit/internal/gate"
 	"ambit/internal/words"
 )
 
-const catalogueRows = 50
+const (
+	resourceRows = 50
+	promptRows   = 500
+	maxTask      = 1000 // characters of a search
+)
 
 type catalogueView struct {
-	catalogue.Facets
-	Scope, Refusal, Instructions string
-	Resources                    []catalogue.Resource
-	Prompts                      catalogue.Page[catalogue.Prompt]
-	More                         string // the path of the next page
-	Settings                     []clients.Setting
+	Facets   catalogue.Facets // of the person's whole slice
+	Scope    string
+	Settings []clients.Setting
+
+	// A client with the scope would get either the refusal or the rest.
+	Refusal      string
+	Instructions string
+	Resources    []catalogue.Resource
+	Prompts      catalogue.Page[catalogue.Prompt]
+	More         string // the path of the next page
 }
 
-// chosenScope reads the scope builder, whose ticks mean any of them unless it says all.
-func (v *visit) chosenScope() (access.Scope, error) {
-	q := v.r.URL.Query()
-	chosen := url.Values{"library": slices.DeleteFunc(q["library"], func(name string) bool { return name == "" }), "categories": q["categories"], "tags": q["tags"]}
-	if q.Has("every-tag") && len(q["tags"]) > 0 {
-		chosen.Set("tags", strings.Join(q["tags"], ","))
+// chosenScope reads the scope builder. Several ticks mean any of them, unless the builder asks for every tag.
+func chosenScope(query url.Values) (access.Scope, error) {
+	chosen := url.Values{"categories": query["categories"], "tags": query["tags"]}
+	for _, library := range query["library"] {
+		if library != "" {
+			chosen.Add("library", library)
+		}
+	}
+	if query.Has("every-tag") && len(query["tags"]) > 0 {
+		chosen.Set("tags", strings.Join(query["tags"], ","))
 	}
 	return access.ParseScope(chosen.Encode())
 }
 
-func showCatalogue(v *visit) error {
-	whole, err := v.Catalogue.View(v.ceiling)
+func showCatalogue(v *visit, account *gate.Account) error {
+	whole, err := account.Catalogue()
 	if err != nil {
 		return err
 	}
-	scope, err := v.chosenScope()
+	scope, err := chosenScope(v.request.URL.Query())
 	if err != nil {
 		return err
 	}
-	v.form.fill(v.r.URL.Query())
-	data := catalogueView{Facets: whole.Facets(), Scope: scope.String(), Settings: clients.HTTP(strings.TrimSuffix(v.absolute("/mcp?"+scope.String()), "?"), "")}
-	if view, err := v.Catalogue.View(v.ceiling.Within(scope)); err != nil {
-		data.Refusal = err.Error()
-	} else if err := v.list(view, &data); err != nil {
+	v.form.fill(v.request.URL.Query())
+	endpoint := v.absolute("/mcp")
+	if !scope.IsZero() {
+		endpoint += "?" + scope.String()
+	}
+	data := catalogueView{Facets: whole.Facets(), Scope: scope.String(), Settings: clients.HTTP(endpoint, "")}
+
+	slice, err := account.Catalogue(scope)
+	if fault.IsHidden(err) {
+		return err
+	}
+	if err != nil {
+		data.Refusal = fault.Text(err)
+		return v.show("catalogue", "Catalogue", data)
+	}
+	data.Instructions = slice.Instructions()
+	if task := v.query("q"); task != "" {
+		err = data.addMatches(slice, words.Shorten(task, maxTask))
+	} else {
+		err = data.addListing(slice, v.request.URL.Query())
+	}
+	if err != nil {
 		return err
 	}
 	return v.show("catalogue", "Catalogue", data)
 }
 
-func (v *visit) list(view *catalogue.View, data *catalogueView) (err error) {
-	data.Instructions = view.Instructions()
-	if task := words.Shorten(v.query("q"), 1000); task != "" {
-		matches, err := view.Search(task, catalogueRows)
-		for _, m := range matches {
-			data.Resources = append(data.Resources, catalogue.Resource{URI: m.URI, Name: m.Name, Description: m.Description})
-		}
-		return err
-	}
-	resources, err := view.Resources(v.query("cursor"), catalogueRows)
+func (data *catalogueView) addMatches(slice *catalogue.View, task string) error {
+	matches, err := slice.Search(task, resourceRows)
 	if err != nil {
 		return err
 	}
-	if q := v.r.URL.Query(); resources.Next != "" {
-		q.Set("cursor", resources.Next)
-		data.More = "/catalogue?" + q.Encode()
+	for _, m := range matches {
+		data.Resources = append(data.Resources, catalogue.Resource{URI: m.URI, Name: m.Name, Description: m.Description})
+	}
+	return nil
+}
+
+func (data *catalogueView) addListing(slice *catalogue.View, query url.Values) error {
+	resources, err := slice.Resources(query.Get("cursor"), resourceRows)
+	if err != nil {
+		return err
 	}
 	data.Resources = resources.Items
-	data.Prompts, err = view.Prompts("", 10*catalogueRows)
+	if resources.Next != "" {
+		query.Set("cursor", resources.Next)
+		data.More = "/catalogue?" + query.Encode()
+	}
+	data.Prompts, err = slice.Prompts("", promptRows)
 	return err
 }
 
-func showResource(v *visit) error {
-	view, err := v.Catalogue.View(v.ceiling)
+func showResource(v *visit, account *gate.Account) error {
+	slice, err := account.Catalogue()
 	if err != nil {
 		return err
 	}
-	content, err := view.Read(v.query("uri"))
+	content, err := slice.Read(v.query("uri"))
 	if errors.Is(err, catalogue.ErrNotFound) {
 		return errNotFound
-	} else if err != nil {
-		return unavailable{err}
+	}
+	if err != nil {
+		return err
 	}
 	return v.show("resource", strings.TrimPrefix(content.URI, "skill://"), content)
 }
 
-func showDiagnostics(v *visit) error {
-	return v.show("diagnostics", "Diagnostics", v.Catalogue.Report())
+func showDiagnostics(v *visit, account *gate.Account) error {
+	report, err := account.Diagnostics()
+	if err != nil {
+		return err
+	}
+	return v.show("diagnostics", "Diagnostics", report)
 }

@@ -8,130 +8,173 @@ import (
 	"golang.org/x/oauth2"
 
 	"ambit/internal/access"
+	"ambit/internal/connection"
+	"ambit/internal/gate"
 	"ambit/internal/mail"
 	"ambit/internal/mail/provider"
-	"ambit/internal/team"
 )
 
 const providerCallback = "/connect/callback"
 
-func showMailboxes(v *visit) error {
-	connections, err := v.Mail.Admin(v.admin).Connections(v.ctx, v.at.Name())
+type mailboxesView struct {
+	Connections []mail.Connection
+	Workspace   access.Workspace
+}
+
+func showMailboxes(v *visit, w *gate.Workspace) error {
+	connections, err := w.Account.Admin().Mail.Connections(v.ctx, w.Ceiling.Name())
 	if err != nil {
 		return err
 	}
-	type row struct {
-		mail.Connection
-		IsGranted bool
-	}
-	var rows []row
-	for _, c := range connections {
-		rows = append(rows, row{c, v.at.Reaches(append(c.Aliases, c.Address)...)})
-	}
-	return v.show("mailboxes", "Mailboxes", rows)
+	return v.show("mailboxes", "Mailboxes", mailboxesView{Connections: connections, Workspace: w.Ceiling})
 }
 
 type connectionView struct {
-	team.Connection
-	Providers []provider.OAuth
-	IsOwner   bool
+	Connection connection.Connection // zero for a new one
+	Providers  []provider.OAuth
+	IsOwner    bool
 }
 
-func (v *visit) showConnectionForm(title string, c team.Connection) error {
-	v.leaves = len(v.Mail.Providers()) > 0
-	return v.show("connection", title, connectionView{c, v.Mail.Providers(), v.at.Role() == access.Owner})
+func showConnectionForm(v *visit, w *gate.Workspace, title string, c connection.Connection) error {
+	data := connectionView{
+		Connection: c,
+		Providers:  w.Account.Admin().Mail.Providers(),
+		IsOwner:    w.Ceiling.Role() == access.Owner,
+	}
+	if len(data.Providers) > 0 {
+		return v.showLeaving("connection", title, data)
+	}
+	return v.show("connection", title, data)
 }
 
-func showNewConnection(v *visit) error {
+func showNewConnection(v *visit, w *gate.Workspace) error {
 	v.form.fill(url.Values{"grant": tick(true)})
-	return v.showConnectionForm("Connect a mailbox", team.Connection{})
+	return showConnectionForm(v, w, "Connect a mailbox", connection.Connection{})
 }
 
-func showConnection(v *visit) error {
-	c, err := v.admin.FindConnection(v.ctx, v.at.Name(), v.query("address"))
+func showConnection(v *visit, w *gate.Workspace) error {
+	c, err := w.Account.Admin().Mail.FindConnection(v.ctx, w.Ceiling.Name(), v.query("address"))
 	if err != nil {
 		return err
 	}
-	v.form.fill(url.Values{"imap": {c.IMAP}, "smtp": {c.SMTP}, "username": {c.Username}, "alias": {strings.Join(c.Aliases, ", ")}})
-	return v.showConnectionForm(c.Address, c)
+	v.form.fill(url.Values{
+		"imap":     {c.IMAP},
+		"smtp":     {c.SMTP},
+		"username": {c.Username},
+		"alias":    {strings.Join(c.Aliases, ", ")},
+	})
+	return showConnectionForm(v, w, c.Address, c)
 }
 
-func (v *visit) settings() mail.Settings {
-	f := v.form
+func readSettings(f *form) mail.Settings {
 	return mail.Settings{
-		IMAP: provider.URL("imap", f.text("imap")), SMTP: provider.URL("smtp", f.text("smtp")),
-		Username: f.text("username"), Password: f.Get("password"), Aliases: f.list("alias"), Rebuild: f.Has("rebuild"),
-		NoSMTP: f.Has("smtp") && f.text("smtp") == "",
+		IMAP:     provider.URL("imap", f.text("imap")),
+		SMTP:     provider.URL("smtp", f.text("smtp")),
+		NoSMTP:   f.has("smtp") && f.text("smtp") == "",
+		Username: f.text("username"),
+		Password: f.Get("password"),
+		Aliases:  f.list("alias"),
+		Rebuild:  f.has("rebuild"),
 	}
 }
 
-func addConnection(v *visit) error {
-	c, err := v.admin.NewConnection(v.ctx, v.at.Name(), v.form.text("address"))
-	if err != nil {
-		return err
-	} else if v.form.Has("provider") {
-		return v.startProvider(c.Address)
+// withKnownServers fills in the servers of a well-known provider, if no IMAP server was typed.
+func withKnownServers(s mail.Settings, address string) mail.Settings {
+	known, isKnown := provider.Of(address)
+	if !isKnown || s.IMAP != "" {
+		return s
 	}
-	s := v.settings()
-	if known, ok := provider.Of(c.Address); ok && s.IMAP == "" {
-		s.IMAP, s.SMTP, s.NoSMTP = known.IMAP, cmp.Or(s.SMTP, known.SMTP), false
-	}
-	return v.added(v.Mail.Admin(v.admin).AddConnection(v.ctx, v.at.Name(), c.Address, s), c.Address, v.form.Has("grant"))
+	s.IMAP = known.IMAP
+	s.SMTP = cmp.Or(s.SMTP, known.SMTP)
+	s.NoSMTP = false
+	return s
 }
 
-func (v *visit) added(err error, address string, grant bool) error {
-	if err == nil && grant {
-		err = v.admin.GrantAddress(v.ctx, v.at.Name(), v.who.Person, access.Pattern(address))
-	}
-	if !grant && !v.at.Oversees(address) {
-		return v.done(err, v.workspacePath(), "ungranted")
-	}
-	return v.done(err, v.workspacePath(), "saved")
-}
-
-func setConnection(v *visit) error {
-	c, err := v.admin.FindConnection(v.ctx, v.at.Name(), v.query("address"))
-	if err != nil {
-		return err
-	} else if v.form.Has("provider") {
-		return v.startProvider(c.Address)
-	}
-	return v.done(v.Mail.Admin(v.admin).SetConnection(v.ctx, v.at.Name(), c.Address, v.settings()), v.workspacePath(), "saved")
-}
-
-func removeConnection(v *visit) error {
-	return v.done(v.Mail.Admin(v.admin).RemoveConnection(v.ctx, v.at.Name(), v.query("address")), v.workspacePath(), "removed")
-}
-
-func (v *visit) provider(id string) (provider.OAuth, error) {
-	p, err := find(v.Mail.Providers(), nil)(func(p provider.OAuth) bool { return p.ID == id })
-	p.RedirectURL = v.absolute(providerCallback)
-	return p, err
-}
-
-func (v *visit) startProvider(address string) error {
-	p, err := v.provider(v.form.Get("provider"))
+func addConnection(v *visit, w *gate.Workspace) error {
+	admin := w.Account.Admin().Mail
+	c, err := admin.NewConnection(v.ctx, w.Ceiling.Name(), v.form.text("address"))
 	if err != nil {
 		return err
 	}
-	f := flow{Provider: p.ID, Workspace: v.at.ID(), Address: address, Grant: v.form.Has("grant")}
-	return v.leave(f, p.Config, append([]oauth2.AuthCodeOption{oauth2.SetAuthURLParam("login_hint", address)}, p.Consent...)...)
+	if v.form.has("provider") {
+		return startProvider(v, w, c.Address)
+	}
+	settings := withKnownServers(readSettings(v.form), c.Address)
+	if err := admin.AddConnection(v.ctx, w.Ceiling.Name(), c.Address, settings); err != nil {
+		return err
+	}
+	return finishAdding(v, w, c.Address, v.form.has("grant"))
 }
 
-func finishProvider(v *visit) error {
-	f, err := v.comeBack()
+// finishAdding grants a new mailbox to the person if they asked for that, and goes on to the list of mailboxes.
+func finishAdding(v *visit, w *gate.Workspace, address string, wantsGrant bool) error {
+	list := workspacePath(w.Ceiling)
+	if wantsGrant {
+		if err := w.Account.Admin().Team.GrantAddress(v.ctx, w.Ceiling.Name(), v.person(), access.Pattern(address)); err != nil {
+			return err
+		}
+		return v.done(list, "saved")
+	}
+	if !w.Ceiling.Oversees(address) {
+		return v.done(list, "ungranted")
+	}
+	return v.done(list, "saved")
+}
+
+func setConnection(v *visit, w *gate.Workspace) error {
+	admin := w.Account.Admin().Mail
+	c, err := admin.FindConnection(v.ctx, w.Ceiling.Name(), v.query("address"))
 	if err != nil {
 		return err
-	} else if err := v.enter(f.Workspace, access.ConnectionsWrite); err != nil {
+	}
+	if v.form.has("provider") {
+		return startProvider(v, w, c.Address)
+	}
+	if err := admin.SetConnection(v.ctx, w.Ceiling.Name(), c.Address, readSettings(v.form)); err != nil {
 		return err
 	}
-	p, err := v.provider(f.Provider)
+	return v.done(workspacePath(w.Ceiling), "saved")
+}
+
+func removeConnection(v *visit, w *gate.Workspace) error {
+	if err := w.Account.Admin().Mail.RemoveConnection(v.ctx, w.Ceiling.Name(), v.query("address")); err != nil {
+		return err
+	}
+	return v.done(workspacePath(w.Ceiling), "removed")
+}
+
+// findProvider returns a provider that sends the browser back to this server.
+func findProvider(v *visit, w *gate.Workspace, id string) (provider.OAuth, error) {
+	p, err := find(w.Account.Admin().Mail.Providers(), func(p provider.OAuth) bool { return p.ID == id })
+	if err != nil {
+		return provider.OAuth{}, err
+	}
+	p.Config.RedirectURL = v.absolute(providerCallback)
+	return p, nil
+}
+
+func startProvider(v *visit, w *gate.Workspace, address string) error {
+	p, err := findProvider(v, w, v.form.Get("provider"))
 	if err != nil {
 		return err
 	}
-	token, err := v.exchange(f, p.Config)
-	if err == nil {
-		err = v.Mail.Admin(v.admin).Connect(v.ctx, v.at.Name(), f.Address, p, token)
+	f := flow{Provider: p.ID, Workspace: w.Ceiling.ID(), Address: address, Grant: v.form.has("grant")}
+	options := []oauth2.AuthCodeOption{oauth2.SetAuthURLParam("login_hint", address)}
+	options = append(options, p.Consent...)
+	return v.startFlow(f, p.Config, options...)
+}
+
+func finishProvider(v *visit, w *gate.Workspace, f flow) error {
+	p, err := findProvider(v, w, f.Provider)
+	if err != nil {
+		return err
 	}
-	return v.added(err, f.Address, f.Grant)
+	token, err := v.exchangeCode(f, p.Config)
+	if err != nil {
+		return err
+	}
+	if err := w.Account.Admin().Mail.Connect(v.ctx, w.Ceiling.Name(), f.Address, p, token); err != nil {
+		return err
+	}
+	return finishAdding(v, w, f.Address, f.Grant)
 }

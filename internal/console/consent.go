@@ -4,70 +4,75 @@ import (
 	"net/url"
 
 	"ambit/internal/access"
+	"ambit/internal/gate"
 	"ambit/internal/netguard"
 	"ambit/internal/oauth"
 	"ambit/internal/team"
 )
 
-// authorization returns a request that a signed-in person can answer. Until someone
-// is, even a fault leads to no redirect, OAuth 2.1 section 7.12.2.
-func (v *visit) authorization() (*oauth.Request, error) {
-	a, err := v.OAuth.ParseRequest(v.r)
-	if err != nil {
-		return nil, err
-	} else if a.Fault != nil && signedIn(v) != nil {
-		return nil, a.Fault
-	}
-	return a, signedIn(v)
+type consentView struct {
+	Limits      limitsView
+	Client      oauth.Client
+	Asked       []access.Permission
+	Destination string // where the browser goes afterwards
+	IsLocal     bool   // the destination is a program on the person's device
+	IsKnown     bool   // the person has approved this app before
+	Next        string // this page, to come back to as someone else
 }
 
-func showConsent(v *visit) error {
-	a, err := v.authorization()
-	if err != nil {
-		return err
-	} else if a.Fault != nil {
-		return v.redirect(a.Refuse())
+func showConsent(v *visit, account *gate.Account, request *oauth.Request) error {
+	if request.Fault != nil {
+		return v.redirect(request.Refuse())
 	}
-	apps, err := v.admin.Apps(v.ctx, v.who.Person)
+	apps, err := account.Admin().Team.Apps(v.ctx, v.person())
 	if err != nil {
 		return err
 	}
-	earlier, _ := find(apps, nil)(func(c team.Credential) bool { return c.ClientID == a.Client.ID })
-	limits, err := v.limitsForm(earlier, false)
+	var earlier team.Credential
+	for _, app := range apps {
+		if app.ClientID == request.Client.ID {
+			earlier = app
+		}
+	}
+	limits, err := limitsForm(v, account, earlier)
 	if err != nil {
 		return err
 	}
-	destination := a.Redirect.Host
-	if a.Redirect.Scheme != "https" {
-		destination = (&url.URL{Scheme: a.Redirect.Scheme, Host: a.Redirect.Host}).String()
-	}
-	v.leaves = true
-	return v.show("consent", "Connect "+a.Client.Name, struct {
-		limitsView
-		Client            oauth.Client
-		Destination, Next string
-		IsLocal, IsKnown  bool
-		Asked             []access.Permission
-	}{limits, a.Client, destination, v.r.URL.RequestURI(), a.Redirect.Scheme != "https" || netguard.IsLoopback(a.Redirect.Host), earlier.ID != "", a.Asked.List()})
+	return v.showLeaving("consent", "Connect "+request.Client.Name, consentView{
+		Limits:      limits,
+		Client:      request.Client,
+		Asked:       request.Asked.List(),
+		Destination: describeDestination(request.Redirect),
+		IsLocal:     request.Redirect.Scheme != "https" || netguard.IsLoopback(request.Redirect.Host),
+		IsKnown:     earlier.ID != "",
+		Next:        v.request.URL.RequestURI(),
+	})
 }
 
-func consent(v *visit) error {
-	a, err := v.authorization()
-	switch {
-	case err != nil:
-		return err
-	case v.previewing():
-		return showConsent(v)
-	case v.form.Get("decision") != "approve":
-		return v.redirect(a.Refuse())
+// describeDestination leaves out the path, with which an app could pose as another site.
+func describeDestination(redirect *url.URL) string {
+	if redirect.Scheme == "https" {
+		return redirect.Host
 	}
-	limits, err := v.limits()
+	origin := url.URL{Scheme: redirect.Scheme, Host: redirect.Host}
+	return origin.String()
+}
+
+func answerConsent(v *visit, account *gate.Account, request *oauth.Request) error {
+	if v.form.asksForPreview() {
+		v.form.keepsTyped = true
+		return showConsent(v, account, request)
+	}
+	if request.Fault != nil || v.form.Get("decision") != "approve" {
+		return v.redirect(request.Refuse())
+	}
+	limits, err := readLimits(v.form, account)
 	if err != nil {
 		return err
 	}
-	to, err := a.Approve(v.ctx, v.admin, v.who.Person, limits)
+	destination, err := request.Approve(v.ctx, account.Admin().SignIn, v.person(), limits)
 	if err != nil {
 		return err
 	}
-	return v.redirect(to)
+	return v.redirect(destination)
 }

@@ -1,11 +1,13 @@
-// Package console is the web pages. Each resolves its session to a ceiling and
-// calls the same domains as the command line and MCP, which do the deciding.
+// Package console is the web pages. It parses a request, calls the gate and draws the answer, and it decides nothing.
+//
+// routes.go declares each route with its target, its permissions and its audit entry. A page's handler
+// gets the request and the handle that the gate has checked, and nothing else. Only the pages for
+// signing in do without the gate, because their visitors have no ceiling yet. Nothing here can reach the database.
 package console
 
 import (
 	"embed"
 	"errors"
-	"html/template"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -13,115 +15,158 @@ import (
 	"unicode/utf8"
 
 	"ambit/internal/access"
-	"ambit/internal/catalogue"
+	"ambit/internal/fault"
+	"ambit/internal/gate"
 	"ambit/internal/oauth"
-	"ambit/internal/team"
+	"ambit/internal/signin"
 	"ambit/internal/throttle"
-	"ambit/internal/tool"
 )
 
 //go:embed static
 var static embed.FS
 
-const (
-	maxForm = 2 << 20 // which has room for a template
-	// guessesPerMinute is for one account, from one network address.
-	guessesPerMinute = 10
-)
+// maxForm has room for a template.
+const maxForm = 2 << 20
 
 // Options are what a Console needs.
 type Options struct {
-	tool.Domains
-	Catalogue *catalogue.Live
+	Gate      *gate.Gate
+	SignIn    *signin.Service
 	OAuth     *oauth.Server
 	SSO       SSO
 	PublicURL *url.URL // nil if there is none
 	Logger    *slog.Logger
+
 	// Failures counts failed sign-ins by network address.
 	Failures *throttle.Limiter
 }
 
 // A Console is safe for concurrent use.
 type Console struct {
-	Options
-	root    string // the path of the public URL
-	pages   map[string]*template.Template
-	guesses *throttle.Limiter
+	gate    *gate.Gate
+	oauth   *oauth.Server
+	door    *door
+	site    *site
 	origins *http.CrossOriginProtection
-	openID  discovery
+	logger  *slog.Logger
 }
 
 // New returns a Console.
 func New(o Options) *Console {
-	c := &Console{Options: o, guesses: throttle.New(guessesPerMinute), origins: http.NewCrossOriginProtection()}
+	origins := http.NewCrossOriginProtection()
 	if o.PublicURL != nil {
-		c.root = o.PublicURL.EscapedPath()
-		_ = c.origins.AddTrustedOrigin(o.PublicURL.Scheme + "://" + o.PublicURL.Host) // it has that form
+		_ = origins.AddTrustedOrigin(o.PublicURL.Scheme + "://" + o.PublicURL.Host) // fails only for what is not an origin
 	}
-	c.pages = parsePages(c.root)
-	return c
+	return &Console{
+		gate:    o.Gate,
+		oauth:   o.OAuth,
+		door:    newDoor(o),
+		site:    newSite(o),
+		origins: origins,
+		logger:  o.Logger,
+	}
 }
 
-// Register adds every page.
+// Register adds every route.
 func (c *Console) Register(mux *http.ServeMux) {
-	mux.HandleFunc("GET /static/{file}", func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Cache-Control", "max-age=300")
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		http.ServeFileFS(w, r, static, "static/"+r.PathValue("file"))
-	})
-	for _, rt := range routes {
-		mux.HandleFunc(rt.pattern, func(w http.ResponseWriter, r *http.Request) { c.serve(w, r, rt) })
+	mux.HandleFunc("GET /static/{file}", serveStatic)
+	all := routes(c.door, c.oauth)
+	for _, rt := range all {
+		formPage := formPageOf(rt, all)
+		mux.HandleFunc(rt.pattern, func(w http.ResponseWriter, r *http.Request) {
+			r.Body = http.MaxBytesReader(w, r.Body, maxForm)
+			v := newVisit(c.site, r)
+			c.serve(v, rt, formPage)
+			v.send(w)
+		})
 	}
 }
 
-// LinkPath is that of the page for a link's token. The token is in the query, which is never logged.
+func serveStatic(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "max-age=300")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	http.ServeFileFS(w, r, static, "static/"+r.PathValue("file"))
+}
+
+// LinkPath returns the path of the page for a link's token. The token is in the query, which is never logged.
 func LinkPath(token string) string { return "/join?token=" + token }
 
-// policy has no form-action, which [visit.show] adds to the pages whose forms stay on this site.
-const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
-
-func (c *Console) serve(w http.ResponseWriter, r *http.Request, rt route) {
-	for name, value := range map[string]string{
-		"Content-Security-Policy": policy, "X-Frame-Options": "DENY", "X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin", "Cache-Control": "no-store",
-	} {
-		w.Header().Set(name, value)
+// serve leaves a response in the visit. The form page is the route that shows this route's form, or nil.
+func (c *Console) serve(v *visit, rt route, formPage *route) {
+	if err := c.read(v); err != nil {
+		c.showProblem(v, c.explain(v, err))
+		return
 	}
-	v := &visit{Console: c, w: w, r: r, ctx: r.Context(), form: &form{Values: url.Values{}}}
-	err := v.read()
+	caller := c.gate.Caller(v.ceiling, gate.Client{})
+	err := rt.pass(caller, v)
 	if err == nil {
-		err = rt.gate(v)
+		return
 	}
-	if err != nil {
-		v.fail(err, nil)
-	} else if err := rt.handle(v); err != nil {
-		v.fail(err, rt.again)
+	p := c.explain(v, err)
+	if p == errSignedOut {
+		v.redirectToSignIn()
+		return
 	}
+	if v.isAdmitted && formPage != nil && c.showFormAgain(caller, v, *formPage, p) {
+		return
+	}
+	c.showProblem(v, p)
 }
 
-var errForged = problem{http.StatusForbidden, "This form was sent from another site, so nothing was done."}
+var (
+	errForged    = problem{status: http.StatusForbidden, text: "This form was sent from another site, so nothing was done."}
+	errMalformed = problem{status: http.StatusBadRequest, text: "The form is malformed, or is larger than 2 MiB."}
+	errNotText   = problem{status: http.StatusBadRequest, text: "The request holds bytes that are not text."}
+)
 
-// read takes in the form and the session.
-func (v *visit) read() error {
-	if v.origins.Check(v.r) != nil {
+// read gives a visit its form and its ceiling.
+func (c *Console) read(v *visit) error {
+	if err := c.origins.Check(v.request); err != nil {
 		return errForged
 	}
-	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
-	if v.r.ParseForm() != nil {
-		return problem{http.StatusBadRequest, "The form is malformed, or is larger than 2 MiB."}
+	if err := v.request.ParseForm(); err != nil {
+		return errMalformed
 	}
-	if all, _ := url.QueryUnescape(v.r.Form.Encode()); !utf8.ValidString(all+v.r.URL.Path) || strings.ContainsRune(all+v.r.URL.Path, 0) {
-		return problem{http.StatusBadRequest, "The request holds bytes that are not text."}
+	if !holdsOnlyText(v.request) {
+		return errNotText
 	}
-	v.form.Values = v.r.PostForm // so that no link can fill in a form
-	var ceiling access.Ceiling
-	var err error
-	if token := v.cookie(sessionCookie); token != "" {
-		ceiling, err = v.Team.ResolveSession(v.ctx, token)
+	v.form.values = v.request.PostForm // without the query, so that no link can fill in a form
+
+	ceiling, err := c.resolveSession(v)
+	if err != nil {
+		return err
 	}
-	if _, ended := errors.AsType[*team.SignInError](err); err != nil && !ended {
-		return unavailable{err}
-	}
-	v.ceiling, v.admin = ceiling, v.Team.AdminFor(ceiling)
-	v.who, _ = ceiling.Who()
+	v.ceiling = ceiling
 	return nil
+}
+
+// resolveSession returns the zero ceiling if the browser has no session, or has one that has ended.
+func (c *Console) resolveSession(v *visit) (access.Ceiling, error) {
+	session := v.cookie(sessionCookie)
+	if session == "" {
+		return access.Ceiling{}, nil
+	}
+	ceiling, err := c.door.service.ResolveSession(v.ctx, session)
+	if _, hasEnded := errors.AsType[*signin.Error](err); hasEnded {
+		return access.Ceiling{}, nil
+	}
+	if err != nil {
+		return access.Ceiling{}, fault.Outage("the session cannot be checked", err)
+	}
+	return ceiling, nil
+}
+
+// holdsOnlyText checks the path, the query and the form.
+func holdsOnlyText(r *http.Request) bool {
+	texts := []string{r.URL.Path}
+	for name, values := range r.Form {
+		texts = append(texts, name)
+		texts = append(texts, values...)
+	}
+	for _, text := range texts {
+		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+			return false
+		}
+	}
+	return true
 }

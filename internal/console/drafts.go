@@ -2,67 +2,82 @@ package console
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
+	"ambit/internal/gate"
 	"ambit/internal/mail"
 )
 
-func showDrafts(v *visit) error {
-	var data struct {
-		Drafts []mail.Message
-		mail.Status
-	}
-	if err := v.inMailbox("drafts.list", "", func(box *mail.Mailbox) (err error) {
-		data.Status = box.Status()
-		data.Drafts, err = box.Drafts(v.ctx)
-		return err
-	}); err != nil {
-		return err
-	}
-	return v.show("drafts", "Drafts", data)
+// draftID returns the id in the path. The id comes from a draft's bytes, so what is sent is what was shown.
+func draftID(v *visit) string { return v.request.PathValue("id") }
+
+type draftsView struct {
+	Drafts []mail.Message
+	Status mail.Status
 }
 
-func showDraft(v *visit) error {
-	data := struct {
-		mail.Proof
-		DraftID, WhyNot string
-	}{DraftID: v.r.PathValue("id")}
-	if err := v.inMailbox("draft.read", data.DraftID, func(box *mail.Mailbox) (err error) {
-		data.Proof, err = box.Proof(v.ctx, data.DraftID)
-		return err
-	}); err != nil {
+func showDrafts(v *visit, box *gate.Mailbox) error {
+	drafts, err := box.Mail.Drafts(v.ctx)
+	if err != nil {
 		return err
 	}
-	if refusal, ok := errors.AsType[*access.Refusal](data.Refusal); ok {
-		data.WhyNot = refusal.Reason
-	} else if data.Refusal != nil {
-		data.WhyNot = data.Refusal.Error()
-	}
-	return v.show("draft", "Review a draft", data)
+	return v.show("drafts", "Drafts", draftsView{Drafts: drafts, Status: box.Mail.Status()})
 }
 
-// onDraft calls a tool on the draft that was shown. Its id is of its bytes, so it cannot have changed since.
-func (v *visit) onDraft(tool string) error {
-	return v.call(tool, struct {
-		DraftID    string `json:"draftId"`
-		Connection string `json:"connection"`
-	}{v.r.PathValue("id"), v.at.ConnectionID()})
+type draftView struct {
+	Proof   mail.Proof
+	DraftID string
+	WhyNot  string // why the person cannot send it, if they cannot
 }
 
-func sendDraft(v *visit) error {
-	return v.done(v.onDraft("sendDraft"), v.mailboxPath()+"/outbox", "queued")
-}
-
-func deleteDraft(v *visit) error {
-	return v.done(v.onDraft("deleteDraft"), v.mailboxPath()+"/drafts", "removed")
-}
-
-func showOutbox(v *visit) error {
-	var sends []mail.Outgoing
-	if err := v.inMailbox("outbox.list", "", func(box *mail.Mailbox) (err error) {
-		sends, err = box.Outbox(v.ctx)
+func showDraft(v *visit, box *gate.Mailbox) error {
+	proof, err := box.Mail.Proof(v.ctx, draftID(v))
+	if err != nil {
 		return err
-	}); err != nil {
+	}
+	return v.show("draft", "Review a draft", draftView{Proof: proof, DraftID: draftID(v), WhyNot: whyNot(proof.Refusal)})
+}
+
+func whyNot(err error) string {
+	if err == nil {
+		return ""
+	}
+	if refusal, isRefusal := errors.AsType[*access.Refusal](err); isRefusal {
+		return refusal.Reason
+	}
+	return fault.Text(err)
+}
+
+// sendDraft gives the audit log what the tool of that name does.
+func sendDraft(v *visit, box *gate.Mailbox) error {
+	receipt, err := box.Mail.SendDraft(v.ctx, draftID(v))
+	if err != nil {
+		return err
+	}
+	var recipients []string
+	for _, recipient := range receipt.Recipients {
+		recipients = append(recipients, recipient.Address)
+	}
+	box.Report.SetDetail(fmt.Sprintf("%s %s %s to=%s", draftID(v), receipt.ID, receipt.Status, strings.Join(recipients, ",")))
+	if receipt.HasFailed() {
+		box.Report.Fail("it reached no recipient")
+	}
+	return v.done(mailboxPath(box.Ceiling)+"/outbox", "queued")
+}
+
+func deleteDraft(v *visit, box *gate.Mailbox) error {
+	if err := box.Mail.DeleteDraft(v.ctx, draftID(v)); err != nil {
+		return err
+	}
+	return v.done(mailboxPath(box.Ceiling)+"/drafts", "removed")
+}
+
+func showOutbox(v *visit, box *gate.Mailbox) error {
+	sends, err := box.Mail.Outbox(v.ctx)
+	if err != nil {
 		return err
 	}
 	return v.show("outbox", "Outbox", sends)

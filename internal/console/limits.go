@@ -1,177 +1,128 @@
 package console
 
 import (
-	"errors"
-	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
+	"ambit/internal/gate"
 	"ambit/internal/team"
-	"ambit/internal/tool"
 )
 
-// A limitsView is the form for the ceiling of a key or an app.
-type limitsView struct {
-	Presets     []access.Preset
-	Permissions []access.Permission
-	Workspaces  []access.Workspace
-	Addresses   []string
-	Scopes      []string // to suggest
-	Lives       []life
-	MayOperate  bool
-	Reach       reach
-}
+// maxLifeInDays is the longest that the form lets a key or an app last, short of for ever.
+const maxLifeInDays = 3650
 
-type life struct{ Value, Label string }
-
-// A reach is what some limits would give now.
-type reach struct {
-	Tools     []*tool.Tool
-	Mailboxes []access.Mailbox
-	Problem   string
-}
-
-func presetOf(limit access.PermissionLimit) (access.Preset, bool) {
-	p, err := find(access.Presets(), nil)(func(p access.Preset) bool { return p.Limit == limit })
-	return p, err == nil
-}
-
-func describePermissions(names []string) string {
-	limit, _ := access.ParsePermissionLimit(strings.Join(names, ",")) // as they were stored
-	if p, ok := presetOf(limit); ok {
-		return p.Name
-	}
-	var labels []string
-	if limit.FollowsRole {
-		labels = append(labels, "Everything my role allows")
-	}
-	for _, p := range limit.Named.List() {
-		labels = append(labels, p.Label())
-	}
-	if labels == nil {
-		return "Nothing"
-	}
-	return strings.Join(labels, ", ")
-}
-
-// valuesOf returns the fields for a credential. One that is new is read only.
-func (v *visit) valuesOf(c team.Credential) url.Values {
-	limit, _ := access.ParsePermissionLimit(strings.Join(c.Permissions, ",")) // as they were stored
-	if c.ID == "" {
-		limit, c.Addresses, c.Recipients = access.Presets()[0].Limit, []string{"*"}, []string{"*"}
-		for _, w := range v.ceiling.Workspaces() {
-			c.Workspaces = append(c.Workspaces, w.Name())
-		}
-	}
-	values := url.Values{
-		"preset": {"custom"}, "workspace": c.Workspaces, "addresses": {"all"}, "write-to": {"anyone"}, "scope": {c.Scope}, "operate": tick(limit.Named.Has(access.ServerOperate)),
-	}
-	limit.Named = access.NewPermissions(slices.DeleteFunc(limit.Named.List(), func(p access.Permission) bool { return p == access.ServerOperate })...)
-	if p, ok := presetOf(limit); ok {
-		values.Set("preset", p.ID)
-	}
-	for _, p := range limit.Named.List() {
-		values.Add("permission", string(p))
-	}
-	if !slices.Contains(c.Addresses, "*") {
-		values["addresses"], values["address"] = []string{"some"}, c.Addresses
-	}
-	if !slices.Contains(c.Recipients, "*") {
-		values["write-to"], values["recipients"] = []string{"some"}, []string{strings.Join(c.Recipients, ", ")}
-	}
-	if time.Now().Before(c.Expires) {
-		values.Set("expires", c.Expires.Format(time.RFC3339))
-	} else if !c.Expires.IsZero() {
-		values.Set("expires", "30")
-	}
-	return values
-}
-
-func (v *visit) limitsForm(c team.Credential, isKey bool) (limitsView, error) {
-	v.form.fill(v.valuesOf(c))
-	l := limitsView{
-		Presets: access.Presets(), Permissions: access.ClientPermissions().List(), Workspaces: v.ceiling.Workspaces(), Addresses: slices.Concat(v.form.Values["address"]),
-		Lives: []life{{"", "Never"}, {"30", "In 30 days"}, {"90", "In 90 days"}, {"365", "In a year"}},
-	}
-	if time.Now().Before(c.Expires) {
-		l.Lives = append(l.Lives, life{c.Expires.Format(time.RFC3339), "As it is: " + when(c.Expires)})
-	}
-	l.MayOperate = isKey && v.ceiling.Has(access.ServerOperate)
-	for _, m := range v.ceiling.Mailboxes() {
-		l.Addresses = append(l.Addresses, m.Senders()...)
-	}
-	l.Addresses = slices.Compact(slices.Sorted(slices.Values(l.Addresses)))
-	if view, err := v.Catalogue.View(v.ceiling); err == nil {
-		for _, library := range view.Facets().Libraries {
-			l.Scopes = append(l.Scopes, "library="+library)
-		}
-	}
-	var err error
-	l.Reach, err = v.reach()
-	return l, err
-}
-
-// previewing reports whether a form was sent only to see what it would give, as it is without JavaScript.
-func (v *visit) previewing() bool {
-	v.form.typed = v.form.Has("preview")
-	return v.form.typed
-}
-
-// limits reads the form. A field that is absent allows the least.
-func (v *visit) limits() (l team.Limits, err error) {
-	f := v.form
-	if preset, err := find(access.Presets(), nil)(func(p access.Preset) bool { return p.ID == f.Get("preset") }); err == nil {
-		l.Permissions = preset.Limit
-	} else if l.Permissions.Named, err = access.ParsePermissions(strings.Join(f.Values["permission"], ","), access.ClientPermissions()); err != nil {
-		return l, team.InField("permission", err)
-	}
-	l.Workspaces = []string{}
-	for _, w := range v.ceiling.Workspaces() {
-		if slices.Contains(f.Values["workspace"], w.Name()) {
-			l.Workspaces = append(l.Workspaces, w.Name())
-		}
-	}
-	if f.Get("addresses") != "all" {
-		if l.Addresses, err = access.ParsePatterns(strings.Join(f.Values["address"], ",")); err != nil {
-			return l, team.InField("address", err)
-		}
-	}
-	if f.Get("write-to") != "anyone" {
-		if l.Recipients, err = access.ParsePatterns(strings.Join(f.list("recipients"), ",")); err != nil {
-			return l, team.InField("recipients", err)
-		}
-	}
-	if l.Scope, err = access.ParseScope(f.Get("scope")); err == nil && !l.Scope.IsZero() {
-		_, err = v.Catalogue.View(v.ceiling.Within(l.Scope))
-	}
+// readLimits reads the form for the limits of a key or an app. A field that is absent allows the least.
+func readLimits(f *form, account *gate.Account) (team.Limits, error) {
+	permissions, err := readPermissions(f)
 	if err != nil {
-		return l, team.InField("scope", err)
+		return team.Limits{}, fault.InField("permission", err)
 	}
-	if days, _ := strconv.Atoi(f.Get("expires")); days > 0 && days <= 3650 {
-		l.Expires = time.Now().AddDate(0, 0, days)
-	} else if l.Expires, err = time.Parse(time.RFC3339, f.Get("expires")); err != nil && f.Get("expires") != "" {
-		return l, team.InField("expires", errors.New("choose when it expires"))
+	addresses, err := readAddresses(f)
+	if err != nil {
+		return team.Limits{}, fault.InField("address", err)
 	}
-	return l, nil
+	recipients, err := readRecipients(f)
+	if err != nil {
+		return team.Limits{}, fault.InField("recipients", err)
+	}
+	scope, err := readScope(f, account)
+	if err != nil {
+		return team.Limits{}, fault.InField("scope", err)
+	}
+	expires, err := readExpiry(f)
+	if err != nil {
+		return team.Limits{}, fault.InField("expires", err)
+	}
+	return team.Limits{
+		Permissions: permissions,
+		Workspaces:  readWorkspaces(f, account.Self.Ceiling),
+		Addresses:   addresses,
+		Recipients:  recipients,
+		Scope:       scope,
+		Expires:     expires,
+	}, nil
 }
 
-// reach asks the real gate what it would list.
-func (v *visit) reach() (reach, error) {
-	l, err := v.limits()
+// readKeyLimits is [readLimits] for a key. Unlike an app, an operator's key may operate the server.
+func readKeyLimits(f *form, account *gate.Account) (team.Limits, error) {
+	limits, err := readLimits(f, account)
 	if err != nil {
-		return reach{Problem: sentence(err.Error())}, nil //nolint:nilerr // the form is still being filled in
+		return team.Limits{}, err
 	}
-	ceiling, err := v.admin.Preview(v.ctx, l)
-	return reach{Tools: tool.List(&tool.Caller{Ceiling: ceiling, ListsEveryMailbox: true}), Mailboxes: ceiling.Mailboxes()}, err
+	if f.has("operate") && account.Self.Ceiling.Has(access.ServerOperate) {
+		limits.Permissions.Named = limits.Permissions.Named.With(access.ServerOperate)
+	}
+	return limits, nil
 }
 
-func preview(v *visit) error {
-	r, err := v.reach()
-	if err != nil {
-		return err
+func readPermissions(f *form) (access.PermissionLimit, error) {
+	for _, preset := range access.Presets() {
+		if preset.ID == f.Get("preset") {
+			return preset.Limit, nil
+		}
 	}
-	return v.draw("credential", "reach", "", limitsView{Reach: r})
+	named, err := access.ParsePermissions(f.ticked("permission"), access.ClientPermissions())
+	return access.PermissionLimit{Named: named}, err
+}
+
+// readWorkspaces never returns nil, which would mean all of them.
+func readWorkspaces(f *form, ceiling access.Ceiling) []string {
+	names := []string{}
+	for _, w := range ceiling.Workspaces() {
+		if slices.Contains(f.values["workspace"], w.Name()) {
+			names = append(names, w.Name())
+		}
+	}
+	return names
+}
+
+// readAddresses returns nil for all that the person is granted.
+func readAddresses(f *form) (access.Patterns, error) {
+	if f.Get("addresses") == "all" {
+		return nil, nil
+	}
+	return access.ParsePatterns(f.ticked("address"))
+}
+
+// readRecipients returns nil for anyone.
+func readRecipients(f *form) (access.Patterns, error) {
+	if f.Get("write-to") == "anyone" {
+		return nil, nil
+	}
+	return f.patterns("recipients")
+}
+
+// readScope checks the scope's names against the person's own slice of the catalogue.
+func readScope(f *form, account *gate.Account) (access.Scope, error) {
+	scope, err := access.ParseScope(f.Get("scope"))
+	if err != nil {
+		return access.Scope{}, err
+	}
+	if scope.IsZero() {
+		return scope, nil
+	}
+	if _, err := account.Catalogue(scope); err != nil {
+		return access.Scope{}, err
+	}
+	return scope, nil
+}
+
+// readExpiry takes a number of days, a time, or "" for never.
+func readExpiry(f *form) (time.Time, error) {
+	text := f.Get("expires")
+	if text == "" {
+		return time.Time{}, nil
+	}
+	days, err := strconv.Atoi(text)
+	if err == nil && days > 0 && days <= maxLifeInDays {
+		return time.Now().AddDate(0, 0, days), nil
+	}
+	expires, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return time.Time{}, fault.Invalid("choose when it expires")
+	}
+	return expires, nil
 }

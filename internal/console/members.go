@@ -3,102 +3,156 @@ package console
 import (
 	"net/url"
 	"slices"
-	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
+	"ambit/internal/gate"
+	"ambit/internal/signin"
 	"ambit/internal/team"
 )
 
-// givableRoles returns the names of those that the person may hand out.
-func (v *visit) givableRoles() (names []string, err error) {
-	roles, err := v.admin.Roles(v.ctx, v.at.Name())
+func membersPath(w *gate.Workspace) string { return workspacePath(w.Ceiling) + "/members" }
+
+func memberPath(w *gate.Workspace, email string) string {
+	return workspacePath(w.Ceiling) + "/member?email=" + url.QueryEscape(email)
+}
+
+// givableRoles returns the names of the roles that the person may hand out.
+func givableRoles(v *visit, w *gate.Workspace) ([]string, error) {
+	roles, err := w.Account.Admin().Team.Roles(v.ctx, w.Ceiling.Name())
+	if err != nil {
+		return nil, err
+	}
+	var names []string
 	for _, role := range roles {
-		if v.at.RequireAtLeast(role.Held(), nil) == nil {
+		if w.Ceiling.RequireAtLeast(role.Held(), nil) == nil {
 			names = append(names, role.Name)
 		}
 	}
-	return names, err
+	return names, nil
 }
 
-func showMembers(v *visit) (err error) {
-	var data struct {
-		Members     []team.Member
-		Invitations []team.Link
-		Roles       []string
-	}
-	if data.Members, err = v.admin.Members(v.ctx, v.at.Name()); err != nil {
-		return err
-	} else if data.Invitations, err = v.admin.Invitations(v.ctx, v.at.Name()); err != nil {
-		return err
-	} else if data.Roles, err = v.givableRoles(); err != nil {
-		return err
-	}
-	return v.show("members", "Members", data)
+type membersView struct {
+	Members     []team.Member
+	Invitations []signin.Link
+	Roles       []string
 }
 
-func invite(v *visit) error {
-	grants, err := access.ParsePatterns(strings.Join(v.form.list("addresses"), ","))
+func showMembers(v *visit, w *gate.Workspace) error {
+	admin := w.Account.Admin()
+	members, err := admin.Team.Members(v.ctx, w.Ceiling.Name())
 	if err != nil {
-		return team.InField("addresses", err)
+		return err
+	}
+	invitations, err := admin.SignIn.Invitations(v.ctx, w.Ceiling.Name())
+	if err != nil {
+		return err
+	}
+	roles, err := givableRoles(v, w)
+	if err != nil {
+		return err
+	}
+	return v.show("members", "Members", membersView{Members: members, Invitations: invitations, Roles: roles})
+}
+
+func invite(v *visit, w *gate.Workspace) error {
+	grants, err := v.form.patterns("addresses")
+	if err != nil {
+		return err
 	}
 	email := v.form.text("email")
-	token, err := v.admin.Invite(v.ctx, v.at.Name(), email, v.form.Get("role"), grants)
+	token, err := w.Account.Admin().SignIn.Invite(v.ctx, w.Ceiling.Name(), email, v.form.Get("role"), grants)
 	if err != nil {
 		return err
 	}
-	return v.showSecret("Invitation", shownOnce{
-		Text: v.absolute(LinkPath(token)), About: "Send this to " + email + " yourself. It works once, within 7 days, for whoever opens it.", Back: v.workspacePath() + "/members",
+	return v.show("secret", "Invitation", secretView{
+		Text:  v.absolute(LinkPath(token)),
+		About: "Send this to " + email + " yourself. It works once, within 7 days, for whoever opens it.",
+		Back:  membersPath(w),
 	})
 }
 
-func uninvite(v *visit) error {
-	return v.done(v.admin.Uninvite(v.ctx, v.at.Name(), v.query("email")), v.workspacePath()+"/members", "removed")
+func uninvite(v *visit, w *gate.Workspace) error {
+	if err := w.Account.Admin().SignIn.Uninvite(v.ctx, w.Ceiling.Name(), v.query("email")); err != nil {
+		return err
+	}
+	return v.done(membersPath(w), "removed")
 }
 
-func showMember(v *visit) error {
-	m, err := find(v.admin.Members(v.ctx, v.at.Name()))(func(m team.Member) bool { return m.Email == v.query("email") })
+type memberView struct {
+	Member team.Member
+	Roles  []string // nil if the member's role holds more than the person's own
+}
+
+func showMember(v *visit, w *gate.Workspace) error {
+	members, err := w.Account.Admin().Team.Members(v.ctx, w.Ceiling.Name())
 	if err != nil {
 		return err
 	}
-	roles, err := v.givableRoles()
+	member, err := find(members, func(m team.Member) bool { return m.Email == v.query("email") })
 	if err != nil {
 		return err
 	}
-	v.form.fill(url.Values{"role": {m.Role}})
-	if !slices.Contains(roles, m.Role) {
+	roles, err := givableRoles(v, w)
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(roles, member.Role) {
 		roles = nil
 	}
-	return v.show("member", m.Email, struct {
-		team.Member
-		Roles []string // nil for a member whose role is beyond the person's
-	}{m, roles})
+	v.form.fill(url.Values{"role": {member.Role}})
+	return v.show("member", member.Email, memberView{Member: member, Roles: roles})
 }
 
-// setMember makes the one change that its button names.
-func setMember(v *visit) error {
-	workspace, email := v.at.Name(), v.query("email")
-	var err error
-	switch f := v.form; {
-	case f.Has("revoke"):
-		_, err = v.admin.RevokeAddress(v.ctx, workspace, email, access.Pattern(f.Get("revoke")))
-	case f.Has("address"):
-		var pattern access.Pattern
-		if pattern, err = access.ParsePattern(f.Get("address")); err != nil {
-			return team.InField("address", err)
-		}
-		err = v.admin.GrantAddress(v.ctx, workspace, email, pattern)
+// changeMember serves the three forms of a member's page.
+func changeMember(v *visit, w *gate.Workspace) error {
+	email := v.query("email")
+	switch {
+	case v.form.has("revoke"):
+		return revokeAddress(v, w, email)
+	case v.form.has("address"):
+		return grantAddress(v, w, email)
 	default:
-		if err = v.admin.SetMember(v.ctx, workspace, email, f.Get("role")); email == v.who.Person { // who may have lost this page
-			return v.done(err, v.workspacePath(), "saved")
-		}
+		return setMemberRole(v, w, email)
 	}
-	return v.done(err, v.workspacePath()+"/member?email="+url.QueryEscape(email), "saved")
 }
 
-func removeMember(v *visit) error {
-	err := v.admin.RemoveMember(v.ctx, v.at.Name(), v.query("email"))
-	if v.query("email") == v.who.Person {
-		return v.done(err, "/account/apps", "removed")
+func revokeAddress(v *visit, w *gate.Workspace, email string) error {
+	pattern := access.Pattern(v.form.Get("revoke"))
+	if _, err := w.Account.Admin().Team.RevokeAddress(v.ctx, w.Ceiling.Name(), email, pattern); err != nil {
+		return err
 	}
-	return v.done(err, v.workspacePath()+"/members", "removed")
+	return v.done(memberPath(w, email), "saved")
+}
+
+func grantAddress(v *visit, w *gate.Workspace, email string) error {
+	pattern, err := access.ParsePattern(v.form.Get("address"))
+	if err != nil {
+		return fault.InField("address", err)
+	}
+	if err := w.Account.Admin().Team.GrantAddress(v.ctx, w.Ceiling.Name(), email, pattern); err != nil {
+		return err
+	}
+	return v.done(memberPath(w, email), "saved")
+}
+
+func setMemberRole(v *visit, w *gate.Workspace, email string) error {
+	if err := w.Account.Admin().Team.SetMember(v.ctx, w.Ceiling.Name(), email, v.form.Get("role")); err != nil {
+		return err
+	}
+	if email == v.person() {
+		return v.done(workspacePath(w.Ceiling), "saved") // their new role may not open the member's page
+	}
+	return v.done(memberPath(w, email), "saved")
+}
+
+func removeMember(v *visit, w *gate.Workspace) error {
+	email := v.query("email")
+	if err := w.Account.Admin().Team.RemoveMember(v.ctx, w.Ceiling.Name(), email); err != nil {
+		return err
+	}
+	if email == v.person() {
+		return v.done(appsPath, "removed") // they have left the workspace
+	}
+	return v.done(membersPath(w), "removed")
 }

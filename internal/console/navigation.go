@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/gate"
 )
 
 type link struct {
@@ -16,29 +17,55 @@ type section struct {
 	Links   []link
 }
 
-// A place is the workspace or mailbox that a page is in, if any.
+// A place is the workspace or the mailbox that a page is in. A page that is in neither has the zero place.
 type place struct {
 	Name, Role, Path string
-	Within           link
+	Within           link // the workspace of a mailbox
 	Tabs             []link
 }
 
+// menu returns the main navigation, which offers only what the person may open.
 func (v *visit) menu() []section {
-	path := v.r.URL.Path
-	under := func(label, prefix string) link { return link{label, prefix, strings.HasPrefix(path, prefix)} }
-	sections := []section{{"Account", []link{under("Connected apps", "/account/apps"), under("API keys", "/account/keys"), {"Settings", "/account", path == "/account"}}}}
-	var workspaces, server []link
-	for _, w := range v.ceiling.Workspaces() {
-		workspaces = append(workspaces, link{w.Name(), "/workspaces/" + w.ID(), w.ID() == v.at.ID()})
+	return []section{
+		{Heading: "Account", Links: v.accountLinks()},
+		{Heading: "Workspaces", Links: v.workspaceLinks()},
+		{Heading: "Server", Links: v.serverLinks()},
 	}
+}
+
+func (v *visit) isAt(path string) bool { return v.request.URL.Path == path }
+
+func (v *visit) isUnder(prefix string) bool { return strings.HasPrefix(v.request.URL.Path, prefix) }
+
+func (v *visit) accountLinks() []link {
+	return []link{
+		{Label: "Connected apps", Path: "/account/apps", Current: v.isUnder("/account/apps")},
+		{Label: "API keys", Path: "/account/keys", Current: v.isUnder("/account/keys")},
+		{Label: "Settings", Path: "/account", Current: v.isAt("/account")},
+	}
+}
+
+func (v *visit) workspaceLinks() []link {
+	var links []link
+	for _, w := range v.ceiling.Workspaces() {
+		links = append(links, link{Label: w.Name(), Path: workspacePath(w), Current: w.ID() == v.workspace.ID()})
+	}
+	return links
+}
+
+func (v *visit) serverLinks() []link {
+	var links []link
 	if v.ceiling.Has(access.CatalogueRead) {
-		server = append(server, link{"Catalogue", "/catalogue", path == "/catalogue" || path == "/catalogue/read"})
+		links = append(links, link{Label: "Catalogue", Path: "/catalogue", Current: v.isAt("/catalogue") || v.isAt("/catalogue/read")})
 	}
 	if v.ceiling.Has(access.ServerOperate) {
-		server = append(server, under("Diagnostics", "/catalogue/diagnostics"),
-			link{"People", "/server/people", strings.HasPrefix(path, "/server/pe")}, under("All workspaces", "/server/workspaces"))
+		links = append(links,
+			link{Label: "Diagnostics", Path: "/catalogue/diagnostics", Current: v.isUnder("/catalogue/diagnostics")},
+			link{Label: "People", Path: "/server/people", Current: v.isUnder("/server/people") || v.isUnder("/server/person")},
+			link{Label: "All workspaces", Path: "/server/workspaces", Current: v.isUnder("/server/workspaces")},
+		)
 	}
-	return append(sections, section{"Workspaces", workspaces}, section{"Server", server})
+	return links
 }
 
 type tab struct {
@@ -46,29 +73,63 @@ type tab struct {
 	needs       access.Permission
 }
 
-var (
-	workspaceTabs = []tab{
-		{"Templates", "/templates", access.TemplatesRead}, {"Members", "/members", access.MembersWrite}, {"Roles", "/roles", access.RolesWrite},
-		{"Audit log", "/audit", access.AuditRead}, {"Settings", "/settings", access.WorkspaceManage},
-	}
-	mailboxTabs = []tab{{"Drafts", "/drafts", access.ThreadsRead}, {"Outbox", "/outbox", access.ThreadsRead}, {"Rules", "/rules", access.RulesRead}}
-)
-
-func (v *visit) place() (p place) {
-	path, tabs := v.r.URL.Path, workspaceTabs
-	switch {
-	case v.at.ConnectionID() != "":
-		p, tabs = place{Name: v.at.Address(), Role: v.at.Role(), Path: v.mailboxPath(), Within: link{Label: v.at.Name(), Path: v.workspacePath()}}, mailboxTabs
-	case v.at.ID() != "":
-		p = place{Name: v.at.Name(), Role: v.at.Role(), Path: v.workspacePath()}
-		p.Tabs = []link{{"Mailboxes", p.Path, path == p.Path || strings.HasPrefix(path, p.Path+"/connect")}}
-	}
-	for _, t := range tabs {
-		if v.at.Require(t.needs) == nil { // a list's tab also stands for the page of one item
-			p.Tabs = append(p.Tabs, link{t.label, p.Path + t.path, strings.HasPrefix(path, p.Path+strings.TrimSuffix(t.path, "s"))})
-		}
-	}
-	return p
+var workspaceTabs = []tab{
+	{label: "Templates", path: "/templates", needs: access.TemplatesRead},
+	{label: "Members", path: "/members", needs: access.MembersWrite},
+	{label: "Roles", path: "/roles", needs: access.RolesWrite},
+	{label: "Audit log", path: "/audit", needs: access.AuditRead},
+	{label: "Settings", path: "/settings", needs: access.WorkspaceManage},
 }
 
-func home(v *visit) error { return v.redirect(v.root + "/account/apps") }
+var mailboxTabs = []tab{
+	{label: "Drafts", path: "/drafts", needs: access.ThreadsRead},
+	{label: "Outbox", path: "/outbox", needs: access.ThreadsRead},
+	{label: "Rules", path: "/rules", needs: access.RulesRead},
+}
+
+func (v *visit) place() place {
+	if v.mailbox.ID() != "" {
+		return v.mailboxPlace()
+	}
+	if v.workspace.ID() != "" {
+		return v.workspacePlace()
+	}
+	return place{}
+}
+
+func (v *visit) mailboxPlace() place {
+	path := mailboxPath(v.mailbox)
+	return place{
+		Name:   v.mailbox.Address(),
+		Role:   v.workspace.Role(),
+		Path:   path,
+		Within: link{Label: v.workspace.Name(), Path: workspacePath(v.workspace)},
+		Tabs:   v.tabLinks(path, mailboxTabs),
+	}
+}
+
+func (v *visit) workspacePlace() place {
+	path := workspacePath(v.workspace)
+	mailboxes := link{Label: "Mailboxes", Path: path, Current: v.isAt(path) || v.isUnder(path+"/connect")}
+	return place{
+		Name: v.workspace.Name(),
+		Role: v.workspace.Role(),
+		Path: path,
+		Tabs: append([]link{mailboxes}, v.tabLinks(path, workspaceTabs)...),
+	}
+}
+
+// tabLinks returns the tabs that the person may open. The tab of a list, such as /roles, is also current on the page of one item, /role.
+func (v *visit) tabLinks(base string, tabs []tab) []link {
+	var links []link
+	for _, t := range tabs {
+		if v.workspace.Require(t.needs) != nil {
+			continue
+		}
+		singular := strings.TrimSuffix(t.path, "s")
+		links = append(links, link{Label: t.label, Path: base + t.path, Current: v.isUnder(base + singular)})
+	}
+	return links
+}
+
+func goHome(v *visit, _ *gate.Account) error { return v.goTo(appsPath) }

@@ -4,73 +4,96 @@ import (
 	"net/url"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
+	"ambit/internal/gate"
 	"ambit/internal/team"
 )
 
-func showPeople(v *visit) error {
-	people, err := v.admin.People(v.ctx)
+const peoplePath = "/server/people"
+
+func showPeople(v *visit, account *gate.Account) error {
+	people, err := account.Admin().Team.People(v.ctx)
 	if err != nil {
 		return err
 	}
 	return v.show("people", "People", people)
 }
 
-func addPerson(v *visit) error {
-	return v.done(v.admin.AddPerson(v.ctx, v.form.text("email"), team.PersonSettings{}), "/server/people", "added")
+func addPerson(v *visit, account *gate.Account) error {
+	if err := account.Admin().Team.AddPerson(v.ctx, v.form.text("email"), team.PersonSettings{}); err != nil {
+		return err
+	}
+	return v.done(peoplePath, "added")
 }
 
-func showPerson(v *visit) error {
-	p, err := find(v.admin.People(v.ctx))(func(p team.Person) bool { return p.Email == v.query("email") })
+func showPerson(v *visit, account *gate.Account) error {
+	people, err := account.Admin().Team.People(v.ctx)
 	if err != nil {
 		return err
 	}
-	v.form.fill(url.Values{"operator": tick(p.Operator), "disabled": tick(p.Disabled), "scope": {p.Scope}})
-	return v.show("person", p.Email, p)
+	person, err := find(people, func(p team.Person) bool { return p.Email == v.query("email") })
+	if err != nil {
+		return err
+	}
+	v.form.fill(url.Values{
+		"operator": tick(person.Operator),
+		"disabled": tick(person.Disabled),
+		"scope":    {person.Scope},
+	})
+	return v.show("person", person.Email, person)
 }
 
-func setPerson(v *visit) error {
+func setPerson(v *visit, account *gate.Account) error {
 	scope, err := access.ParseScope(v.form.Get("scope"))
-	if err == nil { // against the whole catalogue, as an operator's diagnostics show it
-		_, err = v.Catalogue.View(access.Anonymous().Within(scope))
-	}
 	if err != nil {
-		return team.InField("scope", err)
+		return fault.InField("scope", err)
 	}
-	settings := team.PersonSettings{Operator: new(v.form.Has("operator")), Disabled: new(v.form.Has("disabled")), Scope: &scope}
-	if v.query("email") == v.who.Person && (!*settings.Operator || *settings.Disabled) {
-		return errOwnAccount
+	if err := account.CheckScope(scope); err != nil {
+		return fault.InField("scope", err)
 	}
-	return v.done(v.admin.SetPerson(v.ctx, v.query("email"), settings), "/server/people", "saved")
+	settings := team.PersonSettings{
+		Operator: new(v.form.has("operator")),
+		Disabled: new(v.form.has("disabled")),
+		Scope:    &scope,
+	}
+	if err := account.Admin().Team.SetPerson(v.ctx, v.query("email"), settings); err != nil {
+		return err
+	}
+	return v.done(peoplePath, "saved")
 }
 
-var errOwnAccount = team.Invalid("that would lock you out: ask another operator, or use the command line")
-
-func resetPerson(v *visit) error {
-	token, err := v.admin.ResetLink(v.ctx, v.query("email"))
+func resetPerson(v *visit, account *gate.Account) error {
+	email := v.query("email")
+	token, err := account.Admin().SignIn.ResetLink(v.ctx, email)
 	if err != nil {
 		return err
 	}
-	return v.showSecret("Password link", shownOnce{
-		Text: v.absolute(LinkPath(token)), About: "Give this to " + v.query("email") + " alone. It works once, within a day. If they joined by invitation, their first reset also ends their keys and apps.", Back: "/server/people",
+	return v.show("secret", "Password link", secretView{
+		Text:  v.absolute(LinkPath(token)),
+		About: "Give this to " + email + " alone. It works once, within a day. If they joined by invitation, their first reset also ends their keys and apps.",
+		Back:  peoplePath,
 	})
 }
 
-func removePerson(v *visit) error {
-	if v.query("email") == v.who.Person {
-		return errOwnAccount
+func removePerson(v *visit, account *gate.Account) error {
+	if err := account.Admin().Team.RemovePerson(v.ctx, v.query("email")); err != nil {
+		return err
 	}
-	return v.done(v.admin.RemovePerson(v.ctx, v.query("email")), "/server/people", "removed")
+	return v.done(peoplePath, "removed")
 }
 
-func showWorkspaces(v *visit) error {
-	workspaces, err := v.admin.Workspaces(v.ctx)
+func showWorkspaces(v *visit, account *gate.Account) error {
+	workspaces, err := account.Admin().Team.Workspaces(v.ctx)
 	if err != nil {
 		return err
 	}
-	v.form.fill(url.Values{"owner": {v.who.Person}})
+	v.form.fill(url.Values{"owner": {v.person()}})
 	return v.show("workspaces", "All workspaces", workspaces)
 }
 
-func addWorkspace(v *visit) error {
-	return v.done(v.admin.AddWorkspace(v.ctx, v.form.Get("name"), v.form.text("owner")), "/server/workspaces", "added")
+func addWorkspace(v *visit, account *gate.Account) error {
+	if err := account.Admin().Team.AddWorkspace(v.ctx, v.form.Get("name"), v.form.text("owner")); err != nil {
+		return err
+	}
+	return v.done("/server/workspaces", "added")
 }

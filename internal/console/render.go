@@ -2,8 +2,8 @@ package console
 
 import (
 	"bytes"
-	"cmp"
 	"embed"
+	"fmt"
 	"html/template"
 	"io/fs"
 	"net/http"
@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"ambit/internal/access"
+	"ambit/internal/clients"
 	"ambit/internal/mail/message"
 	"ambit/internal/words"
 )
@@ -23,32 +24,45 @@ import (
 //go:embed pages/*.html
 var pageFiles embed.FS
 
+// parsePages returns the template of each page, by the name of its file. It panics on a mistake in one, since the files are compiled in.
 func parsePages(root string) map[string]*template.Template {
-	parts := template.Must(template.New("").Funcs(template.FuncMap{
-		"root": func() string { return root }, "join": strings.Join, "count": words.Count, "sentence": sentence, "when": when,
-		"people": func(addresses []message.Address) string {
-			return strings.Join(message.Strings(addresses, len(addresses)), ", ")
-		},
-		"permissions": describePermissions, "actions": describeActions,
-	}).ParseFS(pageFiles, "pages/_*.html"))
+	functions := template.FuncMap{
+		"root":        func() string { return root },
+		"join":        strings.Join,
+		"count":       words.Count,
+		"sentence":    sentence,
+		"when":        when,
+		"people":      describePeople,
+		"permissions": describePermissions,
+		"actions":     describeActions,
+	}
+	parts := template.Must(template.New("").Funcs(functions).ParseFS(pageFiles, "pages/_*.html"))
+	files, _ := fs.Glob(pageFiles, "pages/[^_]*.html") // fails only for a malformed pattern
 	pages := map[string]*template.Template{}
-	files, _ := fs.Glob(pageFiles, "pages/[^_]*.html") // the pattern is good
 	for _, file := range files {
-		pages[strings.TrimSuffix(path.Base(file), ".html")] = template.Must(template.Must(parts.Clone()).ParseFS(pageFiles, file))
+		page := template.Must(parts.Clone())
+		name := strings.TrimSuffix(path.Base(file), ".html")
+		pages[name] = template.Must(page.ParseFS(pageFiles, file))
 	}
 	return pages
 }
 
-// sentence makes one of an error's text. An address that starts it keeps its case.
+func describePeople(addresses []message.Address) string {
+	return strings.Join(message.Strings(addresses, len(addresses)), ", ")
+}
+
+// sentence gives an error's text a capital and a full stop. An address or an identifier that starts the text keeps its case.
 func sentence(text string) string {
-	first, _, _ := strings.Cut(text, " ")
-	if r, size := utf8.DecodeRuneInString(text); size > 0 && !strings.ContainsAny(first, "@_") {
-		text = string(unicode.ToUpper(r)) + text[size:]
+	if text == "" {
+		return ""
 	}
-	if text = strings.ReplaceAll(text, "\n", "; "); text != "" && !strings.HasSuffix(text, ".") {
-		text += "."
+	firstWord, _, _ := strings.Cut(text, " ")
+	if !strings.ContainsAny(firstWord, "@_") {
+		initial, size := utf8.DecodeRuneInString(text)
+		text = string(unicode.ToUpper(initial)) + text[size:]
 	}
-	return text
+	text = strings.ReplaceAll(text, "\n", "; ")
+	return strings.TrimSuffix(text, ".") + "."
 }
 
 func when(t time.Time) string {
@@ -60,46 +74,75 @@ func when(t time.Time) string {
 
 // notices are all that a URL can make a page say.
 var notices = map[string]string{
-	"saved": "Saved.", "removed": "Removed.", "added": "Added.", "joined": "Welcome.", "queued": "The draft is in the outbox, with its outcome below.",
+	"saved":     "Saved.",
+	"removed":   "Removed.",
+	"added":     "Added.",
+	"joined":    "Welcome.",
+	"queued":    "The draft is in the outbox, with its outcome below.",
 	"ungranted": "The mailbox was added. You will see it once an Owner grants it to you.",
 }
 
-// A view is what a page is drawn from.
-type view struct {
-	Title, Notice string
-	Person, Here  string // Here is the request's own URL, for a form
-	Bare          bool   // it has no navigation
-	Place         place
-	Menu          []section
-	Form          *form
-	Data          any
+// barePages have no navigation, even for someone who is signed in.
+var barePages = map[string]bool{"consent": true, "link": true, "signin": true}
 
-	at access.Mailbox
+// A view is what a page's template gets.
+type view struct {
+	Title  string
+	Notice string
+	Person string
+	Here   string // the request's own URL, for a form
+	Bare   bool   // the page has no navigation
+	Place  place
+	Menu   []section
+	Form   *form
+	Data   any
+
+	workspace access.Workspace
 }
 
-// Can reports whether the person has a permission where they are, so that a page offers only what would work.
-func (p view) Can(permission access.Permission) bool { return p.at.Require(permission) == nil }
+// Can reports whether the person has a permission in the page's workspace, so that a page offers only what would work.
+func (p view) Can(permission access.Permission) bool { return p.workspace.Require(permission) == nil }
 
-// show draws a page whole, or not at all.
-func (v *visit) show(name, title string, data any) error { return v.draw(name, "layout", title, data) }
+// show makes a whole page the response.
+func (v *visit) show(page, title string, data any) error { return v.draw(page, "layout", title, data) }
 
-func (v *visit) draw(name, part, title string, data any) error {
+// draw makes one part of a page the response.
+func (v *visit) draw(page, part, title string, data any) error {
 	p := view{
-		Title: title, Notice: notices[v.query("done")], Person: v.who.Person, Here: v.root + v.r.URL.RequestURI(), Form: v.form, Data: data, at: v.at,
-		Bare: v.who.Person == "" || name == "consent" || name == "link" || name == "signin", Place: v.place(), Menu: v.menu(),
+		Title:     title,
+		Person:    v.person(),
+		Here:      v.site.root + v.request.URL.RequestURI(),
+		Bare:      !v.isSignedIn() || barePages[page],
+		Place:     v.place(),
+		Menu:      v.menu(),
+		Form:      v.form,
+		Data:      data,
+		workspace: v.workspace,
 	}
-	if v.form.typed {
-		p.Notice = ""
+	if !v.form.keepsTyped {
+		p.Notice = notices[v.query("done")]
 	}
-	var body bytes.Buffer
-	if err := v.pages[name].ExecuteTemplate(&body, part, p); err != nil {
-		return unavailable{err}
+	var html bytes.Buffer
+	if err := v.site.pages[page].ExecuteTemplate(&html, part, p); err != nil {
+		return fmt.Errorf("drawing the page: %w", err)
 	}
-	if !v.leaves { // a browser applies it to redirects too
-		v.w.Header().Set("Content-Security-Policy", policy+"; form-action 'self'")
-	}
-	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	v.w.WriteHeader(cmp.Or(v.form.status, http.StatusOK))
-	_, _ = body.WriteTo(v.w) // the browser may have gone
+	v.response = response{status: http.StatusOK, html: html.Bytes()}
 	return nil
+}
+
+// showLeaving is [visit.show] for a page whose form may lead to another site.
+func (v *visit) showLeaving(page, title string, data any) error {
+	if err := v.show(page, title, data); err != nil {
+		return err
+	}
+	v.response.formLeavesSite = true
+	return nil
+}
+
+// A secretView shows a key or a link, which cannot be had again.
+type secretView struct {
+	Text     string
+	About    string
+	Back     string // the path to go on to
+	Settings []clients.Setting
 }

@@ -1,52 +1,73 @@
 package console
 
 import (
-	"cmp"
 	"net/url"
 	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
+	"ambit/internal/gate"
 	"ambit/internal/team"
 )
 
-func showRoles(v *visit) error {
-	roles, err := v.admin.Roles(v.ctx, v.at.Name())
+func rolesPath(w *gate.Workspace) string { return workspacePath(w.Ceiling) + "/roles" }
+
+func showRoles(v *visit, w *gate.Workspace) error {
+	roles, err := w.Account.Admin().Team.Roles(v.ctx, w.Ceiling.Name())
 	if err != nil {
 		return err
 	}
 	return v.show("roles", "Roles", roles)
 }
 
-func (v *visit) role(name string) (team.Role, error) {
-	return find(v.admin.Roles(v.ctx, v.at.Name()))(func(r team.Role) bool { return strings.EqualFold(r.Name, name) })
+type roleView struct {
+	Name        string // "" for a new role
+	Permissions []access.Permission
 }
 
-func showRole(v *visit) error {
-	name := v.query("name")
-	if name != "" {
-		role, err := v.role(name)
-		if err != nil {
-			return err
-		}
-		v.form.fill(url.Values{"permission": strings.Split(role.Held().Permissions.String(), ",")})
+// showRole shows the form of the role that the query names, or of a new one.
+func showRole(v *visit, w *gate.Workspace) error {
+	data := roleView{Name: v.query("name"), Permissions: access.RolePermissions().List()}
+	if data.Name == "" {
+		return v.show("role", "New role", data)
 	}
-	return v.show("role", cmp.Or(name, "New role"), struct {
-		Name        string
-		Permissions []access.Permission
-	}{name, access.RolePermissions().List()})
+	roles, err := w.Account.Admin().Team.Roles(v.ctx, w.Ceiling.Name())
+	if err != nil {
+		return err
+	}
+	role, err := find(roles, func(r team.Role) bool { return strings.EqualFold(r.Name, data.Name) })
+	if err != nil {
+		return err
+	}
+	values := url.Values{}
+	for _, p := range role.Permissions {
+		values.Add("permission", string(p))
+	}
+	v.form.fill(values)
+	return v.show("role", data.Name, data)
 }
 
-func setRole(v *visit) error {
-	if _, err := v.role(v.form.text("name")); err == nil {
-		return team.InField("name", team.Invalid("there is a role of that name already"))
+// saveRole changes the role that the query names, or adds the one that the form names.
+func saveRole(v *visit, w *gate.Workspace) error {
+	permissions, err := access.ParsePermissions(v.form.ticked("permission"), access.RolePermissions())
+	if err != nil {
+		return fault.InField("permissions", err)
 	}
-	permissions, err := access.ParsePermissions(strings.Join(v.form.Values["permission"], ","), access.RolePermissions())
-	if err == nil {
-		err = v.admin.SetRole(v.ctx, v.at.Name(), cmp.Or(v.query("name"), v.form.text("name")), permissions)
+	admin := w.Account.Admin().Team
+	if name := v.query("name"); name != "" {
+		err = admin.SetRole(v.ctx, w.Ceiling.Name(), name, permissions)
+	} else {
+		err = admin.AddRole(v.ctx, w.Ceiling.Name(), v.form.text("name"), permissions)
 	}
-	return v.done(team.InField("permissions", err), v.workspacePath()+"/roles", "saved")
+	if err != nil {
+		return err
+	}
+	return v.done(rolesPath(w), "saved")
 }
 
-func removeRole(v *visit) error {
-	return v.done(v.admin.RemoveRole(v.ctx, v.at.Name(), v.query("name")), v.workspacePath()+"/roles", "removed")
+func removeRole(v *visit, w *gate.Workspace) error {
+	if err := w.Account.Admin().Team.RemoveRole(v.ctx, w.Ceiling.Name(), v.query("name")); err != nil {
+		return err
+	}
+	return v.done(rolesPath(w), "removed")
 }

@@ -1,156 +1,122 @@
 package console
 
 import (
-	"net/http"
-	"slices"
+	"strings"
 
 	"ambit/internal/access"
 	"ambit/internal/oauth"
 )
 
-type handler func(*visit) error
+// routes declares every route: its target, its pattern, its handler, what the audit log
+// gets of it, and the permissions that it needs. The domains check each read and change again.
+func routes(d *door, apps *oauth.Server) []route {
+	const (
+		workspace = "/workspaces/{workspace}"
+		mailbox   = "/mailboxes/{mailbox}"
+	)
+	return []route{
+		beforeSignIn("GET /sign-in", d.showSignIn),
+		beforeSignIn("POST /sign-in", d.signIn),
+		beforeSignIn("POST /sign-out", d.signOut),
+		beforeSignIn("GET /sign-in/oidc", d.startSSO),
+		beforeSignIn("GET "+ssoCallback, d.finishSSO),
+		beforeSignIn("GET /join", d.showLink),
+		beforeSignIn("POST /join", d.useLink),
 
-// A route cannot be declared without a gate. That only says who may come: the domain checks each read and change again.
-type route struct {
-	pattern string
-	gate    handler
-	handle  handler
-	again   handler // shows its form again after a mistake
-}
+		forApp(apps, "GET "+oauth.AuthorizePath, showConsent, unrecorded),
+		forApp(apps, "POST "+oauth.AuthorizePath, answerConsent, recordedByDomain),
 
-func page(path string, gate, show handler) []route { return []route{{"GET " + path, gate, show, nil}} }
+		onServer("GET /{$}", goHome, unrecorded),
+		onServer("GET /account", showAccount, unrecorded),
+		onServer("POST /account", d.changePassword, recordedByDomain),
+		onServer("GET /account/apps", showApps, unrecorded),
+		onServer("GET /account/apps/{id}", showApp, unrecorded),
+		onServer("POST /account/apps/{id}", setApp, recordedByDomain),
+		onServer("POST /account/apps/{id}/remove", removeApp, recordedByDomain),
+		onServer("GET /account/keys", showKeys, unrecorded),
+		onServer("GET /account/keys/new", showNewKey, unrecorded),
+		onServer("POST /account/keys/new", createKey, recordedByDomain),
+		onServer("GET /account/keys/{id}", showKey, unrecorded),
+		onServer("POST /account/keys/{id}", setKey, recordedByDomain),
+		onServer("POST /account/keys/{id}/revoke", revokeKey, recordedByDomain),
+		onServer("POST /account/preview", showPreview, unrecorded),
 
-func button(path string, gate, do handler) []route { return []route{{"POST " + path, gate, do, nil}} }
+		onServer("GET /catalogue", showCatalogue, unrecorded, access.CatalogueRead),
+		onServer("GET /catalogue/read", showResource, unrecorded, access.CatalogueRead),
+		onServer("GET /catalogue/diagnostics", showDiagnostics, unrecorded, access.ServerOperate),
 
-func pageWithForm(path string, gate, show, do handler) []route {
-	return []route{{"GET " + path, gate, show, nil}, {"POST " + path, gate, do, show}}
-}
+		onServer("GET /server/people", showPeople, unrecorded, access.ServerOperate),
+		onServer("POST /server/people", addPerson, recordedByDomain, access.ServerOperate),
+		onServer("GET /server/person", showPerson, unrecorded, access.ServerOperate),
+		onServer("POST /server/person", setPerson, recordedByDomain, access.ServerOperate),
+		onServer("POST /server/person/reset", resetPerson, recordedByDomain, access.ServerOperate),
+		onServer("POST /server/person/remove", removePerson, recordedByDomain, access.ServerOperate),
+		onServer("GET /server/workspaces", showWorkspaces, unrecorded, access.ServerOperate),
+		onServer("POST /server/workspaces", addWorkspace, recordedByDomain, access.ServerOperate),
 
-const inside, box = "/workspaces/{workspace}", "/mailboxes/{mailbox}"
+		inWorkspace("GET "+workspace, showMailboxes, unrecorded),
+		inWorkspace("GET "+workspace+"/connect", showNewConnection, unrecorded, access.ConnectionsWrite),
+		inWorkspace("POST "+workspace+"/connect", addConnection, recordedByDomain, access.ConnectionsWrite),
+		inWorkspace("GET "+workspace+"/connection", showConnection, unrecorded, access.ConnectionsWrite),
+		inWorkspace("POST "+workspace+"/connection", setConnection, recordedByDomain, access.ConnectionsWrite),
+		inWorkspace("POST "+workspace+"/connection/remove", removeConnection, recordedByDomain, access.ConnectionsWrite),
+		inWorkspaceOfFlow("GET "+providerCallback, finishProvider, recordedByDomain, access.ConnectionsWrite),
 
-var routes = slices.Concat(
-	page("/{$}", signedIn, home),
-	pageWithForm("/sign-in", anyone, showSignIn, signIn),
-	button("/sign-out", anyone, signOut),
-	page("/sign-in/oidc", anyone, startSSO),
-	page(ssoCallback, anyone, finishSSO),
-	pageWithForm("/join", anyone, showLink, useLink),
-	pageWithForm(oauth.AuthorizePath, anyone, showConsent, consent), // which checks the app before it asks anyone to sign in
+		inWorkspace("GET "+workspace+"/members", showMembers, unrecorded, access.MembersWrite),
+		inWorkspace("POST "+workspace+"/members", invite, recordedByDomain, access.MembersWrite),
+		inWorkspace("POST "+workspace+"/members/uninvite", uninvite, recordedByDomain, access.MembersWrite),
+		inWorkspace("GET "+workspace+"/member", showMember, unrecorded, access.MembersWrite),
+		inWorkspace("POST "+workspace+"/member", changeMember, recordedByDomain, access.MembersWrite),
+		inWorkspace("POST "+workspace+"/member/remove", removeMember, recordedByDomain, access.MembersWrite),
 
-	page("/account/apps", signedIn, showApps),
-	pageWithForm("/account/apps/{id}", signedIn, showApp, setApp),
-	button("/account/apps/{id}/remove", signedIn, removeApp),
-	page("/account/keys", signedIn, showKeys),
-	pageWithForm("/account/keys/new", signedIn, showNewKey, createKey),
-	pageWithForm("/account/keys/{id}", signedIn, showKey, setKey),
-	button("/account/keys/{id}/revoke", signedIn, revokeKey),
-	button("/account/preview", signedIn, preview),
-	pageWithForm("/account", signedIn, showAccount, changePassword),
-	button(box+"/default", onMailbox(), setDefault),
+		inWorkspace("GET "+workspace+"/roles", showRoles, unrecorded, access.RolesWrite),
+		inWorkspace("GET "+workspace+"/role", showRole, unrecorded, access.RolesWrite),
+		inWorkspace("POST "+workspace+"/role", saveRole, recordedByDomain, access.RolesWrite),
+		inWorkspace("POST "+workspace+"/role/remove", removeRole, recordedByDomain, access.RolesWrite),
 
-	page("/catalogue", holding(access.CatalogueRead), showCatalogue),
-	page("/catalogue/read", holding(access.CatalogueRead), showResource),
-	page("/catalogue/diagnostics", holding(access.ServerOperate), showDiagnostics),
-	pageWithForm("/server/people", holding(access.ServerOperate), showPeople, addPerson),
-	pageWithForm("/server/person", holding(access.ServerOperate), showPerson, setPerson),
-	button("/server/person/reset", holding(access.ServerOperate), resetPerson),
-	button("/server/person/remove", holding(access.ServerOperate), removePerson),
-	pageWithForm("/server/workspaces", holding(access.ServerOperate), showWorkspaces, addWorkspace),
+		inWorkspace("GET "+workspace+"/templates", showTemplates, unrecorded, access.TemplatesRead),
+		inWorkspace("GET "+workspace+"/template", showTemplate, unrecorded, access.TemplatesWrite),
+		inWorkspace("POST "+workspace+"/template", saveTemplate, changes("saveTemplate", templateName), access.TemplatesWrite),
+		inWorkspace("POST "+workspace+"/template/delete", deleteTemplate, changes("deleteTemplate", templateName), access.TemplatesWrite),
 
-	page(inside, inWorkspace(), showMailboxes),
-	pageWithForm(inside+"/connect", inWorkspace(access.ConnectionsWrite), showNewConnection, addConnection),
-	pageWithForm(inside+"/connection", inWorkspace(access.ConnectionsWrite), showConnection, setConnection),
-	button(inside+"/connection/remove", inWorkspace(access.ConnectionsWrite), removeConnection),
-	page(providerCallback, signedIn, finishProvider),
-	pageWithForm(inside+"/members", inWorkspace(access.MembersWrite), showMembers, invite),
-	button(inside+"/members/uninvite", inWorkspace(access.MembersWrite), uninvite),
-	pageWithForm(inside+"/member", inWorkspace(access.MembersWrite), showMember, setMember),
-	button(inside+"/member/remove", inWorkspace(access.MembersWrite), removeMember),
-	page(inside+"/roles", inWorkspace(access.RolesWrite), showRoles),
-	pageWithForm(inside+"/role", inWorkspace(access.RolesWrite), showRole, setRole),
-	button(inside+"/role/remove", inWorkspace(access.RolesWrite), removeRole),
-	page(inside+"/templates", inWorkspace(access.TemplatesRead), showTemplates),
-	pageWithForm(inside+"/template", inWorkspace(access.TemplatesWrite), showTemplate, saveTemplate),
-	button(inside+"/template/delete", inWorkspace(access.TemplatesWrite), deleteTemplate),
-	page(inside+"/audit", inWorkspace(access.AuditRead), showAudit),
-	pageWithForm(inside+"/settings", inWorkspace(access.WorkspaceManage), showWorkspaceSettings, removeWorkspace),
+		inWorkspace("GET "+workspace+"/audit", showAudit, unrecorded, access.AuditRead),
+		inWorkspace("GET "+workspace+"/settings", showWorkspaceSettings, unrecorded, access.WorkspaceManage),
+		inWorkspace("POST "+workspace+"/settings", removeWorkspace, recordedByDomain, access.WorkspaceManage),
 
-	page(box+"/drafts", onMailbox(access.ThreadsRead), showDrafts),
-	page(box+"/drafts/{id}", onMailbox(access.ThreadsRead), showDraft),
-	button(box+"/drafts/{id}/send", onMailbox(access.EmailsSend, access.ThreadsRead), sendDraft),
-	button(box+"/drafts/{id}/delete", onMailbox(access.DraftsWrite), deleteDraft),
-	page(box+"/outbox", onMailbox(access.ThreadsRead), showOutbox),
-	page(box+"/rules", onMailbox(access.RulesRead), showRules),
-	pageWithForm(box+"/rule", onMailbox(access.RulesWrite), showRule, saveRule),
-	button(box+"/rule/switch", onMailbox(access.RulesWrite), switchRule),
-	button(box+"/rule/delete", onMailbox(access.RulesWrite), deleteRule),
-)
+		onMailbox("POST "+mailbox+"/default", makeDefault, changes("connection.default", noDetail)),
+		onMailbox("GET "+mailbox+"/drafts", showDrafts, reads("drafts.list", noDetail), access.ThreadsRead),
+		onMailbox("GET "+mailbox+"/drafts/{id}", showDraft, reads("draft.read", draftID), access.ThreadsRead),
+		onMailbox("POST "+mailbox+"/drafts/{id}/send", sendDraft, changes("sendDraft", draftID), access.EmailsSend, access.ThreadsRead),
+		onMailbox("POST "+mailbox+"/drafts/{id}/delete", deleteDraft, changes("deleteDraft", draftID), access.DraftsWrite),
+		onMailbox("GET "+mailbox+"/outbox", showOutbox, reads("outbox.list", noDetail), access.ThreadsRead),
 
-// Patterns returns that of every route.
-func Patterns() (all []string) {
-	for _, rt := range routes {
-		all = append(all, rt.pattern)
+		onMailbox("GET "+mailbox+"/rules", showRules, reads("listRules", noDetail), access.RulesRead),
+		onMailbox("GET "+mailbox+"/rule", showRule, newRuleOr(unrecorded, reads("listRules", ruleID)), access.RulesWrite),
+		onMailbox("POST "+mailbox+"/rule", saveRule, newRuleOr(changes("createRule", noDetail), changes("updateRule", ruleID)), access.RulesWrite),
+		onMailbox("POST "+mailbox+"/rule/switch", switchRule, changes("updateRule", ruleID), access.RulesWrite),
+		onMailbox("POST "+mailbox+"/rule/delete", deleteRule, changes("deleteRule", ruleID), access.RulesWrite),
 	}
-	return all
 }
 
-var (
-	errSignedOut = problem{http.StatusUnauthorized, "Sign in first."}
-	errNotFound  = problem{http.StatusNotFound, "There is nothing here. It may have been removed."}
-)
+// Patterns returns the URL pattern of every console route.
+func Patterns() []string {
+	var patterns []string
+	for _, rt := range routes(nil, nil) {
+		patterns = append(patterns, rt.pattern)
+	}
+	return patterns
+}
 
-func anyone(*visit) error { return nil }
-
-func signedIn(v *visit) error {
-	if v.who.Person == "" {
-		return errSignedOut
+// formPageOf returns the GET route that has the path of a POST route, and so shows its form. It returns nil if there is none.
+func formPageOf(rt route, all []route) *route {
+	path, isPost := strings.CutPrefix(rt.pattern, "POST ")
+	if !isPost {
+		return nil
+	}
+	for _, other := range all {
+		if other.pattern == "GET "+path {
+			return &other
+		}
 	}
 	return nil
-}
-
-func holding(p access.Permission) handler {
-	return func(v *visit) error {
-		if err := signedIn(v); err != nil {
-			return err
-		}
-		return v.ceiling.Require(p)
-	}
-}
-
-func inWorkspace(needs ...access.Permission) handler {
-	return func(v *visit) error { return v.enter(v.r.PathValue("workspace"), needs...) }
-}
-
-func (v *visit) enter(workspaceID string, needs ...access.Permission) (err error) {
-	if err = signedIn(v); err == nil {
-		v.at.Workspace, err = find(v.ceiling.Workspaces(), nil)(func(w access.Workspace) bool { return w.ID() == workspaceID })
-	}
-	if err != nil {
-		return err
-	}
-	return v.at.Require(needs...)
-}
-
-func onMailbox(needs ...access.Permission) handler {
-	return func(v *visit) (err error) {
-		if err = signedIn(v); err == nil {
-			v.at, err = find(v.ceiling.Mailboxes(), nil)(func(m access.Mailbox) bool { return m.ConnectionID() == v.r.PathValue("mailbox") })
-		}
-		if err != nil {
-			return err
-		}
-		return v.at.Require(needs...)
-	}
-}
-
-// find takes the results of a listing, and picks one row or answers that there is none.
-func find[T any](rows []T, err error) func(is func(T) bool) (T, error) {
-	return func(is func(T) bool) (row T, _ error) {
-		if i := slices.IndexFunc(rows, is); err == nil && i >= 0 {
-			return rows[i], nil
-		} else if err != nil {
-			return row, err
-		}
-		return row, errNotFound
-	}
 }

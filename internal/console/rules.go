@@ -2,20 +2,33 @@ package console
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
 
-	"ambit/internal/mail"
+	"ambit/internal/gate"
 	"ambit/internal/mail/rule"
 )
 
-func showRules(v *visit) error {
-	var rules []rule.Rule
-	if err := v.inMailbox("listRules", "", func(box *mail.Mailbox) (err error) {
-		rules, err = v.Rules.List(v.ctx, box)
-		return err
-	}); err != nil {
+// ruleID returns the id in the query, or "" for a new rule.
+func ruleID(v *visit) string { return v.query("id") }
+
+// newRuleOr is the recording of a route that serves both a new rule and one that exists.
+func newRuleOr(ofNew, ofExisting recording) recording {
+	return func(v *visit) gate.Action {
+		if ruleID(v) == "" {
+			return ofNew(v)
+		}
+		return ofExisting(v)
+	}
+}
+
+func rulesPath(box *gate.Mailbox) string { return mailboxPath(box.Ceiling) + "/rules" }
+
+func showRules(v *visit, box *gate.Mailbox) error {
+	rules, err := box.Rules.List(v.ctx)
+	if err != nil {
 		return err
 	}
 	return v.show("rules", "Rules", rules)
@@ -23,85 +36,127 @@ func showRules(v *visit) error {
 
 func describeActions(a rule.Actions) string {
 	var does []string
-	add := func(when bool, text string) {
-		if when {
-			does = append(does, text)
-		}
+	if a.ReplyWithTemplate != "" {
+		does = append(does, "replies with the template "+a.ReplyWithTemplate)
 	}
-	add(a.ReplyWithTemplate != "", "replies with the template "+a.ReplyWithTemplate)
-	add(len(a.ForwardTo) > 0, "forwards to "+strings.Join(a.ForwardTo, ", "))
-	add(a.Read != nil && *a.Read, "marks read")
-	add(a.Read != nil && !*a.Read, "marks unread")
-	add(a.Starred != nil && *a.Starred, "adds a star")
-	add(a.Starred != nil && !*a.Starred, "takes the star off")
-	add(len(a.AddLabels) > 0, "labels "+strings.Join(a.AddLabels, ", "))
-	add(a.MoveTo != "", "moves to "+a.MoveTo)
+	if len(a.ForwardTo) > 0 {
+		does = append(does, "forwards to "+strings.Join(a.ForwardTo, ", "))
+	}
+	if a.Read != nil {
+		does = append(does, either(*a.Read, "marks read", "marks unread"))
+	}
+	if a.Starred != nil {
+		does = append(does, either(*a.Starred, "adds a star", "takes the star off"))
+	}
+	if len(a.AddLabels) > 0 {
+		does = append(does, "labels "+strings.Join(a.AddLabels, ", "))
+	}
+	if a.MoveTo != "" {
+		does = append(does, "moves to "+a.MoveTo)
+	}
 	return sentence(strings.Join(does, "; "))
 }
 
-func showRule(v *visit) error {
+func either(isOn bool, on, off string) string {
+	if isOn {
+		return on
+	}
+	return off
+}
+
+func showRule(v *visit, box *gate.Mailbox) error {
 	var r rule.Rule
-	if id := v.query("id"); id != "" {
-		if err := v.inMailbox("listRules", id, func(box *mail.Mailbox) (err error) {
-			r, err = v.Rules.Get(v.ctx, box, id)
-			return err
-		}); err != nil {
+	if id := ruleID(v); id != "" {
+		var err error
+		r, err = box.Rules.Get(v.ctx, id)
+		if err != nil {
 			return err
 		}
 	}
-	a := r.Actions
-	values := url.Values{
-		"name": {r.Name}, "query": {r.Query}, "from": {r.From}, "addLabels": {strings.Join(a.AddLabels, ", ")},
-		"moveTo": {a.MoveTo}, "forwardTo": {strings.Join(a.ForwardTo, ", ")}, "replyWithTemplate": {a.ReplyWithTemplate},
-	}
-	for name, flag := range map[string]*bool{"read": a.Read, "starred": a.Starred} {
-		if values.Set(name, ""); flag != nil {
-			values.Set(name, strconv.FormatBool(*flag))
-		}
-	}
-	v.form.fill(values)
+	v.form.fill(ruleFields(r))
 	return v.show("rule", cmp.Or(r.Name, "New rule"), r)
 }
 
-// ruleArguments are those of the tools that change a rule.
-type ruleArguments struct {
-	Connection string        `json:"connection"`
-	RuleID     string        `json:"ruleId,omitempty"`
-	Name       *string       `json:"name"`
-	Query      *string       `json:"query"`
-	From       *string       `json:"from"`
-	Actions    *rule.Actions `json:"actions"`
-	Enabled    *bool         `json:"enabled"`
-}
-
-func (v *visit) onRule(tool string, a ruleArguments) error {
-	a.Connection, a.RuleID = v.at.ConnectionID(), v.query("id")
-	return v.call(tool, a)
-}
-
-func saveRule(v *visit) error {
-	f, tool := v.form, "createRule"
-	if v.query("id") != "" {
-		tool = "updateRule"
+// ruleFields is the inverse of [readRule].
+func ruleFields(r rule.Rule) url.Values {
+	return url.Values{
+		"name":              {r.Name},
+		"query":             {r.Query},
+		"from":              {r.From},
+		"read":              {formatFlag(r.Actions.Read)},
+		"starred":           {formatFlag(r.Actions.Starred)},
+		"addLabels":         {strings.Join(r.Actions.AddLabels, ", ")},
+		"moveTo":            {r.Actions.MoveTo},
+		"forwardTo":         {strings.Join(r.Actions.ForwardTo, ", ")},
+		"replyWithTemplate": {r.Actions.ReplyWithTemplate},
 	}
-	flag := func(name string) *bool {
-		if on, err := strconv.ParseBool(f.Get(name)); err == nil {
-			return &on
-		}
+}
+
+func readRule(f *form) rule.Edit {
+	isSeparator := func(r rune) bool { return r == ',' || r == ';' } // not a space, since a recipient may have a name
+	return rule.Edit{
+		Name:  new(f.text("name")),
+		Query: new(f.text("query")),
+		From:  new(f.text("from")),
+		Actions: &rule.Actions{
+			Read:              parseFlag(f.Get("read")),
+			Starred:           parseFlag(f.Get("starred")),
+			AddLabels:         f.list("addLabels"),
+			MoveTo:            f.text("moveTo"),
+			ForwardTo:         strings.FieldsFunc(f.text("forwardTo"), isSeparator),
+			ReplyWithTemplate: f.text("replyWithTemplate"),
+		},
+	}
+}
+
+// formatFlag returns "" for a flag that a rule leaves as it is.
+func formatFlag(flag *bool) string {
+	if flag == nil {
+		return ""
+	}
+	return strconv.FormatBool(*flag)
+}
+
+func parseFlag(text string) *bool {
+	isOn, err := strconv.ParseBool(text)
+	if err != nil {
 		return nil
 	}
-	actions := rule.Actions{
-		Read: flag("read"), Starred: flag("starred"), AddLabels: f.list("addLabels"), MoveTo: f.text("moveTo"), ReplyWithTemplate: f.text("replyWithTemplate"),
-		ForwardTo: strings.FieldsFunc(f.text("forwardTo"), func(r rune) bool { return r == ',' || r == ';' }),
+	return &isOn
+}
+
+func saveRule(v *visit, box *gate.Mailbox) error {
+	if ruleID(v) != "" {
+		return updateRule(v, box, readRule(v.form))
 	}
-	err := v.onRule(tool, ruleArguments{Name: new(f.text("name")), Query: new(f.text("query")), From: new(f.text("from")), Actions: &actions})
-	return v.done(err, v.mailboxPath()+"/rules", "saved")
+	saved, err := box.Rules.Create(v.ctx, readRule(v.form))
+	if err != nil {
+		return err
+	}
+	return finishSavingRule(v, box, saved)
 }
 
-func switchRule(v *visit) error {
-	return v.done(v.onRule("updateRule", ruleArguments{Enabled: new(v.form.Has("on"))}), v.mailboxPath()+"/rules", "saved")
+func switchRule(v *visit, box *gate.Mailbox) error {
+	return updateRule(v, box, rule.Edit{Enabled: new(v.form.has("on"))})
 }
 
-func deleteRule(v *visit) error {
-	return v.done(v.onRule("deleteRule", ruleArguments{}), v.mailboxPath()+"/rules", "removed")
+func updateRule(v *visit, box *gate.Mailbox, edit rule.Edit) error {
+	saved, err := box.Rules.Update(v.ctx, ruleID(v), edit)
+	if err != nil {
+		return err
+	}
+	return finishSavingRule(v, box, saved)
+}
+
+// finishSavingRule tells the audit log what the rule now does, as the tools that save a rule do.
+func finishSavingRule(v *visit, box *gate.Mailbox, saved rule.Rule) error {
+	box.Report.SetDetail(fmt.Sprintf("%s %q %s %s", saved.ID, saved.Name, saved.Status, saved.Actions))
+	return v.done(rulesPath(box), "saved")
+}
+
+func deleteRule(v *visit, box *gate.Mailbox) error {
+	if err := box.Rules.Delete(v.ctx, ruleID(v)); err != nil {
+		return err
+	}
+	return v.done(rulesPath(box), "removed")
 }

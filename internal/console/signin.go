@@ -6,17 +6,39 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"sync/atomic"
 	"time"
 
+	"github.com/coreos/go-oidc/v3/oidc"
+
 	"ambit/internal/access"
-	"ambit/internal/clients"
-	"ambit/internal/team"
+	"ambit/internal/fault"
+	"ambit/internal/gate"
+	"ambit/internal/signin"
 	"ambit/internal/throttle"
 )
 
-// localPath is one that no browser reads as another site's.
+// guessesPerMinute limits the tries at one account's password from one network address.
+const guessesPerMinute = 10
+
+// A door has the handlers that start and end sessions. No other handler can reach its service.
+type door struct {
+	service  *signin.Service
+	failures *throttle.Limiter // by network address
+	guesses  *throttle.Limiter // by network address and account
+
+	sso    SSO
+	openID atomic.Pointer[oidc.Provider] // once it has been discovered
+}
+
+func newDoor(o Options) *door {
+	return &door{service: o.SignIn, failures: o.Failures, guesses: throttle.New(guessesPerMinute), sso: o.SSO}
+}
+
+// localPath matches a slash, a letter, and then printable ASCII without a backslash. No browser reads that as another site's URL.
 var localPath = regexp.MustCompile(`^/[a-z][!-\[\]-~]*$`)
 
+// orHome returns a path that is safe to redirect to.
 func orHome(path string) string {
 	if localPath.MatchString(path) {
 		return path
@@ -24,102 +46,139 @@ func orHome(path string) string {
 	return "/"
 }
 
-func (v *visit) from() string { return throttle.Network(v.r.RemoteAddr) }
+// network returns the address that the request comes from.
+func (v *visit) network() string { return throttle.Network(v.request.RemoteAddr) }
 
-// begin replaces any session that the browser has, and goes on to a path.
-func (v *visit) begin(session, path string) error {
+// beginSession replaces any session that the browser has, and goes on to a path.
+func (d *door) beginSession(v *visit, session, next string) error {
 	if old := v.cookie(sessionCookie); old != "" {
-		_ = v.Team.SignOut(v.ctx, old) // the browser forgets it either way
+		_ = d.service.SignOut(v.ctx, old) // the browser forgets it either way
 	}
-	http.SetCookie(v.w, v.newCookie(sessionCookie, session, team.SessionLife))
-	return v.redirect(v.root + orHome(path))
+	v.setCookie(sessionCookie, session, signin.SessionLife)
+	return v.goTo(orHome(next))
 }
 
-func showSignIn(v *visit) error {
-	hadPeople, err := v.Team.HasHadPeople(v.ctx)
+type signInView struct {
+	SSO   bool
+	IsNew bool // the server has never had a person
+	Next  string
+}
+
+func (d *door) showSignIn(v *visit) error {
+	hadPeople, err := d.service.HasHadPeople(v.ctx)
 	if err != nil {
 		return err
 	}
-	return v.show("signin", "Sign in", struct {
-		SSO, IsNew bool
-		Next       string
-	}{v.SSO.Issuer != "", !hadPeople, orHome(v.query("next"))})
+	return v.show("signin", "Sign in", signInView{SSO: v.site.hasSSO, IsNew: !hadPeople, Next: orHome(v.query("next"))})
 }
 
-// guess counts a try at a password before it is checked, so that many at once gain nothing.
-func (v *visit) guess(email, field string, try func() (string, error)) (session string, err error) {
-	email, _ = access.ParseAddress(email)
-	key := v.from() + " " + email
-	wait := v.Failures.Wait(v.from())
-	if wait == 0 {
-		wait, _ = v.guesses.Take(key)
+// guess limits the tries at an account's password. It counts a try before it is checked, so that
+// many at once gain nothing. The try returns a session, and the field is where the password was typed.
+func (d *door) guess(v *visit, email, field string, try func() (string, error)) (string, error) {
+	email, _ = access.ParseAddress(email) // every malformed address counts as the same account
+	guesser := v.network() + " " + email
+	if wait := d.failures.Wait(v.network()); wait > 0 {
+		return "", tooManyGuesses(wait)
 	}
-	if wait > 0 {
-		v.w.Header().Set("Retry-After", throttle.RetryAfter(wait))
-		return "", problem{http.StatusTooManyRequests, fmt.Sprintf("Too many passwords have been tried. Try again in %v.", wait.Truncate(time.Second)+time.Second)}
+	if wait, _ := d.guesses.Take(guesser); wait > 0 {
+		return "", tooManyGuesses(wait)
 	}
-	if session, err = try(); errors.Is(err, team.ErrWrongPassword) {
-		v.Failures.Take(v.from())
-		return "", team.InField(field, err)
-	} else if err == nil {
-		v.guesses.Forget(key)
+	session, err := try()
+	if errors.Is(err, signin.ErrWrongPassword) {
+		d.failures.Take(v.network())
+		return "", fault.InField(field, err)
 	}
-	return session, err
+	if err != nil {
+		return "", err
+	}
+	d.guesses.Forget(guesser)
+	return session, nil
 }
 
-func signIn(v *visit) error {
+func tooManyGuesses(wait time.Duration) problem {
+	roundedUp := wait.Truncate(time.Second) + time.Second
+	return problem{
+		status: http.StatusTooManyRequests,
+		text:   fmt.Sprintf("Too many passwords have been tried. Try again in %v.", roundedUp),
+		wait:   wait,
+	}
+}
+
+func (d *door) signIn(v *visit) error {
 	email := v.form.text("email")
-	session, err := v.guess(email, "password", func() (string, error) { return v.Team.SignIn(v.ctx, email, v.form.Get("password"), v.from()) })
+	session, err := d.guess(v, email, "password", func() (string, error) {
+		return d.service.WithPassword(v.ctx, email, v.form.Get("password"), v.network())
+	})
 	if err != nil {
 		return err
 	}
-	return v.begin(session, v.query("next"))
+	return d.beginSession(v, session, v.query("next"))
 }
 
-func signOut(v *visit) error {
-	if err := v.Team.SignOut(v.ctx, v.cookie(sessionCookie)); err != nil {
+func (d *door) changePassword(v *visit, account *gate.Account) error {
+	email := account.Self.Ceiling.Who().Person
+	session, err := d.guess(v, email, "current", func() (string, error) {
+		return d.service.ChangePassword(v.ctx, email, v.form.Get("current"), v.form.Get("password"))
+	})
+	if err != nil {
+		return err
+	}
+	return d.beginSession(v, session, "/account?done=saved")
+}
+
+func (d *door) signOut(v *visit) error {
+	if err := d.service.SignOut(v.ctx, v.cookie(sessionCookie)); err != nil {
 		return err
 	}
 	v.dropCookie(sessionCookie)
-	return v.redirect(v.root + "/sign-in?" + url.Values{"next": {orHome(v.form.Get("next"))}}.Encode())
+	return v.goTo("/sign-in?next=" + url.QueryEscape(orHome(v.form.Get("next"))))
 }
 
-func showLink(v *visit) error {
-	l, err := v.Team.Link(v.ctx, v.query("token"))
+type linkView struct {
+	Link  signin.Link
+	Token string
+	Path  string
+	SSO   bool
+}
+
+func (d *door) showLink(v *visit) error {
+	token := v.query("token")
+	l, err := d.service.Link(v.ctx, token)
 	if err != nil {
 		return err
 	}
-	title := map[team.Purpose]string{team.SetUp: "Set up Ambit", team.Reset: "Choose a password", team.Invitation: "Join " + l.Workspace}[l.Purpose]
-	return v.show("link", title, struct {
-		team.Link
-		SSO         bool
-		Token, Path string
-	}{l, v.SSO.Issuer != "", v.query("token"), LinkPath(v.query("token"))})
+	return v.show("link", linkTitle(l), linkView{Link: l, Token: token, Path: LinkPath(token), SSO: v.site.hasSSO})
 }
 
-func useLink(v *visit) error {
-	token, password := v.query("token"), v.form.Get("password")
-	l, err := v.Team.Link(v.ctx, token)
-	var session string
-	switch {
-	case err != nil:
-	case l.Purpose == team.SetUp:
-		session, err = v.Team.SetUp(v.ctx, token, v.form.text("email"), password, v.form.text("name"))
-	case l.Purpose == team.Reset:
-		session, err = v.Team.ResetPassword(v.ctx, token, password)
+func linkTitle(l signin.Link) string {
+	switch l.Purpose {
+	case signin.SetUp:
+		return "Set up Ambit"
+	case signin.Reset:
+		return "Choose a password"
 	default:
-		session, err = v.Team.Join(v.ctx, token, v.who.Person, password)
+		return "Join " + l.Workspace
+	}
+}
+
+func (d *door) useLink(v *visit) error {
+	token := v.query("token")
+	l, err := d.service.Link(v.ctx, token)
+	if err != nil {
+		return err
+	}
+	password := v.form.Get("password")
+	var session string
+	switch l.Purpose {
+	case signin.SetUp:
+		session, err = d.service.SetUp(v.ctx, token, v.form.text("email"), password, v.form.text("name"))
+	case signin.Reset:
+		session, err = d.service.ResetPassword(v.ctx, token, password)
+	default:
+		session, err = d.service.Join(v.ctx, token, v.person(), password)
 	}
 	if err != nil {
 		return err
 	}
-	return v.begin(session, "/account/apps?done=joined")
-}
-
-// showSecret shows a key or a link, which cannot be had again.
-func (v *visit) showSecret(title string, s shownOnce) error { return v.show("secret", title, s) }
-
-type shownOnce struct {
-	Text, About, Back string
-	Settings          []clients.Setting
+	return d.beginSession(v, session, appsPath+"?done=joined")
 }

@@ -1,15 +1,15 @@
 package console
 
 import (
+	"context"
 	"crypto/rand"
-	"errors"
 	"net/http"
-	"sync/atomic"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 
-	"ambit/internal/team"
+	"ambit/internal/fault"
+	"ambit/internal/signin"
 )
 
 const ssoCallback = "/sign-in/oidc/callback"
@@ -17,67 +17,101 @@ const ssoCallback = "/sign-in/oidc/callback"
 // SSO is an OpenID provider. With no issuer, there is no single sign-on.
 type SSO struct{ Issuer, ClientID, ClientSecret string }
 
-// A discovery is made on first use, so that a provider that is down does not stop the server from starting.
-type discovery struct{ atomic.Pointer[oidc.Provider] }
-
-func (v *visit) openIDProvider() (*oidc.Provider, oauth2.Config, error) {
-	if v.SSO.Issuer == "" {
-		return nil, oauth2.Config{}, errNotFound
+// discover finds the provider on first use, so that one that is down does not stop the server from starting.
+func (d *door) discover(ctx context.Context) (*oidc.Provider, error) {
+	if d.sso.Issuer == "" {
+		return nil, errNotFound
 	}
-	p := v.openID.Load()
-	if p == nil {
-		var err error
-		if p, err = oidc.NewProvider(oidc.ClientContext(v.ctx, &http.Client{Timeout: providerTimeout}), v.SSO.Issuer); err != nil {
-			return nil, oauth2.Config{}, unavailable{err}
-		}
-		v.openID.Store(p)
+	if known := d.openID.Load(); known != nil {
+		return known, nil
 	}
-	return p, oauth2.Config{
-		ClientID: v.SSO.ClientID, ClientSecret: v.SSO.ClientSecret, Endpoint: p.Endpoint(), RedirectURL: v.absolute(ssoCallback), Scopes: []string{oidc.ScopeOpenID, "email"},
-	}, nil
+	ctx = oidc.ClientContext(ctx, &http.Client{Timeout: providerTimeout})
+	provider, err := oidc.NewProvider(ctx, d.sso.Issuer)
+	if err != nil {
+		return nil, fault.Outage("the sign-in provider cannot be reached", err)
+	}
+	d.openID.Store(provider)
+	return provider, nil
 }
 
-func startSSO(v *visit) error {
-	_, config, err := v.openIDProvider()
+func (d *door) ssoConfig(v *visit, provider *oidc.Provider) oauth2.Config {
+	return oauth2.Config{
+		ClientID:     d.sso.ClientID,
+		ClientSecret: d.sso.ClientSecret,
+		Endpoint:     provider.Endpoint(),
+		RedirectURL:  v.absolute(ssoCallback),
+		Scopes:       []string{oidc.ScopeOpenID, "email"},
+	}
+}
+
+func (d *door) startSSO(v *visit) error {
+	provider, err := d.discover(v.ctx)
 	if err != nil {
 		return err
 	}
 	f := flow{Nonce: rand.Text(), Next: v.query("next"), Invitation: v.query("token")}
-	return v.leave(f, config, oidc.Nonce(f.Nonce))
+	return v.startFlow(f, d.ssoConfig(v, provider), oidc.Nonce(f.Nonce))
 }
 
-func finishSSO(v *visit) error {
-	p, config, err := v.openIDProvider()
+func (d *door) finishSSO(v *visit) error {
+	provider, err := d.discover(v.ctx)
 	if err != nil {
 		return err
 	}
-	f, err := v.comeBack()
+	f, err := v.finishFlow()
 	if err != nil {
 		return err
 	}
-	token, err := v.exchange(f, config)
+	token, err := v.exchangeCode(f, d.ssoConfig(v, provider))
 	if err != nil {
 		return err
 	}
+	identity, err := d.verify(v.ctx, provider, token, f.Nonce)
+	if err != nil {
+		return err
+	}
+	identity.SignedInAs = v.person()
+	identity.Invitation = f.Invitation
+	session, err := d.service.WithIdentity(v.ctx, identity, v.network())
+	if err != nil {
+		return err
+	}
+	return d.beginSession(v, session, f.Next)
+}
+
+var errUnverified = fault.Invalid("the provider's answer could not be verified")
+
+// verify returns who signed in, if the provider has signed an ID token for this client and this nonce.
+func (d *door) verify(ctx context.Context, provider *oidc.Provider, token *oauth2.Token, nonce string) (signin.Identity, error) {
 	raw, _ := token.Extra("id_token").(string)
-	id, err := p.Verifier(&oidc.Config{ClientID: config.ClientID}).Verify(v.ctx, raw)
-	var claims struct {
-		Email    string `json:"email"`
-		Verified bool   `json:"email_verified"`
-	}
-	if err != nil || f.Nonce == "" || id.Nonce != f.Nonce || id.Claims(&claims) != nil {
-		return errors.New("the provider's answer could not be verified")
-	}
-	if claims.Email == "" { // OpenID Connect Core section 5.4 lets a provider keep it for its UserInfo endpoint
-		if info, err := p.UserInfo(v.ctx, oauth2.StaticTokenSource(token)); err == nil && info.Subject == id.Subject {
-			claims.Email, claims.Verified = info.Email, info.EmailVerified
-		}
-	}
-	session, err := v.Team.SignInWithIdentity(v.ctx, team.Identity{
-		Issuer: v.SSO.Issuer, Subject: id.Subject, Email: claims.Email, Verified: claims.Verified, SignedInAs: v.who.Person, Invitation: f.Invitation,
-	}, v.from())
+	idToken, err := provider.Verifier(&oidc.Config{ClientID: d.sso.ClientID}).Verify(ctx, raw)
 	if err != nil {
-		return err
+		return signin.Identity{}, errUnverified
 	}
-	return v.begin(session, f.Next)
+	if nonce == "" || idToken.Nonce != nonce {
+		return signin.Identity{}, errUnverified
+	}
+	var claims emailClaims
+	if err := idToken.Claims(&claims); err != nil {
+		return signin.Identity{}, errUnverified
+	}
+	if claims.Email == "" {
+		claims = askUserInfo(ctx, provider, token, idToken.Subject)
+	}
+	return signin.Identity{Issuer: d.sso.Issuer, Subject: idToken.Subject, Email: claims.Email, Verified: claims.Verified}, nil
+}
+
+type emailClaims struct {
+	Email    string `json:"email"`
+	Verified bool   `json:"email_verified"`
+}
+
+// askUserInfo is for a provider that leaves the address out of its ID token, OpenID Connect Core
+// section 5.4. A failure gives no address, which matters only the first time that an identity signs in.
+func askUserInfo(ctx context.Context, provider *oidc.Provider, token *oauth2.Token, subject string) emailClaims {
+	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(token))
+	if err != nil || info.Subject != subject {
+		return emailClaims{}
+	}
+	return emailClaims{Email: info.Email, Verified: info.EmailVerified}
 }

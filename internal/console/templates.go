@@ -3,42 +3,59 @@ package console
 import (
 	"cmp"
 	"net/url"
-	"strings"
 
+	"ambit/internal/gate"
 	"ambit/internal/mail/template"
-	"ambit/internal/team"
 )
 
-func showTemplates(v *visit) error {
-	all, err := v.Mail.Templates.List(v.ctx, v.at.Workspace)
+// templateName returns the name in the query, which is that of a template that exists, or else the name in the form.
+func templateName(v *visit) string { return cmp.Or(v.query("name"), v.form.Get("name")) }
+
+func templatesPath(w *gate.Workspace) string { return workspacePath(w.Ceiling) + "/templates" }
+
+func showTemplates(v *visit, w *gate.Workspace) error {
+	all, err := w.Templates.List(v.ctx)
 	if err != nil {
 		return err
 	}
 	return v.show("templates", "Templates", all)
 }
 
-func showTemplate(v *visit) (err error) {
-	var t template.Template
-	if name := v.query("name"); name != "" {
-		if t, err = v.Mail.Templates.Get(v.ctx, v.at.Workspace, name); err != nil {
-			return err
-		}
+// showTemplate shows the form of the template that the query names, or of a new one.
+func showTemplate(v *visit, w *gate.Workspace) error {
+	name := v.query("name")
+	if name == "" {
+		return v.show("template", "New template", template.Template{})
+	}
+	t, err := w.Templates.Get(v.ctx, name)
+	if err != nil {
+		return err
 	}
 	v.form.fill(url.Values{"subject": {t.Subject}, "text": {t.Text}, "html": {t.HTML}})
-	return v.show("template", cmp.Or(t.Name, "New template"), t)
+	return v.show("template", t.Name, t)
 }
 
-func saveTemplate(v *visit) error {
-	f, lines := v.form, strings.NewReplacer("\r\n", "\n").Replace
-	if _, err := v.Mail.Templates.Get(v.ctx, v.at.Workspace, f.Get("name")); err == nil {
-		return team.InField("name", team.Invalid("there is a template of that name already"))
+// saveTemplate replaces the template that the query names, or adds the one that the form names.
+func saveTemplate(v *visit, w *gate.Workspace) error {
+	t := template.Template{
+		Name:    templateName(v),
+		Subject: v.form.Get("subject"),
+		Text:    v.form.lines("text"),
+		HTML:    v.form.lines("html"),
 	}
-	t := template.Template{Name: cmp.Or(v.query("name"), f.Get("name")), Subject: f.Get("subject"), Text: lines(f.Get("text")), HTML: lines(f.Get("html"))}
-	err := v.audit("saveTemplate", t.Name, func() error { return v.Mail.Templates.Save(v.ctx, v.at.Workspace, t) })
-	return v.done(err, v.workspacePath()+"/templates", "saved")
+	save := w.Templates.Save
+	if v.query("name") == "" {
+		save = w.Templates.Add
+	}
+	if err := save(v.ctx, t); err != nil {
+		return err
+	}
+	return v.done(templatesPath(w), "saved")
 }
 
-func deleteTemplate(v *visit) error {
-	err := v.audit("deleteTemplate", v.query("name"), func() error { return v.Mail.Templates.Delete(v.ctx, v.at.Workspace, v.query("name")) })
-	return v.done(err, v.workspacePath()+"/templates", "removed")
+func deleteTemplate(v *visit, w *gate.Workspace) error {
+	if err := w.Templates.Delete(v.ctx, templateName(v)); err != nil {
+		return err
+	}
+	return v.done(templatesPath(w), "removed")
 }

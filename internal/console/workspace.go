@@ -1,37 +1,45 @@
 package console
 
 import (
-	"errors"
 	"slices"
 	"time"
 
-	"ambit/internal/team"
+	"ambit/internal/audit"
+	"ambit/internal/fault"
+	"ambit/internal/gate"
 )
 
 const auditRows = 100
 
-func showAudit(v *visit) error {
-	before, _ := time.Parse(time.RFC3339Nano, v.query("before")) // the zero time is now
-	entries, err := v.admin.Audit(v.ctx, team.AuditFilter{Workspace: v.at.Name(), Before: before, Limit: auditRows})
+type auditView struct {
+	Entries []audit.Entry // newest first
+	Older   string        // the time before which there may be more
+}
+
+func showAudit(v *visit, w *gate.Workspace) error {
+	before, _ := time.Parse(time.RFC3339Nano, v.query("before")) // the zero time picks the newest entries
+	entries, err := w.Audit.List(v.ctx, audit.Filter{Before: before, Limit: auditRows})
 	if err != nil {
 		return err
 	}
-	older := ""
+	var older string
 	if len(entries) == auditRows {
 		older = entries[0].At.Format(time.RFC3339Nano)
 	}
 	slices.Reverse(entries)
-	return v.show("audit", "Audit log", struct {
-		Entries []team.Entry
-		Older   string
-	}{entries, older})
+	return v.show("audit", "Audit log", auditView{Entries: entries, Older: older})
 }
 
-func showWorkspaceSettings(v *visit) error { return v.show("workspace", "Settings", nil) }
+func showWorkspaceSettings(v *visit, _ *gate.Workspace) error {
+	return v.show("workspace", "Settings", nil)
+}
 
-func removeWorkspace(v *visit) error {
-	if v.form.text("name") != v.at.Name() {
-		return team.InField("name", errors.New("type the name of the workspace to remove it"))
+func removeWorkspace(v *visit, w *gate.Workspace) error {
+	if v.form.text("name") != w.Ceiling.Name() {
+		return fault.InField("name", fault.Invalid("type the name of the workspace to remove it"))
 	}
-	return v.done(v.admin.RemoveWorkspace(v.ctx, v.at.Name()), "/account/apps", "removed")
+	if err := w.Account.Admin().Team.RemoveWorkspace(v.ctx, w.Ceiling.Name()); err != nil {
+		return err
+	}
+	return v.done(appsPath, "removed")
 }

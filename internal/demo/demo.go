@@ -5,10 +5,10 @@ package demo
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 
 	"ambit/internal/access"
-	"ambit/internal/mail"
+	"ambit/internal/app"
+	"ambit/internal/gate"
 	"ambit/internal/mail/template"
 	"ambit/internal/team"
 )
@@ -22,66 +22,128 @@ const (
 	Viewer = "viewer@example.com"
 )
 
-// A Key is that of a sample client.
+// A Key is the API key of a sample client.
 type Key struct{ Name, About, Token string }
 
 // A Demo runs until it is closed.
 type Demo struct {
-	Keys     []Key
+	Keys     []Key  // the admin's comes first
 	Password string // of every person
 
-	*postOffice
+	office *postOffice
 }
 
 // Start starts the mail server, and fills an empty database.
-func Start(ctx context.Context, t *team.Team, m *mail.Service) (*Demo, error) {
+func Start(ctx context.Context, a *app.App) (*Demo, error) {
 	office, err := openPostOffice(ctx)
 	if err != nil {
 		return nil, err
 	}
-	d := &Demo{Password: rand.Text()[:12], postOffice: office}
-	if err := d.fill(ctx, t.Admin("demo"), m); err != nil {
+	d := &Demo{Password: rand.Text()[:12], office: office}
+	if err := d.fill(ctx, a); err != nil {
 		d.Close()
 		return nil, err
 	}
 	return d, nil
 }
 
-func (d *Demo) fill(ctx context.Context, a *team.Admin, m *mail.Service) error {
-	person := team.PersonSettings{Password: &d.Password}
-	err := errors.Join(
-		a.AddPerson(ctx, Owner, team.PersonSettings{Password: &d.Password, Operator: new(true)}), a.AddPerson(ctx, Admin, person), a.AddPerson(ctx, Viewer, person),
-		a.AddWorkspace(ctx, "Support", Owner), a.AddWorkspace(ctx, "Sales", Owner),
-		m.Admin(a).AddConnection(ctx, "Support", Help, d.settings), m.Admin(a).AddConnection(ctx, "Sales", Sales, d.settings),
-	)
-	for _, member := range []struct {
-		workspace, email, role string
-		address                access.Pattern
-	}{
-		{"Support", Owner, access.Owner, Help}, {"Support", Admin, access.Admin, Help}, {"Support", Viewer, access.Viewer, Help},
-		{"Sales", Owner, access.Owner, Sales}, {"Sales", Admin, access.Viewer, Sales},
-	} {
-		err = errors.Join(err, a.SetMember(ctx, member.workspace, member.email, member.role), a.GrantAddress(ctx, member.workspace, member.email, member.address))
+// Close stops the mail server.
+func (d *Demo) Close() { d.office.close() }
+
+func (d *Demo) fill(ctx context.Context, a *app.App) error {
+	admin := a.Admin(team.DatabaseHolder("demo"))
+	if err := d.addPeople(ctx, admin.Team); err != nil {
+		return err
 	}
+	if err := d.addWorkspaces(ctx, admin); err != nil {
+		return err
+	}
+	if err := addMembers(ctx, admin.Team); err != nil {
+		return err
+	}
+	adminsCeiling, err := d.addKeys(ctx, admin.Team)
 	if err != nil {
 		return err
 	}
-	all := access.PermissionLimit{FollowsRole: true}
-	admin, err := d.addKey(ctx, a, Admin, Key{Name: "admin", About: "Admin of " + Help + ", and Viewer of " + Sales}, all)
-	if err != nil {
-		return err
-	}
-	_, viewerErr := d.addKey(ctx, a, Viewer, Key{Name: "viewer", About: "Viewer of " + Help}, all)
-	_, appErr := d.addKey(ctx, a, Admin, Key{Name: "draft-only", About: "the admin's, for an app that may only read and write drafts"},
-		access.PermissionLimit{Named: access.NewPermissions(access.CatalogueRead, access.ThreadsRead, access.DraftsWrite)})
-	help, _ := admin.Active()
-	return errors.Join(viewerErr, appErr, m.Templates.Save(ctx, help.Workspace, template.Template{
-		Name: "received", Subject: "Re: {{ subject }}", Text: "Dear {{ sender }},\n\nWe have your message, and will answer within a day.\n\nSample Support\n",
-	}))
+	help, _ := adminsCeiling.Active() // the oldest mailbox
+	return a.Templates.In(help.Workspace()).Add(ctx, template.Template{
+		Name:    "received",
+		Subject: "Re: {{ subject }}",
+		Text:    "Dear {{ sender }},\n\nWe have your message, and will answer within a day.\n\nSample Support\n",
+	})
 }
 
-func (d *Demo) addKey(ctx context.Context, a *team.Admin, email string, k Key, limit access.PermissionLimit) (ceiling access.Ceiling, err error) {
-	k.Token, ceiling, err = a.CreateKey(ctx, email, k.Name, team.Limits{Permissions: limit})
-	d.Keys = append(d.Keys, k)
-	return ceiling, err
+func (d *Demo) addPeople(ctx context.Context, admin *team.Admin) error {
+	for _, email := range []string{Owner, Admin, Viewer} {
+		settings := team.PersonSettings{Password: &d.Password}
+		if email == Owner {
+			settings.Operator = new(true)
+		}
+		if err := admin.AddPerson(ctx, email, settings); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Demo) addWorkspaces(ctx context.Context, admin gate.Admin) error {
+	workspaces := []struct{ name, mailbox string }{
+		{name: "Support", mailbox: Help},
+		{name: "Sales", mailbox: Sales},
+	}
+	for _, w := range workspaces {
+		if err := admin.Team.AddWorkspace(ctx, w.name, Owner); err != nil {
+			return err
+		}
+		if err := admin.Mail.AddConnection(ctx, w.name, w.mailbox, d.office.settings); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func addMembers(ctx context.Context, admin *team.Admin) error {
+	members := []struct {
+		workspace, email, role string
+		grant                  access.Pattern
+	}{
+		{workspace: "Support", email: Owner, role: access.Owner, grant: Help},
+		{workspace: "Support", email: Admin, role: access.Admin, grant: Help},
+		{workspace: "Support", email: Viewer, role: access.Viewer, grant: Help},
+		{workspace: "Sales", email: Owner, role: access.Owner, grant: Sales},
+		{workspace: "Sales", email: Admin, role: access.Viewer, grant: Sales},
+	}
+	for _, m := range members {
+		if err := admin.SetMember(ctx, m.workspace, m.email, m.role); err != nil {
+			return err
+		}
+		if err := admin.GrantAddress(ctx, m.workspace, m.email, m.grant); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addKeys returns the ceiling of the admin's key.
+func (d *Demo) addKeys(ctx context.Context, admin *team.Admin) (access.Ceiling, error) {
+	wholeRole := access.PermissionLimit{FollowsRole: true}
+	draftOnly := access.PermissionLimit{Named: access.NewPermissions(access.CatalogueRead, access.ThreadsRead, access.DraftsWrite)}
+	keys := []struct {
+		person, name, about string
+		limit               access.PermissionLimit
+	}{
+		{person: Admin, name: "admin", limit: wholeRole, about: "Admin of " + Help + ", and Viewer of " + Sales},
+		{person: Viewer, name: "viewer", limit: wholeRole, about: "Viewer of " + Help},
+		{person: Admin, name: "draft-only", limit: draftOnly, about: "the admin's, for an app that may only read and write drafts"},
+	}
+	var ceilings []access.Ceiling
+	for _, k := range keys {
+		token, ceiling, err := admin.CreateKey(ctx, k.person, k.name, team.Limits{Permissions: k.limit})
+		if err != nil {
+			return access.Ceiling{}, err
+		}
+		d.Keys = append(d.Keys, Key{Name: k.name, About: k.about, Token: token})
+		ceilings = append(ceilings, ceiling)
+	}
+	return ceilings[0], nil
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"errors"
 	"io"
 	"log"
 	"net"
@@ -27,34 +26,71 @@ type postOffice struct {
 }
 
 func openPostOffice(ctx context.Context) (*postOffice, error) {
-	p, memory := &postOffice{accounts: map[string]*imapmemserver.User{}}, imapmemserver.New()
-	p.settings.Password = rand.Text()
+	p := &postOffice{
+		settings: mail.Settings{Password: rand.Text()},
+		accounts: map[string]*imapmemserver.User{},
+	}
+	if err := p.open(ctx); err != nil {
+		p.close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *postOffice) open(ctx context.Context) error {
 	for _, address := range []string{Help, Sales} {
-		p.accounts[address] = imapmemserver.NewUser(address, p.settings.Password)
-		memory.AddUser(p.accounts[address])
-		for _, folder := range []string{"INBOX", "Sent", "Drafts", "Archive", "Junk", "Trash"} {
-			if err := p.accounts[address].Create(folder, nil); err != nil {
-				return nil, err
-			}
+		if err := p.addAccount(address); err != nil {
+			return err
 		}
 	}
-	quiet := log.New(io.Discard, "", 0)
-	reading := imapserver.New(&imapserver.Options{
-		Caps: imap.CapSet{imap.CapIMAP4rev1: {}, imap.CapMove: {}, imap.CapUIDPlus: {}}, InsecureAuth: true, Logger: quiet,
+	if err := p.deliverSamples(); err != nil {
+		return err
+	}
+	var err error
+	p.settings.IMAP, err = p.serve(ctx, "imap", p.newIMAPServer())
+	if err != nil {
+		return err
+	}
+	p.settings.SMTP, err = p.serve(ctx, "smtp", p.newSMTPServer())
+	return err
+}
+
+func (p *postOffice) addAccount(address string) error {
+	account := imapmemserver.NewUser(address, p.settings.Password)
+	for _, folder := range []string{"INBOX", "Sent", "Drafts", "Archive", "Junk", "Trash"} {
+		if err := account.Create(folder, nil); err != nil {
+			return err
+		}
+	}
+	p.accounts[address] = account
+	return nil
+}
+
+var quiet = log.New(io.Discard, "", 0)
+
+func (p *postOffice) newIMAPServer() *imapserver.Server {
+	memory := imapmemserver.New()
+	for _, account := range p.accounts {
+		memory.AddUser(account)
+	}
+	return imapserver.New(&imapserver.Options{
+		Caps:         imap.CapSet{imap.CapIMAP4rev1: {}, imap.CapMove: {}, imap.CapUIDPlus: {}},
+		InsecureAuth: true,
+		Logger:       quiet,
 		NewSession: func(*imapserver.Conn) (imapserver.Session, *imapserver.GreetingData, error) {
 			return memory.NewSession(), nil, nil
 		},
 	})
-	sending := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return &submission{office: p}, nil }))
-	sending.AllowInsecureAuth, sending.EnableSMTPUTF8, sending.ErrorLog = true, true, quiet
-	var imapErr, smtpErr error
-	p.settings.IMAP, imapErr = p.serve(ctx, "imap", reading)
-	p.settings.SMTP, smtpErr = p.serve(ctx, "smtp", sending)
-	if err := errors.Join(imapErr, smtpErr, p.deliverSamples()); err != nil {
-		p.Close()
-		return nil, err
-	}
-	return p, nil
+}
+
+func (p *postOffice) newSMTPServer() *smtp.Server {
+	s := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) {
+		return &submission{office: p}, nil
+	}))
+	s.AllowInsecureAuth = true
+	s.EnableSMTPUTF8 = true
+	s.ErrorLog = quiet
+	return s
 }
 
 type server interface {
@@ -62,7 +98,8 @@ type server interface {
 	Serve(net.Listener) error
 }
 
-func (p *postOffice) serve(ctx context.Context, scheme string, s server) (url string, err error) {
+// serve starts a server on a free port of loopback, and returns its URL.
+func (p *postOffice) serve(ctx context.Context, scheme string, s server) (string, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err
@@ -72,8 +109,7 @@ func (p *postOffice) serve(ctx context.Context, scheme string, s server) (url st
 	return scheme + "://" + listener.Addr().String(), nil
 }
 
-// Close stops both servers.
-func (p *postOffice) Close() {
+func (p *postOffice) close() {
 	for _, s := range p.servers {
 		s.Close()
 	}
@@ -87,13 +123,18 @@ type submission struct {
 	to       []string
 }
 
-func (s *submission) Reset()                 { s.from, s.to = "", nil }
+func (s *submission) Reset() {
+	s.from = ""
+	s.to = nil
+}
+
 func (*submission) Logout() error            { return nil }
 func (*submission) AuthMechanisms() []string { return []string{sasl.Plain} }
 
 func (s *submission) Auth(string) (sasl.Server, error) {
 	return sasl.NewPlainServer(func(_, _, password string) error {
-		if s.signedIn = password == s.office.settings.Password; !s.signedIn {
+		s.signedIn = password == s.office.settings.Password
+		if !s.signedIn {
 			return smtp.ErrAuthFailed
 		}
 		return nil
@@ -101,9 +142,10 @@ func (s *submission) Auth(string) (sasl.Server, error) {
 }
 
 func (s *submission) Mail(from string, _ *smtp.MailOptions) error {
-	if s.from = from; !s.signedIn {
+	if !s.signedIn {
 		return smtp.ErrAuthRequired
 	}
+	s.from = from
 	return nil
 }
 
@@ -113,11 +155,19 @@ func (s *submission) Rcpt(to string, _ *smtp.RcptOptions) error {
 }
 
 func (s *submission) Data(r io.Reader) error {
-	raw, err := io.ReadAll(io.MultiReader(strings.NewReader("Return-Path: <"+s.from+">\r\n"), r))
+	returnPath := strings.NewReader("Return-Path: <" + s.from + ">\r\n")
+	raw, err := io.ReadAll(io.MultiReader(returnPath, r))
+	if err != nil {
+		return err
+	}
 	for _, to := range s.to {
-		if account := s.office.accounts[to]; account != nil && err == nil {
-			_, err = account.Append("INBOX", bytes.NewReader(raw), &imap.AppendOptions{})
+		account, isSample := s.office.accounts[to]
+		if !isSample {
+			continue
+		}
+		if _, err := account.Append("INBOX", bytes.NewReader(raw), &imap.AppendOptions{}); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

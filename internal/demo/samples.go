@@ -13,12 +13,14 @@ import (
 
 // A sample is a made-up message. Every address is in a domain that RFC 2606 reserves.
 type sample struct {
-	mailbox, folder string // the inbox, by default
-	party           message.Address
-	subject, text   string
-	hoursAgo        int
-	read, answers   bool // the second is of the sample before
-	attached        []message.Attachment
+	mailbox       string
+	folder        string          // "" is the inbox
+	party         message.Address // who wrote it, or whom it was sent to
+	subject, text string
+	hoursAgo      int
+	read          bool
+	answers       bool // it is a reply to the sample before it
+	attached      []message.Attachment
 }
 
 var (
@@ -50,26 +52,40 @@ var samples = []sample{
 func (p *postOffice) deliverSamples() error {
 	var before message.Header
 	for _, s := range samples {
-		own, date := message.Address{Email: s.mailbox}, time.Now().Add(-time.Duration(s.hoursAgo)*time.Hour)
-		c := message.Composed{From: s.party, To: []message.Address{own}, Date: date, Subject: s.subject, Text: s.text, Attachments: s.attached}
-		if s.folder == "Sent" {
-			c.From, c.To = own, []message.Address{s.party}
+		composed := s.compose(before)
+		raw, err := composed.Bytes()
+		if err != nil {
+			return fmt.Errorf("writing sample %q: %w", composed.Subject, err)
 		}
-		if s.answers {
-			c.Answer(before)
-		}
-		options := &imap.AppendOptions{Time: date}
+		options := &imap.AppendOptions{Time: composed.Date}
 		if s.read {
 			options.Flags = []imap.Flag{imap.FlagSeen}
 		}
-		raw, err := c.Bytes()
-		if err == nil {
-			_, err = p.accounts[s.mailbox].Append(cmp.Or(s.folder, "INBOX"), bytes.NewReader(raw), options)
+		folder := cmp.Or(s.folder, "INBOX")
+		if _, err := p.accounts[s.mailbox].Append(folder, bytes.NewReader(raw), options); err != nil {
+			return fmt.Errorf("delivering sample %q: %w", composed.Subject, err)
 		}
-		if err != nil {
-			return fmt.Errorf("sample %q: %w", c.Subject, err)
-		}
-		before = message.Header{Subject: c.Subject, ID: message.IDOf(raw), References: c.References}
+		before = message.Header{Subject: composed.Subject, ID: message.IDOf(raw), References: composed.References}
 	}
 	return nil
+}
+
+func (s sample) compose(before message.Header) message.Composed {
+	own := message.Address{Email: s.mailbox}
+	c := message.Composed{
+		From:        s.party,
+		To:          []message.Address{own},
+		Date:        time.Now().Add(-time.Duration(s.hoursAgo) * time.Hour),
+		Subject:     s.subject,
+		Text:        s.text,
+		Attachments: s.attached,
+	}
+	if s.folder == "Sent" {
+		c.From = own
+		c.To = []message.Address{s.party}
+	}
+	if s.answers {
+		c.Answer(before)
+	}
+	return c
 }

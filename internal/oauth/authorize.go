@@ -8,85 +8,110 @@ import (
 	"strings"
 
 	"ambit/internal/access"
-	"ambit/internal/store"
+	"ambit/internal/signin"
 	"ambit/internal/team"
 )
 
-// A Request is a client's request for consent, whose redirect URI is that client's own.
+// A Request is a client's request for consent. Its redirect URI is one that the client has registered.
 type Request struct {
 	Client   Client
 	Redirect *url.URL
-	Asked    access.Permissions // which is shown, and decides nothing
-	Fault    *Error             // if it is to be refused all the same
+	Asked    access.Permissions // shown to the person; it decides nothing
+	Fault    *Error             // why the request must be refused at its redirect URI, if it must
 
-	server                             *Server
-	issuer, state, challenge, redirect string
+	server      *Server
+	issuer      string
+	state       string
+	challenge   string
+	redirectURI string // as the client wrote it
 }
-
-var challengeForm = regexp.MustCompile(`^[\w-]{43}$`)
 
 // ParseRequest reads the query of a request to [AuthorizePath]. After an
-// [*Error], the browser must not be redirected, RFC 6749 section 4.1.2.1.
+// error, the browser must not be redirected, RFC 6749 section 4.1.2.1.
 func (s *Server) ParseRequest(r *http.Request) (*Request, error) {
-	q, err := url.ParseQuery(r.URL.RawQuery)
-	if err != nil || repeats(q) || q.Get("client_id") == "" {
-		return nil, fault("invalid_request", "the app's request must have a client_id, and each parameter once")
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil || repeatsParameter(query) || query.Get("client_id") == "" {
+		return nil, errorf("invalid_request", "the app's request must have a client_id, and each parameter once")
 	}
-	a := &Request{server: s, issuer: s.Issuer(r), state: q.Get("state"), challenge: q.Get("code_challenge"), redirect: q.Get("redirect_uri")}
-	if a.Client, err = s.findClient(r, q.Get("client_id")); err != nil {
+	client, err := s.findClient(r, query.Get("client_id"))
+	if err != nil {
 		return nil, err
 	}
-	if a.redirect == "" && len(a.Client.redirects) == 1 {
-		a.redirect = a.Client.redirects[0]
+	redirectURI := query.Get("redirect_uri")
+	if redirectURI == "" && len(client.redirects) == 1 {
+		redirectURI = client.redirects[0]
 	}
-	if !a.Client.allows(a.redirect) {
-		return nil, fault("invalid_request", "the app asked to send you to a redirect URI that it has not registered")
+	redirect, err := url.Parse(redirectURI)
+	if err != nil || !client.allows(redirectURI) {
+		return nil, errorf("invalid_request", "the app asked to send you to a redirect URI that it has not registered")
 	}
-	a.Redirect, _ = url.Parse(a.redirect) // as allows has
+	return &Request{
+		Client:      client,
+		Redirect:    redirect,
+		Asked:       permissionsIn(query.Get("scope")),
+		Fault:       s.checkRequest(r, query),
+		server:      s,
+		issuer:      s.issuer(r),
+		state:       query.Get("state"),
+		challenge:   query.Get("code_challenge"),
+		redirectURI: redirectURI,
+	}, nil
+}
+
+// permissionsIn ignores the names that clients add of their own, such as offline_access.
+func permissionsIn(scope string) access.Permissions {
 	var asked []access.Permission
-	for name := range strings.FieldsSeq(q.Get("scope")) { // clients add names of their own, such as offline_access
+	for name := range strings.FieldsSeq(scope) {
 		asked = append(asked, access.Permission(name))
 	}
-	switch a.Asked = access.NewPermissions(asked...); {
-	case q.Get("response_type") != "code":
-		a.Fault = fault("unsupported_response_type", "response_type must be code")
-	case q.Get("code_challenge_method") != "S256" || !challengeForm.MatchString(a.challenge):
-		a.Fault = fault("invalid_request", "PKCE is required: send a code_challenge, with code_challenge_method S256")
-	default:
-		a.Fault = s.checkResource(r, q["resource"])
-	}
-	return a, nil
+	return access.NewPermissions(asked...)
 }
 
-// answer adds iss, RFC 9207.
-func (a *Request) answer(parameters url.Values) string {
-	if parameters.Set("iss", a.issuer); a.state != "" {
-		parameters.Set("state", a.state)
+// challengeForm is a SHA-256 hash in base64url, RFC 7636 section 4.2.
+var challengeForm = regexp.MustCompile(`^[\w-]{43}$`)
+
+func (s *Server) checkRequest(r *http.Request, query url.Values) *Error {
+	if query.Get("response_type") != "code" {
+		return errorf("unsupported_response_type", "response_type must be code")
 	}
-	if strings.Contains(a.redirect, "?") {
-		return a.redirect + "&" + parameters.Encode()
+	if query.Get("code_challenge_method") != "S256" || !challengeForm.MatchString(query.Get("code_challenge")) {
+		return errorf("invalid_request", "PKCE is required: send a code_challenge, with code_challenge_method S256")
 	}
-	return a.redirect + "?" + parameters.Encode()
+	return s.checkResource(r, query["resource"])
 }
 
-// Refuse returns where to send the browser for the request's fault, or else for a person's no.
-func (a *Request) Refuse() string {
-	if a.Fault != nil {
-		return a.answer(url.Values{"error": {a.Fault.Code}, "error_description": {a.Fault.Description}})
+// answer returns the redirect URI with some parameters. It adds the state, and the issuer of RFC 9207.
+func (r *Request) answer(parameters url.Values) string {
+	parameters.Set("iss", r.issuer)
+	if r.state != "" {
+		parameters.Set("state", r.state)
 	}
-	return a.answer(url.Values{"error": {"access_denied"}})
+	if strings.Contains(r.redirectURI, "?") {
+		return r.redirectURI + "&" + parameters.Encode()
+	}
+	return r.redirectURI + "?" + parameters.Encode()
+}
+
+// Refuse returns where to send the browser to report the request's fault. With no fault, it reports that the person said no.
+func (r *Request) Refuse() string {
+	if r.Fault != nil {
+		return r.answer(url.Values{"error": {r.Fault.Code}, "error_description": {r.Fault.Description}})
+	}
+	return r.answer(url.Values{"error": {"access_denied"}})
 }
 
 // Approve stores a person's consent, and returns where to send the browser.
-func (a *Request) Approve(ctx context.Context, as *team.Admin, email string, l team.Limits) (string, error) {
-	if a.Fault != nil {
-		return "", a.Fault
+func (r *Request) Approve(ctx context.Context, admin *signin.Admin, email string, limits team.Limits) (string, error) {
+	if r.Fault != nil {
+		return "", r.Fault
 	}
-	code, err := as.Approve(ctx, email, team.Approval{ClientID: a.Client.ID, Name: a.Client.Name, Limits: l, Binding: a.challenge + " " + a.redirect})
+	app := team.App{ClientID: r.Client.ID, Name: r.Client.Name, Limits: limits}
+	code, err := admin.Approve(ctx, email, app, binding{challenge: r.challenge, redirectURI: r.redirectURI}.String())
 	if err != nil {
 		return "", err
 	}
-	return a.answer(url.Values{"code": {code}}), a.server.DB.Write(ctx, func(tx *store.Tx) error {
-		return tx.Exec(ctx, "UPDATE oauth_clients SET expires_at = 0 WHERE id = $1", a.Client.ID)
-	})
+	if err := r.server.keepClient(ctx, r.Client.ID); err != nil {
+		return "", err
+	}
+	return r.answer(url.Values{"code": {code}}), nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -21,84 +22,134 @@ import (
 
 const (
 	documentTimeout = 5 * time.Second
-	// A document is kept as its Cache-Control says, within these.
-	keptAtLeast, keptAtMost = time.Minute, time.Hour
+	documentsKept   = 1000
+
+	// A document is kept as long as its Cache-Control says, within these bounds.
+	keptAtLeast = time.Minute
+	keptAtMost  = time.Hour
 )
 
-// documents fetches the metadata of clients whose id is its URL.
+// documents fetches client ID metadata documents. The id of such a client is the URL of its document.
 type documents struct {
-	transport http.RoundTripper // not a client, so that no redirect is followed
+	transport http.RoundTripper // not an http.Client, which would follow redirects
 	cache     *lru.Cache[string, document]
 }
 
 type document struct {
-	Client
-	until time.Time
+	client  Client
+	expires time.Time
 }
 
 func newDocuments(transport http.RoundTripper) *documents {
-	if transport == nil { // with no proxy, which would dial for us unchecked
-		transport = &http.Transport{DialContext: (&net.Dialer{Control: netguard.PublicOnly}).DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: maxBody}
+	if transport == nil {
+		transport = publicTransport()
 	}
-	cache, _ := lru.New[string, document](1000) // fails only for a size below 1
-	return &documents{transport, cache}
+	cache, _ := lru.New[string, document](documentsKept) // fails only for a size below 1
+	return &documents{transport: transport, cache: cache}
 }
 
+// publicTransport dials only public addresses. It uses no proxy, because a proxy would dial any address for it.
+func publicTransport() http.RoundTripper {
+	dialer := &net.Dialer{Control: netguard.PublicOnly}
+	return &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: maxBody}
+}
+
+// isDocumentURL reports whether a client's id is an https URL that has a path, and no dot segment in it.
 func isDocumentURL(id string) bool {
 	u, err := url.Parse(id)
-	return err == nil && u.Scheme == "https" && isRedirect(id) && len(u.Path) > 1 && !strings.Contains(u.Path+"/", "/./") && !strings.Contains(u.Path+"/", "/../")
+	if err != nil || u.Scheme != "https" || !isRedirect(id) {
+		return false
+	}
+	segments := strings.Split(u.Path, "/")
+	hasDotSegment := slices.Contains(segments, ".") || slices.Contains(segments, "..")
+	return len(u.Path) > 1 && !hasDotSegment
 }
 
+// findClient returns a client that has registered, or that publishes a document.
 func (s *Server) findClient(r *http.Request, id string) (Client, error) {
 	if !isDocumentURL(id) {
-		return s.registered(r.Context(), id)
-	} else if d, ok := s.documents.cache.Get(id); ok && time.Now().Before(d.until) {
-		return d.Client, nil
-	} else if err := s.admit(r); err != nil {
+		return s.findRegistered(r.Context(), id)
+	}
+	cached, isCached := s.documents.cache.Get(id)
+	if isCached && time.Now().Before(cached.expires) {
+		return cached.client, nil
+	}
+	if err := s.admit(r); err != nil {
 		return Client{}, err
 	}
-	d, err := s.documents.fetch(r.Context(), id)
+	fetched, err := s.documents.fetch(r.Context(), id)
 	if err != nil {
-		return Client{}, fault("invalid_client", "the app's metadata document cannot be used: %v", err)
+		return Client{}, errorf("invalid_client", "the app's metadata document cannot be used: %v", err)
 	}
-	s.documents.cache.Add(id, d)
-	return d.Client, nil
+	s.documents.cache.Add(id, fetched)
+	return fetched.client, nil
+}
+
+// fetch returns only errors that a stranger may read.
+func (ds *documents) fetch(ctx context.Context, id string) (document, error) {
+	ctx, cancel := context.WithTimeout(ctx, documentTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, id, nil)
+	if err != nil {
+		return document{}, err
+	}
+	request.Header.Set("Accept", "application/json")
+	response, err := ds.transport.RoundTrip(request)
+	if err != nil {
+		// The cause would tell a stranger which names the server's network has.
+		return document{}, errors.New("it could not be fetched from a public address")
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return document{}, fmt.Errorf("its server answered %d", response.StatusCode)
+	}
+	client, err := readDocument(id, response.Body)
+	if err != nil {
+		return document{}, err
+	}
+	client.Host = request.URL.Host
+	return document{client: client, expires: time.Now().Add(timeToKeep(response.Header))}, nil
+}
+
+// documentMetadata is the metadata of a registration, with the other methods that the client could use.
+type documentMetadata struct {
+	metadata             // whose fields are at the top level of the JSON
+	AuthMethods []string `json:"token_endpoint_auth_methods_supported"`
+}
+
+// canBePublic reports whether the client can do without a secret or a signature.
+func (m documentMetadata) canBePublic() bool {
+	return m.AuthMethod == "" || m.AuthMethod == "none" || slices.Contains(m.AuthMethods, "none")
+}
+
+var errNotDocument = fmt.Errorf("it is not a JSON object of at most %d KiB", maxBody>>10)
+
+func readDocument(id string, body io.Reader) (Client, error) {
+	data, err := io.ReadAll(io.LimitReader(body, maxBody+1))
+	if err != nil || len(data) > maxBody {
+		return Client{}, errNotDocument
+	}
+	var m documentMetadata
+	if err := json.Unmarshal(data, &m); err != nil {
+		return Client{}, errNotDocument
+	}
+	if m.ID != id || m.Name == "" {
+		return Client{}, errors.New("it must have its own URL as client_id, and a client_name")
+	}
+	if !m.canBePublic() {
+		return Client{}, errors.New("its token_endpoint_auth_method must be none")
+	}
+	return m.client()
 }
 
 var maxAge = regexp.MustCompile(`(?i)\bmax-age=(\d{1,9})`)
 
-func (ds *documents) fetch(ctx context.Context, id string) (d document, err error) {
-	ctx, cancel := context.WithTimeout(ctx, documentTimeout)
-	defer cancel()
-	r, err := http.NewRequestWithContext(ctx, http.MethodGet, id, nil)
-	if err != nil {
-		return d, err
+func timeToKeep(header http.Header) time.Duration {
+	found := maxAge.FindStringSubmatch(header.Get("Cache-Control"))
+	if found == nil {
+		return keptAtLeast
 	}
-	r.Header.Set("Accept", "application/json")
-	response, err := ds.transport.RoundTrip(r)
-	if err != nil { // to say why would tell a stranger which names our network has
-		return d, errors.New("it could not be fetched from a public address")
-	}
-	defer response.Body.Close()
-	var m struct {
-		metadata
-		AuthMethods []string `json:"token_endpoint_auth_methods_supported"`
-	}
-	switch body, err := io.ReadAll(io.LimitReader(response.Body, maxBody+1)); {
-	case response.StatusCode != http.StatusOK:
-		return d, errors.New("its server answered " + strconv.Itoa(response.StatusCode))
-	case err != nil || len(body) > maxBody || json.Unmarshal(body, &m) != nil:
-		return d, errors.New("it is not a JSON object of at most 64 KiB")
-	case m.ID != id || m.Name == "":
-		return d, errors.New("it must have its own URL as client_id, and a client_name")
-	case m.AuthMethod != "" && m.AuthMethod != "none" && !slices.Contains(m.AuthMethods, "none"):
-		return d, errors.New("its token_endpoint_auth_method must be none")
-	}
-	seconds := 0
-	if found := maxAge.FindStringSubmatch(response.Header.Get("Cache-Control")); found != nil {
-		seconds, _ = strconv.Atoi(found[1])
-	}
-	d.Client, err = m.client()
-	d.Host, d.until = r.URL.Host, time.Now().Add(min(max(time.Duration(seconds)*time.Second, keptAtLeast), keptAtMost))
-	return d, err
+	seconds, _ := strconv.Atoi(found[1]) // it is nine digits at most
+	asked := time.Duration(seconds) * time.Second
+	return min(max(asked, keptAtLeast), keptAtMost)
 }

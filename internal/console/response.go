@@ -1,0 +1,112 @@
+package console
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// A response is a page or a redirect.
+type response struct {
+	status   int
+	location string
+	html     []byte
+
+	// formLeavesSite is for a page whose form is answered with a redirect to another site.
+	formLeavesSite bool
+}
+
+const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// contentSecurityPolicy has form-action only where it can, because a browser applies that to the redirect after a form too.
+func (r response) contentSecurityPolicy() string {
+	if r.html == nil || r.formLeavesSite {
+		return policy
+	}
+	return policy + "; form-action 'self'"
+}
+
+// send writes the response. It is the only code that writes to the browser, static files apart.
+func (v *visit) send(w http.ResponseWriter) {
+	header := w.Header()
+	maps.Copy(header, v.header)
+	header.Set("Content-Security-Policy", v.response.contentSecurityPolicy())
+	header.Set("X-Frame-Options", "DENY")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "same-origin")
+	header.Set("Cache-Control", "no-store")
+	if v.response.location != "" {
+		header.Set("Location", v.response.location)
+	}
+	if v.response.html != nil {
+		header.Set("Content-Type", "text/html; charset=utf-8")
+	}
+	w.WriteHeader(v.response.status)
+	_, _ = w.Write(v.response.html) // the browser may have gone
+}
+
+// redirect goes on to any URL. Like [visit.goTo] and [visit.done], it returns nil, for a handler to return.
+func (v *visit) redirect(to string) error {
+	v.response = response{status: http.StatusSeeOther, location: to}
+	return nil
+}
+
+// goTo goes on to one of the console's paths.
+func (v *visit) goTo(path string) error { return v.redirect(v.site.root + path) }
+
+// done goes on to a page that shows one of the [notices].
+func (v *visit) done(path, notice string) error {
+	if strings.Contains(path, "?") {
+		return v.goTo(path + "&done=" + notice)
+	}
+	return v.goTo(path + "?done=" + notice)
+}
+
+// redirectToSignIn comes back afterwards to a page, but not to a form that was sent.
+func (v *visit) redirectToSignIn() {
+	path := "/sign-in"
+	if v.request.Method == http.MethodGet {
+		path += "?next=" + url.QueryEscape(v.request.URL.RequestURI())
+	}
+	_ = v.goTo(path)
+}
+
+const (
+	sessionCookie = "ambit_session"
+	flowCookie    = "ambit_flow"
+)
+
+// cookieName adds the prefix with which no other host can set a cookie. Browsers allow that only over HTTPS, and for the path /.
+func (s *site) cookieName(name string) string {
+	if s.isHTTPS && s.root == "" {
+		return "__Host-" + name
+	}
+	return name
+}
+
+// cookie returns "" if the browser has no such cookie.
+func (v *visit) cookie(name string) string {
+	c, err := v.request.Cookie(v.site.cookieName(name))
+	if err != nil {
+		return ""
+	}
+	return c.Value
+}
+
+// setCookie sets a cookie that no script can read.
+func (v *visit) setCookie(name, value string, life time.Duration) {
+	c := http.Cookie{
+		Name:     v.site.cookieName(name),
+		Value:    value,
+		Path:     v.site.root + "/",
+		MaxAge:   int(life.Seconds()),
+		HttpOnly: true,
+		Secure:   v.site.isHTTPS,
+		SameSite: http.SameSiteLaxMode,
+	}
+	v.header.Add("Set-Cookie", c.String())
+}
+
+func (v *visit) dropCookie(name string) { v.setCookie(name, "", -time.Second) }
