@@ -1,5 +1,5 @@
 // Ambit is an MCP server that gives each of a team's AI clients its own slice of
-// a catalogue of skills.
+// the team's skills and mail.
 package main
 
 import (

@@ -13,23 +13,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-
-	"ambit/internal/config"
-	"ambit/internal/secret"
-	"ambit/internal/store"
-	"ambit/internal/team"
 )
-
-// Exit codes.
-const (
-	exitFailure = 1
-	exitUsage   = 2
-)
-
-// A usageError is a command that was typed wrongly.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // globals are the flags of every command.
 type globals struct {
@@ -48,18 +32,13 @@ func Main() int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(os.Stderr, "ambit:", err)
-	if _, ok := errors.AsType[usageError](err); ok || !started {
+	fmt.Fprintln(os.Stderr, "ambit:", describe(err))
+	_, isUsage := errors.AsType[usageError](err)
+	if isUsage || !started {
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
 		return exitUsage
 	}
-	_, badConfig := errors.AsType[*config.Error](err)
-	_, badInput := errors.AsType[team.InputError](err)
-	_, badKey := errors.AsType[secret.Error](err)
-	if badConfig || badInput || badKey || errors.Is(err, store.ErrBadURL) {
-		return exitUsage
-	}
-	return exitFailure
+	return exitCode(err)
 }
 
 // newRoot sets started once the command line has been accepted.
@@ -72,7 +51,9 @@ func newRoot(started *bool) *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			if err := errors.Join(applyEnvironment(cmd.Flags()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+			// Cobra checks the required flags and the groups only after this hook, which is too late to set started.
+			err := errors.Join(applyEnvironment(cmd.Flags()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			if err != nil {
 				return err
 			}
 			*started = true

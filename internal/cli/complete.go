@@ -8,79 +8,88 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/access"
+	"ambit/internal/mail"
 	"ambit/internal/team"
 )
+
+func namesOf[Row any](rows []Row, name func(Row) string) []string {
+	var names []string
+	for _, row := range rows {
+		names = append(names, name(row))
+	}
+	return names
+}
+
+func workspaceName(w team.Workspace) string   { return w.Name }
+func credentialName(c team.Credential) string { return c.Name }
 
 // A nameLister gives the names that an argument could have, after the arguments so far.
 type nameLister func(context.Context, adminRun) ([]string, error)
 
-func names[T any](rows []T, name func(T) string) (all []string) {
-	for _, row := range rows {
-		all = append(all, name(row))
+func listerOf[Row any](load func(context.Context, adminRun) ([]Row, error), name func(Row) string) nameLister {
+	return func(ctx context.Context, r adminRun) ([]string, error) {
+		rows, err := load(ctx, r)
+		return namesOf(rows, name), err
 	}
-	return all
 }
 
-// listers are by the word that stands for an argument in a command's usage.
+// listers are keyed by the word that stands for an argument in a command's usage.
 var listers = map[string]nameLister{
-	"EMAIL": func(ctx context.Context, r adminRun) ([]string, error) {
-		people, err := r.People(ctx)
-		return names(people, func(p team.Person) string { return p.Email }), err
-	},
-	"WORKSPACE": func(ctx context.Context, r adminRun) ([]string, error) {
-		workspaces, err := r.Workspaces(ctx)
-		return names(workspaces, func(w team.Workspace) string { return w.Name }), err
-	},
-	"ROLE": func(ctx context.Context, r adminRun) ([]string, error) {
-		roles, err := r.Roles(ctx, r.arg(0))
-		return names(roles, func(role team.Role) string { return role.Name }), err
-	},
-	"ADDRESS": func(ctx context.Context, r adminRun) ([]string, error) {
-		connections, err := r.Connections(ctx, r.arg(0))
-		return names(connections, func(c team.Connection) string { return c.Address }), err
-	},
-	"APP": func(ctx context.Context, r adminRun) ([]string, error) {
-		apps, err := r.Apps(ctx, r.arg(0))
-		return names(apps, func(c team.Credential) string { return c.Name }), err
-	},
-	"KEY": func(ctx context.Context, r adminRun) ([]string, error) {
-		keys, err := r.Keys(ctx, r.arg(0))
-		return names(keys, func(k team.Credential) string { return k.Name }), err
-	},
+	"EMAIL":     listerOf(loadPeople, func(p team.Person) string { return p.Email }),
+	"WORKSPACE": listerOf(loadWorkspaces, workspaceName),
+	"ROLE":      listerOf(loadRoles, func(r team.Role) string { return r.Name }),
+	"ADDRESS":   listerOf(loadConnections, func(c mail.Connection) string { return c.Address }),
+	"APP":       listerOf(loadApps, credentialName),
+	"KEY":       listerOf(loadKeys, credentialName),
 }
 
-// completeNames offers nothing when there is no database to ask.
+// completeNames offers nothing after a failure, such as there being no database to ask.
 func (g *globals) completeNames(word string) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, args []string, _ string) (all []string, _ cobra.ShellCompDirective) {
-		if list := listers[word]; list != nil && applyEnvironment(cmd.Flags()) == nil {
-			_ = g.withAdmin(cmd, args, false, func(ctx context.Context, r adminRun) (err error) {
-				all, err = list(ctx, r)
-				return err
-			})
-		}
-		return all, cobra.ShellCompDirectiveNoFileComp
+	return func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+		names, _ := g.listNames(cmd, args, word)
+		return names, cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
-func (g *globals) completeArguments(params []string) cobra.CompletionFunc {
+func (g *globals) listNames(cmd *cobra.Command, args []string, word string) ([]string, error) {
+	list, isListed := listers[word]
+	if !isListed {
+		return nil, nil
+	}
+	if err := applyEnvironment(cmd.Flags()); err != nil {
+		return nil, err
+	}
+	db, err := g.openDatabase(cmd.Context(), false)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	return list(cmd.Context(), newAdminRun(db, cmd, args))
+}
+
+func (g *globals) completeArguments(parameters []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-		if len(args) >= len(params) {
+		if len(args) >= len(parameters) {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return g.completeNames(strings.Trim(params[len(args)], "[]"))(cmd, args, typed)
+		word := strings.Trim(parameters[len(args)], "[]")
+		complete := g.completeNames(word)
+		return complete(cmd, args, typed)
 	}
 }
 
-// completePermissions completes the last name of a list.
+// completePermissions completes the last name of a list, and offers none that the list has already.
 func completePermissions(valid []access.Permission) cobra.CompletionFunc {
-	return func(_ *cobra.Command, _ []string, typed string) (all []string, _ cobra.ShellCompDirective) {
+	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		before := typed[:strings.LastIndexByte(typed, ',')+1]
+		chosen := strings.Split(before, ",")
+		var offers []string
 		for _, p := range valid {
-			if !slices.Contains(strings.Split(before, ","), string(p)) {
-				all = append(all, cobra.CompletionWithDesc(before+string(p), p.Label()))
+			if !slices.Contains(chosen, string(p)) {
+				offers = append(offers, cobra.CompletionWithDesc(before+string(p), p.Label()))
 			}
 		}
-		return all, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+		return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 	}
 }
 

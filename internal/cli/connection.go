@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,79 +11,164 @@ import (
 )
 
 func newConnection(g *globals) *cobra.Command {
-	add := connectionCommand(g, "add WORKSPACE ADDRESS", "Add a mailbox, once its servers have accepted the password",
-		`ambit connection add support help@example.com --imap imaps://imap.example.com --smtp smtps://smtp.example.com --password-stdin < password.txt`,
-		func(ctx context.Context, r adminRun, s mail.Settings) error {
-			return r.done(r.mail.AddConnection(ctx, r.args[0], r.args[1], s),
-				"Added %s. A running server starts to sync it now. Nobody reaches it without a grant: see ambit address grant.", r.args[1])
-		})
-	requireFlags(add, "imap", "password-stdin")
-
-	var rebuild bool
-	set := connectionCommand(g, "set WORKSPACE ADDRESS", "Change a mailbox; a new server or username needs the password again",
-		`ambit connection set support help@example.com --password-stdin < password.txt
-ambit connection set support help@example.com --alias billing@example.com --folder 'sent=Sent Items'`,
-		func(ctx context.Context, r adminRun, s mail.Settings) error {
-			if s.Rebuild = rebuild; s.IMAP+s.SMTP+s.Username+s.Password == "" && s.Aliases == nil && s.Folders == nil && !rebuild && !s.NoSMTP {
-				return usagef("give something to change")
-			}
-			return r.done(r.mail.SetConnection(ctx, r.args[0], r.args[1], s), "Changed %s.", r.args[1])
-		})
-	set.Flags().BoolVar(&rebuild, "rebuild", false, "delete its index, and sync it afresh")
-
-	list := table[mail.Connection]{
-		"WORKSPACE\tADDRESS\tALIASES\tIMAP\tSMTP\tSYNC\tMESSAGES\tCHECKED\tPROBLEM",
-		func(ctx context.Context, r adminRun) ([]mail.Connection, error) {
-			return r.mail.Connections(ctx, r.arg(0))
-		},
-		func(c mail.Connection) []string {
-			return []string{
-				c.Workspace, c.Address, commas(c.Aliases), c.IMAP, c.SMTP,
-				c.Sync.State, fmt.Sprintf("%d/%d", c.Sync.Indexed, c.Sync.Total), when(c.Sync.Checked), c.Sync.Problem,
-			}
-		},
-	}.command(g, "list [WORKSPACE]", "List mailboxes, and how far each is synced", "ambit connection list")
-
-	remove := g.admin("remove WORKSPACE ADDRESS", "Remove a mailbox, with its password and index; its mail stays on its server",
-		"ambit connection remove support help@example.com", func(ctx context.Context, r adminRun) error {
-			return r.done(r.mail.RemoveConnection(ctx, r.args[0], r.args[1]), "Removed %s.", r.args[1])
-		})
-	return noun("connection", "Manage mailboxes", add, set, list, remove)
+	return noun("connection", "Manage mailboxes", newConnectionAdd(g), newConnectionSet(g), newConnectionList(g), newConnectionRemove(g))
 }
 
-// connectionCommand returns a command with the flags of a connection, of which it passes on those that were given.
-func connectionCommand(g *globals, use, short, example string, run func(context.Context, adminRun, mail.Settings) error) *cobra.Command {
-	var s mail.Settings
-	var aliases, folders []string
-	var passwordStdin bool
-	cmd := g.admin(use, short, example, func(ctx context.Context, r adminRun) (err error) {
-		s.NoSMTP = r.Flags().Changed("smtp") && s.SMTP == ""
-		if aliases != nil {
-			s.Aliases = slices.AppendSeq([]string{}, strings.FieldsFuncSeq(commas(aliases), func(r rune) bool { return r == ',' }))
-		}
-		if folders != nil {
-			s.Folders = map[string]string{}
-		}
-		for _, setting := range folders {
-			role, name, ok := strings.Cut(setting, "=")
-			if !ok {
-				return usagef("--folder must be ROLE=NAME, such as 'sent=Sent Items'")
-			}
-			s.Folders[role] = name
-		}
-		if passwordStdin {
-			if s.Password, err = readPassword(r.InOrStdin()); err != nil {
+func newConnectionAdd(g *globals) *cobra.Command {
+	var flags connectionFlags
+	cmd := g.admin(adminCommand{
+		help: help{
+			use:   "add WORKSPACE ADDRESS",
+			short: "Add a mailbox, once its servers have accepted the password",
+			examples: []string{
+				"ambit connection add support help@example.com --imap imaps://imap.example.com --smtp smtps://smtp.example.com --password-stdin < password.txt",
+			},
+		},
+		run: func(ctx context.Context, r adminRun) error {
+			workspace := r.arg(0)
+			address := r.arg(1)
+			settings, err := flags.settings(r)
+			if err != nil {
 				return err
 			}
-		}
-		return run(ctx, r, s)
+			if err := r.mail.AddConnection(ctx, workspace, address, settings); err != nil {
+				return err
+			}
+			return r.done("Added %s. A running server starts to sync it now. Nobody reaches it without a grant: see ambit address grant.", address)
+		},
 	})
-	flags := cmd.Flags()
-	flags.StringVar(&s.IMAP, "imap", "", "`URL` of the IMAP server: imaps://HOST for TLS, or imap://HOST for STARTTLS")
-	flags.StringVar(&s.SMTP, "smtp", "", "`URL` of the SMTP server: smtps://HOST for TLS, or smtp://HOST for STARTTLS; '' for none")
-	flags.StringVar(&s.Username, "username", "", "`name` to sign in with, if it is not the address")
-	flags.BoolVar(&passwordStdin, "password-stdin", false, "read the password from standard input")
-	flags.StringArrayVar(&aliases, "alias", nil, "another `address` of the mailbox; repeat it to give them all, or give '' for none")
-	flags.StringArrayVar(&folders, "folder", nil, "`ROLE=NAME` of the folder for sent, drafts, archive, junk or trash, if the server does not say")
+	flags.add(cmd)
+	requireFlags(cmd, "imap", "password-stdin")
 	return cmd
+}
+
+func newConnectionSet(g *globals) *cobra.Command {
+	var flags connectionFlags
+	var rebuild bool
+	cmd := g.admin(adminCommand{
+		help: help{
+			use:   "set WORKSPACE ADDRESS",
+			short: "Change a mailbox; a new server or username needs the password again",
+			examples: []string{
+				"ambit connection set support help@example.com --password-stdin < password.txt",
+				"ambit connection set support help@example.com --alias billing@example.com --folder 'sent=Sent Items'",
+			},
+		},
+		run: func(ctx context.Context, r adminRun) error {
+			workspace := r.arg(0)
+			address := r.arg(1)
+			settings, err := flags.settings(r)
+			if err != nil {
+				return err
+			}
+			settings.Rebuild = rebuild
+			if !changesAnything(settings) {
+				return usagef("give something to change")
+			}
+			if err := r.mail.SetConnection(ctx, workspace, address, settings); err != nil {
+				return err
+			}
+			return r.done("Changed %s.", address)
+		},
+	})
+	flags.add(cmd)
+	cmd.Flags().BoolVar(&rebuild, "rebuild", false, "delete its index, and sync it afresh")
+	return cmd
+}
+
+func changesAnything(s mail.Settings) bool {
+	changesServers := s.IMAP != "" || s.SMTP != "" || s.NoSMTP
+	changesLogin := s.Username != "" || s.Password != ""
+	return changesServers || changesLogin || s.Aliases != nil || s.Folders != nil || s.Rebuild
+}
+
+// connectionFlags are the flags that connection add and connection set share.
+type connectionFlags struct {
+	imap, smtp, username string
+	passwordStdin        bool
+	aliases, folders     []string // nil unless given
+}
+
+func (f *connectionFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.imap, "imap", "", "`URL` of the IMAP server: imaps://HOST for TLS, or imap://HOST for STARTTLS")
+	flags.StringVar(&f.smtp, "smtp", "", "`URL` of the SMTP server: smtps://HOST for TLS, or smtp://HOST for STARTTLS; '' for none")
+	flags.StringVar(&f.username, "username", "", "`name` to sign in with, if it is not the address")
+	flags.BoolVar(&f.passwordStdin, "password-stdin", false, "read the password from standard input")
+	flags.StringArrayVar(&f.aliases, "alias", nil, "another `address` of the mailbox; repeat it to give them all, or give '' for none")
+	flags.StringArrayVar(&f.folders, "folder", nil, "`ROLE=NAME` of the folder for sent, drafts, archive, junk or trash, if the server does not say")
+}
+
+// settings holds only the flags that were given.
+func (f *connectionFlags) settings(r adminRun) (mail.Settings, error) {
+	folders, err := parseFolders(f.folders)
+	if err != nil {
+		return mail.Settings{}, err
+	}
+	var password string
+	if f.passwordStdin {
+		password, err = readPassword(r.cmd.InOrStdin())
+		if err != nil {
+			return mail.Settings{}, err
+		}
+	}
+	return mail.Settings{
+		IMAP:     f.imap,
+		SMTP:     f.smtp,
+		NoSMTP:   r.wasGiven("smtp") && f.smtp == "",
+		Username: f.username,
+		Password: password,
+		Aliases:  splitList(f.aliases),
+		Folders:  folders,
+	}, nil
+}
+
+// parseFolders returns the names of folders by role, or nil if none was given.
+func parseFolders(settings []string) (map[string]string, error) {
+	if settings == nil {
+		return nil, nil
+	}
+	folders := map[string]string{}
+	for _, setting := range settings {
+		role, name, hasName := strings.Cut(setting, "=")
+		if !hasName {
+			return nil, usagef("--folder must be ROLE=NAME, such as 'sent=Sent Items'")
+		}
+		folders[role] = name
+	}
+	return folders, nil
+}
+
+func newConnectionList(g *globals) *cobra.Command {
+	return listCommand(g, table[mail.Connection]{
+		help:    help{use: "list [WORKSPACE]", short: "List mailboxes, and how far each is synced", examples: []string{"ambit connection list"}},
+		columns: []string{"WORKSPACE", "ADDRESS", "ALIASES", "IMAP", "SMTP", "SYNC", "MESSAGES", "CHECKED", "PROBLEM"},
+		load:    loadConnections,
+		cells: func(c mail.Connection) []string {
+			messages := fmt.Sprintf("%d/%d", c.Sync.Indexed, c.Sync.Total)
+			return []string{c.Workspace, c.Address, commas(c.Aliases), c.IMAP, c.SMTP, c.Sync.State, messages, when(c.Sync.Checked), c.Sync.Problem}
+		},
+	})
+}
+
+func loadConnections(ctx context.Context, r adminRun) ([]mail.Connection, error) {
+	return r.mail.Connections(ctx, r.arg(0))
+}
+
+func newConnectionRemove(g *globals) *cobra.Command {
+	return g.admin(adminCommand{
+		help: help{
+			use:      "remove WORKSPACE ADDRESS",
+			short:    "Remove a mailbox, with its password and index; its mail stays on its server",
+			examples: []string{"ambit connection remove support help@example.com"},
+		},
+		run: func(ctx context.Context, r adminRun) error {
+			workspace := r.arg(0)
+			address := r.arg(1)
+			if err := r.mail.RemoveConnection(ctx, workspace, address); err != nil {
+				return err
+			}
+			return r.done("Removed %s.", address)
+		},
+	})
 }

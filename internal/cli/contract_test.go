@@ -90,7 +90,7 @@ func TestCommandsAndFlagsAreKept(t *testing.T) {
 func TestToolsAreKept(t *testing.T) {
 	var lines []string
 	for _, declared := range tool.All() {
-		lines = append(lines, fmt.Sprint(declared.Name, " needs ", declared.Permissions()))
+		lines = append(lines, fmt.Sprint(declared.Name, " needs ", declared.Needs))
 		lines = slices.Concat(lines, facts(declared.Name+" takes", declared.Input, true), facts(declared.Name+" gives", declared.Output, false))
 	}
 	wantKept(t, "tools.txt", lines)

@@ -12,14 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/examples"
+	"ambit/internal/app"
 	"ambit/internal/catalogue"
-	"ambit/internal/clients"
 	"ambit/internal/demo"
 	"ambit/internal/mail"
 	"ambit/internal/secret"
 	"ambit/internal/server"
 	"ambit/internal/store"
-	"ambit/internal/tool"
 )
 
 func newDemo() *cobra.Command {
@@ -41,7 +40,8 @@ folder, which it deletes when it stops, and never touches your own.`,
 				return err
 			}
 			defer listener.Close()
-			return runDemo(cmd.Context(), cmd.OutOrStdout(), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn})), listener)
+			logger := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+			return runDemo(cmd.Context(), cmd.OutOrStdout(), logger, listener)
 		},
 	}
 	cmd.Flags().StringVar(&address, "listen", defaultAddress, "`address` to listen on; if the default is taken, any free port")
@@ -54,27 +54,35 @@ func runDemo(ctx context.Context, out io.Writer, logger *slog.Logger, listener n
 		return err
 	}
 	defer os.RemoveAll(dir)
-	skills, data := filepath.Join(dir, "skills"), filepath.Join(dir, "data")
+
+	skills := filepath.Join(dir, "skills")
+	data := filepath.Join(dir, "data")
 	if err := os.CopyFS(skills, examples.Files); err != nil {
 		return err
 	}
-	options := server.Defaults()
-	options.Version, options.Logger = version(), logger
-	if options.Catalogue, err = catalogue.Open(ctx, catalogue.Options{ConfigFile: filepath.Join(skills, examples.Config), DataDir: data, Logger: logger}); err != nil {
+	live, err := catalogue.Open(ctx, catalogue.Options{ConfigFile: filepath.Join(skills, examples.Config), DataDir: data, Logger: logger})
+	if err != nil {
 		return err
 	}
-	defer options.Catalogue.Close()
+	defer live.Close()
+
 	db, err := store.Open(ctx, store.Options{DataDir: data})
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	options.Domains = tool.NewDomains(mail.Options{DB: db, Secrets: secret.Source{Dir: data}, Logger: logger, SendLimit: mail.DefaultSendLimit})
-	d, err := demo.Start(ctx, options.Team, options.Mail)
+	a := app.New(app.Options{DB: db, Secrets: secret.Source{Dir: data}, Logger: logger, SendLimit: mail.DefaultSendLimit})
+	d, err := demo.Start(ctx, a)
 	if err != nil {
 		return err
 	}
 	defer d.Close()
+
+	options := server.Defaults()
+	options.Version = version()
+	options.Logger = logger
+	options.Catalogue = live
+	options.App = a
 	printDemo(out, d, baseURL(nil, listener.Addr()))
 	return server.New(options).Serve(ctx, listener)
 }
@@ -87,7 +95,7 @@ Connect a client as the admin:
 %s
 Or put another key in its place:
 
-`, settingLines(clients.HTTP(base+"/mcp", d.Keys[0].Token)[:2]))
+`, httpSettings(base+"/mcp", d.Keys[0].Token))
 	for _, k := range d.Keys[1:] {
 		fmt.Fprintf(out, "  %s: %s\n    %s\n", k.Name, k.About, k.Token)
 	}

@@ -1,10 +1,10 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,67 +15,148 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/clients"
+	"ambit/internal/connection"
 	"ambit/internal/mail"
 	"ambit/internal/mail/provider"
 	"ambit/internal/team"
 )
 
 func newInit(g *globals) *cobra.Command {
-	cmd := g.admin("init", "Connect one mailbox of your own, and print the settings for a client", "ambit init", func(ctx context.Context, r adminRun) error {
-		s := setUp{adminRun: r, interview: newInterview(r.Command)}
-		if err := s.ask(ctx); err != nil {
-			return err
-		}
-		key, err := s.create(ctx)
-		if err != nil {
-			return err
-		}
-		return s.print(g, key)
+	cmd := g.admin(adminCommand{
+		help:      help{use: "init", short: "Connect one mailbox of your own, and print the settings for a client", examples: []string{"ambit init"}},
+		mayCreate: true,
+		run: func(ctx context.Context, r adminRun) error {
+			s := setUp{team: r.team, mail: r.mail, interview: newInterview(r.cmd)}
+			if err := s.askAll(ctx); err != nil {
+				return err
+			}
+			key, err := s.create(ctx)
+			if err != nil {
+				return err
+			}
+			return g.printClientSettings(r.cmd.OutOrStdout(), key)
+		},
 	})
 	cmd.Long = `Ask for a mailbox and for what a client may do with it, and then add the person,
 workspace, connection, address grant and key. Run it again to add another mailbox.`
-	cmd.Annotations = map[string]string{createsDatabase: "as the first step"}
 	return cmd
 }
 
 // A setUp is one run of init. It changes nothing until every question has a good answer.
 type setUp struct {
-	adminRun
-	*interview
-	address, person string
-	settings        mail.Settings
-	preset          access.Preset
-	people          []team.Person
+	team      *team.Admin
+	mail      mail.Admin
+	interview *interview
+
+	people []team.Person // whom the server had before
+
+	// The answers.
+	address  string
+	settings mail.Settings
+	preset   access.Preset
+	person   string
 }
 
-func (s *setUp) ask(ctx context.Context) (err error) {
-	if s.address, err = ask(ctx, s.interview, "Email address", "", access.ParseAddress); err != nil {
+func (s *setUp) askAll(ctx context.Context) error {
+	address, err := ask(ctx, s.interview, "Email address", "", access.ParseAddress)
+	if err != nil {
 		return err
 	}
-	known, _ := provider.Of(s.address)
-	if known.Password != "" {
-		s.say("%s %s.", known.Name, known.Password)
-	}
-	s.settings = mail.Settings{IMAP: known.IMAP, SMTP: known.SMTP, Username: s.address}
+	s.address = address
 	if err := s.askUntilSignedIn(ctx); err != nil {
 		return err
 	}
-	presets := access.Presets()
-	s.say("Signed in.\n")
-	for i, p := range presets {
-		s.say("  %d. %s. %s", i+1, p.Name, p.Meaning)
+	s.interview.say("Signed in.\n")
+	if err := s.askPreset(ctx); err != nil {
+		return err
 	}
-	if s.preset, err = ask(ctx, s.interview, "What may the client do?", "1", func(answer string) (access.Preset, error) {
-		if n, _ := strconv.Atoi(answer); n >= 1 && n <= len(presets) {
-			return presets[n-1], nil
+	return s.askPerson(ctx)
+}
+
+// askUntilSignedIn asks again after a failure, but only at a terminal.
+func (s *setUp) askUntilSignedIn(ctx context.Context) error {
+	known, _ := provider.Of(s.address)
+	if known.Password != "" {
+		s.interview.say("%s %s.", known.Name, known.Password)
+	}
+	s.settings = mail.Settings{IMAP: known.IMAP, SMTP: known.SMTP, Username: s.address}
+	for isRetry := false; ; isRetry = true {
+		if err := s.askSettings(ctx, isRetry); err != nil {
+			return err
 		}
-		return access.Preset{}, fmt.Errorf("give a number from 1 to %d", len(presets))
-	}); err != nil {
+		err := s.mail.Try(ctx, s.settings)
+		if err == nil {
+			return nil
+		}
+		if s.interview.terminal == nil {
+			return err
+		}
+		s.interview.say("%v\nTry again, or press Ctrl+C to stop.\n", err)
+	}
+}
+
+// askSettings proposes the settings so far. It asks for a username only once the address has failed as one.
+func (s *setUp) askSettings(ctx context.Context, isRetry bool) error {
+	var err error
+	s.settings.IMAP, err = ask(ctx, s.interview, "IMAP server", s.settings.IMAP, serverURL("imap"))
+	if err != nil {
 		return err
 	}
-	if s.people, err = s.People(ctx); len(s.people) == 0 {
-		s.person = s.address
+	s.settings.SMTP, err = ask(ctx, s.interview, "SMTP server, or none", s.settings.SMTP, serverURL("smtp"))
+	if err != nil {
 		return err
+	}
+	s.settings.NoSMTP = s.settings.SMTP == ""
+	if isRetry {
+		asTyped := func(name string) (string, error) { return name, nil }
+		s.settings.Username, err = ask(ctx, s.interview, "Username", s.settings.Username, asTyped)
+		if err != nil {
+			return err
+		}
+	}
+	s.settings.Password, err = s.interview.password(ctx)
+	return err
+}
+
+func serverURL(protocol string) func(string) (string, error) {
+	return func(answer string) (string, error) {
+		if answer == "" && protocol == "imap" {
+			return "", errors.New("give the server's name, such as imap.example.com")
+		}
+		if answer == "none" {
+			return "", nil
+		}
+		return provider.URL(protocol, answer), nil
+	}
+}
+
+func (s *setUp) askPreset(ctx context.Context) error {
+	presets := access.Presets()
+	for i, p := range presets {
+		s.interview.say("  %d. %s. %s", i+1, p.Name, p.Meaning)
+	}
+	byNumber := func(answer string) (access.Preset, error) {
+		number, err := strconv.Atoi(answer)
+		if err != nil || number < 1 || number > len(presets) {
+			return access.Preset{}, fmt.Errorf("give a number from 1 to %d", len(presets))
+		}
+		return presets[number-1], nil
+	}
+	var err error
+	s.preset, err = ask(ctx, s.interview, "What may the client do?", "1", byNumber)
+	return err
+}
+
+// askPerson asks nothing on a server that has no people. The mailbox's address is then the person's.
+func (s *setUp) askPerson(ctx context.Context) error {
+	var err error
+	s.people, err = s.team.People(ctx)
+	if err != nil {
+		return err
+	}
+	if len(s.people) == 0 {
+		s.person = s.address
+		return nil
 	}
 	proposal := s.address
 	if len(s.people) == 1 {
@@ -85,75 +166,36 @@ func (s *setUp) ask(ctx context.Context) (err error) {
 	return err
 }
 
-func serverURL(protocol string) func(string) (string, error) {
-	return func(answer string) (string, error) {
-		if answer == "" && protocol == "imap" {
-			return "", errors.New("give the server's name, such as imap.example.com")
-		} else if answer == "none" {
-			return "", nil
-		}
-		return provider.URL(protocol, answer), nil
-	}
-}
-
-func (s *setUp) askUntilSignedIn(ctx context.Context) (err error) {
-	for retry := false; ; retry = true {
-		if s.settings.IMAP, err = ask(ctx, s.interview, "IMAP server", s.settings.IMAP, serverURL("imap")); err != nil {
-			return err
-		}
-		if s.settings.SMTP, err = ask(ctx, s.interview, "SMTP server, or none", s.settings.SMTP, serverURL("smtp")); err != nil {
-			return err
-		}
-		if s.settings.NoSMTP = s.settings.SMTP == ""; retry {
-			if s.settings.Username, err = ask(ctx, s.interview, "Username", s.settings.Username, func(name string) (string, error) { return name, nil }); err != nil {
-				return err
-			}
-		}
-		if s.settings.Password, err = s.password(ctx); err != nil {
-			return err
-		}
-		if err = s.mail.Try(ctx, s.settings); err == nil || s.terminal == nil {
-			return err
-		}
-		s.say("%v\nTry again, or press Ctrl+C to stop.\n", err)
-	}
-}
-
-func (s *setUp) create(ctx context.Context) (key string, err error) {
-	if !slices.ContainsFunc(s.people, func(p team.Person) bool { return p.Email == s.person }) {
-		if err := s.AddPerson(ctx, s.person, team.PersonSettings{Operator: new(len(s.people) == 0)}); err != nil {
-			return "", err
-		}
+// create returns the client's key.
+func (s *setUp) create(ctx context.Context) (string, error) {
+	if err := s.addPerson(ctx); err != nil {
+		return "", err
 	}
 	workspace, err := s.ownWorkspace(ctx)
 	if err != nil {
 		return "", err
 	}
-	connect := s.mail.AddConnection
-	if _, err := s.FindConnection(ctx, workspace, s.address); err == nil {
-		connect = s.mail.SetConnection
-	}
-	if err := connect(ctx, workspace, s.address, s.settings); err != nil {
-		return "", err
-	} else if err := s.GrantAddress(ctx, workspace, s.person, access.Pattern(s.address)); err != nil {
+	if err := s.connect(ctx, workspace); err != nil {
 		return "", err
 	}
-	keys, err := s.Keys(ctx, s.person)
-	if err != nil {
+	if err := s.team.GrantAddress(ctx, workspace, s.person, access.Pattern(s.address)); err != nil {
 		return "", err
 	}
-	name := unused("client", names(keys, func(k team.Credential) string { return k.Name }))
-	key, ceiling, err := s.CreateKey(ctx, s.person, name, team.Limits{Permissions: s.preset.Limit, Workspaces: []string{workspace}, Addresses: access.Patterns{access.Pattern(s.address)}})
-	if err == nil {
-		s.say("")
-		describeKey(s.out, ceiling)
-	}
-	return key, err
+	return s.createKey(ctx, workspace)
 }
 
-// ownWorkspace returns one that has the person alone, so that nobody's wildcard grant opens the new mailbox.
+// addPerson adds the person if they are new. The first person on a server is its operator.
+func (s *setUp) addPerson(ctx context.Context) error {
+	if slices.ContainsFunc(s.people, func(p team.Person) bool { return p.Email == s.person }) {
+		return nil
+	}
+	isFirst := len(s.people) == 0
+	return s.team.AddPerson(ctx, s.person, team.PersonSettings{Operator: &isFirst})
+}
+
+// ownWorkspace finds or adds a workspace that has the person alone, so that nobody's wildcard grant opens the new mailbox.
 func (s *setUp) ownWorkspace(ctx context.Context) (string, error) {
-	all, err := s.Workspaces(ctx)
+	all, err := s.team.Workspaces(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -162,26 +204,79 @@ func (s *setUp) ownWorkspace(ctx context.Context) (string, error) {
 			return w.Name, nil
 		}
 	}
-	name := unused("personal", names(all, func(w team.Workspace) string { return w.Name }))
-	return name, s.AddWorkspace(ctx, name, s.person)
+	name := unusedName("personal", namesOf(all, workspaceName))
+	if err := s.team.AddWorkspace(ctx, name, s.person); err != nil {
+		return "", err
+	}
+	return name, nil
 }
 
-func unused(stem string, taken []string) string {
+// connect adds the mailbox, or gives it the new settings if the workspace has it already.
+func (s *setUp) connect(ctx context.Context, workspace string) error {
+	_, err := s.mail.FindConnection(ctx, workspace, s.address)
+	if errors.Is(err, connection.ErrNotFound) {
+		return s.mail.AddConnection(ctx, workspace, s.address, s.settings)
+	}
+	if err != nil {
+		return err
+	}
+	return s.mail.SetConnection(ctx, workspace, s.address, s.settings)
+}
+
+func (s *setUp) createKey(ctx context.Context, workspace string) (string, error) {
+	keys, err := s.team.Keys(ctx, s.person)
+	if err != nil {
+		return "", err
+	}
+	name := unusedName("client", namesOf(keys, credentialName))
+	key, ceiling, err := s.team.CreateKey(ctx, s.person, name, team.Limits{
+		Permissions: s.preset.Limit,
+		Workspaces:  []string{workspace},
+		Addresses:   access.Patterns{access.Pattern(s.address)},
+	})
+	if err != nil {
+		return "", err
+	}
+	s.interview.say("")
+	describeKey(s.interview.out, ceiling)
+	return key, nil
+}
+
+// unusedName returns the stem, with a number if it needs one.
+func unusedName(stem string, taken []string) string {
 	name := stem
-	for n := 2; slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(name, other) }); n++ {
-		name = stem + "-" + strconv.Itoa(n)
+	isName := func(other string) bool { return strings.EqualFold(name, other) }
+	for number := 2; slices.ContainsFunc(taken, isName); number++ {
+		name = stem + "-" + strconv.Itoa(number)
 	}
 	return name
 }
 
-func (s *setUp) print(g *globals, key string) error {
-	text := "\nStart the server with ambit serve, and connect a client:\n\n"
-	program, programErr := os.Executable()
-	dir, err := g.dataDirectory()
-	if dir, _ = filepath.Abs(dir); g.database == "" { // a database's URL may hold a password
-		text = "\nConnect a client, which starts Ambit by itself:\n\n" + settingLines(clients.Stdio(key, program, "serve", "--stdio", "--data-dir", dir)) +
-			"\nOr run " + clients.Shell("ambit", "serve", "--data-dir", dir) + ", and connect to that:\n\n"
+// printClientSettings always prints the key, even if it then fails, because the key cannot be had again.
+func (g *globals) printClientSettings(w io.Writer, key string) error {
+	introduction := "\nStart the server with ambit serve, and connect a client:\n\n"
+	var err error
+	if g.database == "" { // stdio settings would hold the database's URL, and any password in it
+		introduction, err = g.stdioSettings(key)
 	}
-	fmt.Fprint(s.OutOrStdout(), text+settingLines(clients.HTTP("http://"+defaultAddress+"/mcp", key)[:2]))
-	return cmp.Or(programErr, err)
+	fmt.Fprint(w, introduction+httpSettings("http://"+defaultAddress+"/mcp", key))
+	return err
+}
+
+func (g *globals) stdioSettings(key string) (string, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	dir, err := g.dataDirectory()
+	if err != nil {
+		return "", err
+	}
+	dir, err = filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	settings := settingLines(clients.Stdio(key, program, "serve", "--stdio", "--data-dir", dir))
+	serve := clients.Shell("ambit", "serve", "--data-dir", dir)
+	return "\nConnect a client, which starts Ambit by itself:\n\n" + settings + "\nOr run " + serve + ", and connect to that:\n\n", nil
 }

@@ -23,40 +23,48 @@ type interview struct {
 
 func newInterview(cmd *cobra.Command) *interview {
 	i := &interview{lines: bufio.NewReader(cmd.InOrStdin()), out: cmd.ErrOrStderr()}
-	if f, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(f.Fd())) {
-		i.terminal = f
+	file, isFile := cmd.InOrStdin().(*os.File)
+	if isFile && term.IsTerminal(int(file.Fd())) {
+		i.terminal = file
 	}
 	return i
 }
 
 func (i *interview) say(format string, args ...any) { fmt.Fprintf(i.out, format+"\n", args...) }
 
-// await lets an interrupt end a read that is waiting.
+// await returns a line without its ending. An interrupt ends the wait, though not the read.
 func await(ctx context.Context, read func() (string, error)) (string, error) {
-	var line string
-	done := make(chan error, 1)
+	type result struct {
+		line string
+		err  error
+	}
+	done := make(chan result, 1)
 	go func() {
-		var err error
-		line, err = read()
-		done <- err
+		line, err := read()
+		done <- result{line: line, err: err}
 	}()
+	var got result
 	select {
-	case err := <-done:
-		if errors.Is(err, io.EOF) && line == "" {
-			return "", usagef("the input ended before the last question, and nothing was set up")
-		} else if err != nil && !errors.Is(err, io.EOF) {
-			return "", err
-		}
-		return strings.TrimPrefix(strings.TrimRight(line, "\r\n"), "\uFEFF"), nil
+	case got = <-done:
 	case <-ctx.Done():
 		return "", errors.New("interrupted, and nothing was set up")
 	}
+	hasEnded := errors.Is(got.err, io.EOF)
+	if hasEnded && got.line == "" {
+		return "", usagef("the input ended before the last question, and nothing was set up")
+	}
+	if got.err != nil && !hasEnded {
+		return "", got.err
+	}
+	const byteOrderMark = "\uFEFF"
+	return strings.TrimPrefix(strings.TrimRight(got.line, "\r\n"), byteOrderMark), nil
 }
 
 func (i *interview) line() (string, error) { return i.lines.ReadString('\n') }
 
 // ask returns what parse makes of the answer, or of the proposal for an empty line. A person is asked again after a mistake.
-func ask[T any](ctx context.Context, i *interview, question, proposal string, parse func(string) (T, error)) (value T, err error) {
+func ask[T any](ctx context.Context, i *interview, question, proposal string, parse func(string) (T, error)) (T, error) {
+	var none T
 	if proposal != "" {
 		question += " [" + proposal + "]"
 	}
@@ -64,12 +72,14 @@ func ask[T any](ctx context.Context, i *interview, question, proposal string, pa
 		fmt.Fprint(i.out, question+": ")
 		line, err := await(ctx, i.line)
 		if err != nil {
-			return value, err
+			return none, err
 		}
-		if value, err = parse(cmp.Or(strings.TrimSpace(line), proposal)); err == nil {
+		value, err := parse(cmp.Or(strings.TrimSpace(line), proposal))
+		if err == nil {
 			return value, nil
-		} else if i.terminal == nil {
-			return value, usageError{err}
+		}
+		if i.terminal == nil {
+			return none, usageError{err: err}
 		}
 		i.say("%v", err)
 	}

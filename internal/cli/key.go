@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,20 +14,52 @@ import (
 )
 
 func newKey(g *globals) *cobra.Command {
-	revoke := g.admin("revoke EMAIL KEY", "End a key for good, by its name", "ambit key revoke agent@example.com laptop", func(ctx context.Context, r adminRun) error {
-		return r.done(r.RevokeKey(ctx, r.args[0], r.args[1]), "Revoked key %s of %s.", r.args[1], r.args[0])
-	})
-	revoke.Aliases = []string{"remove"}
-
-	list := credentialTable(func(ctx context.Context, r adminRun) ([]team.Credential, error) { return r.Keys(ctx, r.arg(0)) }).
-		command(g, "list [EMAIL]", "List keys", "ambit key list agent@example.com")
-	return noun("key", "Manage API keys", newKeyCreate(g), revoke, list)
+	return noun("key", "Manage API keys", newKeyCreate(g), newKeyRevoke(g), newKeyList(g))
 }
 
-func credentialTable(load func(context.Context, adminRun) ([]team.Credential, error)) table[team.Credential] {
-	return table[team.Credential]{"EMAIL\tNAME\tPERMISSIONS\tWORKSPACES\tADDRESSES\tRECIPIENTS\tSCOPE\tEXPIRES\tLAST USED", load, func(c team.Credential) []string {
-		return []string{c.Email, c.Name, commas(c.Permissions), commas(c.Workspaces), commas(c.Addresses), commas(c.Recipients), c.Scope, when(c.Expires), when(c.LastUsed)}
-	}}
+func newKeyRevoke(g *globals) *cobra.Command {
+	cmd := g.admin(adminCommand{
+		help: help{use: "revoke EMAIL KEY", short: "End a key for good, by its name", examples: []string{"ambit key revoke agent@example.com laptop"}},
+		run: func(ctx context.Context, r adminRun) error {
+			email := r.arg(0)
+			name := r.arg(1)
+			if err := r.team.RevokeKey(ctx, email, name); err != nil {
+				return err
+			}
+			return r.done("Revoked key %s of %s.", name, email)
+		},
+	})
+	cmd.Aliases = []string{"remove"}
+	return cmd
+}
+
+func newKeyList(g *globals) *cobra.Command {
+	return listCommand(g, table[team.Credential]{
+		help:    help{use: "list [EMAIL]", short: "List keys", examples: []string{"ambit key list agent@example.com"}},
+		columns: credentialColumns,
+		load:    loadKeys,
+		cells:   credentialCells,
+	})
+}
+
+func loadKeys(ctx context.Context, r adminRun) ([]team.Credential, error) {
+	return r.team.Keys(ctx, r.arg(0))
+}
+
+var credentialColumns = []string{"EMAIL", "NAME", "PERMISSIONS", "WORKSPACES", "ADDRESSES", "RECIPIENTS", "SCOPE", "EXPIRES", "LAST USED"}
+
+func credentialCells(c team.Credential) []string {
+	return []string{
+		c.Email,
+		c.Name,
+		commas(c.Permissions),
+		commas(c.Workspaces),
+		commas(c.Addresses),
+		commas(c.Recipients),
+		c.Scope,
+		when(c.Expires),
+		when(c.LastUsed),
+	}
 }
 
 type keyFlags struct {
@@ -40,20 +71,29 @@ type keyFlags struct {
 
 func newKeyCreate(g *globals) *cobra.Command {
 	var f keyFlags
-	cmd := g.admin("create EMAIL", "Make a key, and print it once", `ambit key create agent@example.com --name laptop
-ambit key create agent@example.com --name n8n --scope 'library=runbooks' --expires 90d
-ambit key create admin@example.com --name metrics --permissions server:operate`, func(ctx context.Context, r adminRun) error {
-		limits, err := f.limits(ctx, g, r)
-		if err != nil {
+	cmd := g.admin(adminCommand{
+		help: help{
+			use:   "create EMAIL",
+			short: "Make a key, and print it once",
+			examples: []string{
+				"ambit key create agent@example.com --name laptop",
+				"ambit key create agent@example.com --name n8n --scope 'library=runbooks' --expires 90d",
+				"ambit key create admin@example.com --name metrics --permissions server:operate",
+			},
+		},
+		run: func(ctx context.Context, r adminRun) error {
+			limits, err := f.limits(ctx, g, r)
+			if err != nil {
+				return err
+			}
+			key, ceiling, err := r.team.CreateKey(ctx, r.arg(0), f.name, limits)
+			if err != nil {
+				return err
+			}
+			describeKey(r.cmd.ErrOrStderr(), ceiling)
+			_, err = fmt.Fprintln(r.cmd.OutOrStdout(), key)
 			return err
-		}
-		token, ceiling, err := r.CreateKey(ctx, r.args[0], f.name, limits)
-		if err != nil {
-			return err
-		}
-		describeKey(r.ErrOrStderr(), ceiling)
-		_, err = fmt.Fprintln(r.OutOrStdout(), token)
-		return err
+		},
 	})
 	cmd.Long = `Make a key. It is printed alone on standard output, and cannot be shown again.
 
@@ -73,41 +113,69 @@ request. A list that is left out restricts nothing, and an empty one allows noth
 	return cmd
 }
 
-func (f *keyFlags) limits(ctx context.Context, g *globals, r adminRun) (l team.Limits, err error) {
+func (f *keyFlags) limits(ctx context.Context, g *globals, r adminRun) (team.Limits, error) {
+	permissions, err := f.permissionLimit()
+	if err != nil {
+		return team.Limits{}, usagef("--permissions: %w", err)
+	}
+	addresses, err := parsePatternFlag(f.addresses)
+	if err != nil {
+		return team.Limits{}, usagef("--addresses: %w", err)
+	}
+	recipients, err := parsePatternFlag(f.recipients)
+	if err != nil {
+		return team.Limits{}, usagef("--recipients: %w", err)
+	}
+	expires, err := f.expiry(r)
+	if err != nil {
+		return team.Limits{}, err
+	}
+	scope, err := f.scope.parse(ctx, g)
+	if err != nil {
+		return team.Limits{}, err
+	}
+	if r.wasGiven("scope") && scope.IsZero() {
+		return team.Limits{}, errEmptyScope
+	}
+	return team.Limits{
+		Permissions: permissions,
+		Workspaces:  splitList(f.workspaces),
+		Addresses:   addresses,
+		Recipients:  recipients,
+		Scope:       scope,
+		Expires:     expires,
+	}, nil
+}
+
+func (f *keyFlags) permissionLimit() (access.PermissionLimit, error) {
 	if f.permissions == nil {
-		f.permissions = []string{string(access.CatalogueRead)}
+		return access.PermissionLimit{Named: access.NewPermissions(access.CatalogueRead)}, nil
 	}
-	if l.Permissions, err = access.ParsePermissionLimit(commas(f.permissions)); err != nil {
-		return l, usagef("--permissions: %w", err)
+	return access.ParsePermissionLimit(commas(f.permissions))
+}
+
+// parsePatternFlag returns nil, which restricts nothing, only for a flag that was left out.
+func parsePatternFlag(values []string) (access.Patterns, error) {
+	if values == nil {
+		return nil, nil
 	}
-	if f.workspaces != nil {
-		l.Workspaces = append([]string{}, strings.FieldsFunc(commas(f.workspaces), func(r rune) bool { return r == ',' })...)
+	return access.ParsePatterns(commas(values))
+}
+
+// expiry returns the zero time for a key that lasts for ever.
+func (f *keyFlags) expiry(r adminRun) (time.Time, error) {
+	if !r.wasGiven("expires") {
+		return time.Time{}, nil
 	}
-	if f.addresses != nil {
-		if l.Addresses, err = access.ParsePatterns(commas(f.addresses)); err != nil {
-			return l, usagef("--addresses: %w", err)
-		}
+	if f.expires == 0 {
+		return time.Time{}, usagef("--expires must be more than 0: leave it out for a key that lasts for ever")
 	}
-	if f.recipients != nil {
-		if l.Recipients, err = access.ParsePatterns(commas(f.recipients)); err != nil {
-			return l, usagef("--recipients: %w", err)
-		}
-	}
-	if r.Flags().Changed("expires") {
-		if f.expires == 0 {
-			return l, usagef("--expires must be more than 0: leave it out for a key that lasts for ever")
-		}
-		l.Expires = time.Now().Add(time.Duration(f.expires))
-	}
-	if l.Scope, err = f.scope.parse(ctx, g); err == nil && l.Scope.IsZero() && r.Flags().Changed("scope") {
-		return l, errEmptyScope
-	}
-	return l, err
+	return time.Now().Add(time.Duration(f.expires)), nil
 }
 
 // describeKey says what a new key can do now.
 func describeKey(w io.Writer, c access.Ceiling) {
-	who, _ := c.Who()
+	who := c.Who()
 	line := func(format string, args ...any) { fmt.Fprintln(w, printable(fmt.Sprintf(format, args...))) }
 	line("Key %q of %s. It will not be shown again.", who.Credential, who.Person)
 	if err := c.Require(access.CatalogueRead); err != nil {

@@ -15,24 +15,31 @@ type period time.Duration
 func (p *period) Type() string { return "period" }
 
 func (p *period) String() string {
-	if d := time.Duration(*p); d%day != 0 {
-		return d.String()
-	} else if d > 0 {
+	d := time.Duration(*p)
+	switch {
+	case d == 0:
+		return "0"
+	case d%day == 0:
 		return strconv.Itoa(int(d/day)) + "d"
+	default:
+		return d.String()
 	}
-	return "0"
 }
 
 func (p *period) Set(text string) error {
-	d, err := time.ParseDuration(text)
-	if digits, inDays := strings.CutSuffix(text, "d"); inDays {
-		var days uint64
-		days, err = strconv.ParseUint(digits, 10, 16)
-		d = time.Duration(days) * day
-	}
+	d, err := parsePeriod(text)
 	if err != nil || d < 0 {
 		return errors.New("write a length of time, such as 90d, 12h or 30m")
 	}
 	*p = period(d)
 	return nil
+}
+
+func parsePeriod(text string) (time.Duration, error) {
+	digits, isInDays := strings.CutSuffix(text, "d")
+	if !isInDays {
+		return time.ParseDuration(text)
+	}
+	days, err := strconv.ParseUint(digits, 10, 16) // few enough that the product cannot overflow
+	return time.Duration(days) * day, err
 }

@@ -29,24 +29,42 @@ func (p *providerFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&p.tenant, "microsoft-tenant", "common", "its `tenant`, if it is for one alone")
 }
 
-// parse returns the providers of mailboxes.
-func (p *providerFlags) parse() (providers []provider.OAuth, err error) {
-	issuer, err := url.Parse(p.sso.Issuer)
+func (p *providerFlags) check() error {
 	switch {
-	case (p.sso.Issuer == "") != (p.sso.ClientID == ""):
-		return nil, usagef("--oidc-issuer and --oidc-client-id go together")
-	case p.sso.Issuer != "" && (err != nil || issuer.Scheme != "https" && (issuer.Scheme != "http" || !netguard.IsLoopback(issuer.Host))):
-		return nil, usagef("--oidc-issuer must be an https URL")
-	case (p.googleID == "") != (p.googleSecret == ""):
-		return nil, usagef("--google-client-id and --google-client-secret go together")
-	case (p.microsoftID == "") != (p.microsoftSecret == ""):
-		return nil, usagef("--microsoft-client-id and --microsoft-client-secret go together")
+	case onlyOneIsSet(p.sso.Issuer, p.sso.ClientID):
+		return usagef("--oidc-issuer and --oidc-client-id go together")
+	case p.sso.Issuer != "" && !isSecureURL(p.sso.Issuer):
+		return usagef("--oidc-issuer must be an https URL")
+	case onlyOneIsSet(p.googleID, p.googleSecret):
+		return usagef("--google-client-id and --google-client-secret go together")
+	case onlyOneIsSet(p.microsoftID, p.microsoftSecret):
+		return usagef("--microsoft-client-id and --microsoft-client-secret go together")
 	}
+	return nil
+}
+
+func onlyOneIsSet(a, b string) bool { return (a == "") != (b == "") }
+
+// isSecureURL allows plain HTTP only on loopback.
+func isSecureURL(raw string) bool {
+	u, err := url.Parse(raw)
+	if err != nil {
+		return false
+	}
+	if u.Scheme == "http" {
+		return netguard.IsLoopback(u.Host)
+	}
+	return u.Scheme == "https"
+}
+
+// forMail returns the providers of mailboxes that the operator has a client for.
+func (p *providerFlags) forMail() []provider.OAuth {
+	var providers []provider.OAuth
 	if p.googleID != "" {
 		providers = append(providers, provider.Google(p.googleID, p.googleSecret))
 	}
 	if p.microsoftID != "" {
 		providers = append(providers, provider.Microsoft(p.microsoftID, p.microsoftSecret, p.tenant))
 	}
-	return providers, nil
+	return providers
 }

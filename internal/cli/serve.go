@@ -15,16 +15,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"ambit/internal/access"
+	"ambit/internal/app"
 	"ambit/internal/catalogue"
 	"ambit/internal/config"
 	"ambit/internal/mail"
 	"ambit/internal/netguard"
 	"ambit/internal/server"
-	"ambit/internal/tool"
 )
 
 type serveCommand struct {
-	*globals
+	globals             *globals
 	catalogue           catalogue.Options
 	listen, publicURL   string
 	stdio               bool
@@ -63,85 +63,78 @@ and no config, it serves mail alone.`,
 	flags.IntVar(&s.sendLimit, "send-limit", mail.DefaultSendLimit, "messages an hour that each credential may send; 0 is any number")
 	flags.Var((*period)(&s.server.AuditRetention), "audit-retention", "how long to keep the audit log; 0 is for ever")
 	flags.DurationVar(&s.server.MailPoll, "mail-poll", s.server.MailPoll, "how often to look for changes in every folder; the inbox is followed by IDLE too")
-	flags.IntVar(&s.server.AnswerCacheMiB, "answer-cache", s.server.AnswerCacheMiB, "`MiB` of catalogue reads to keep ready to send again; 0 is none")
 	flags.BoolVar(&s.stdio, "stdio", false, "serve one client on standard input and output, signed in by $AMBIT_KEY if that is set")
 	flags.StringVar(&s.scope, "scope", "", "with --stdio, the client's `scope`, such as 'library=x&tags=a,b'")
 	flags.StringVar(&s.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&s.logLevel, "log-level", "info", "debug, info, warn or error")
 	s.providers.add(flags)
+
+	// Releases have had this flag, so it is still accepted.
+	flags.Int("answer-cache", 32, "does nothing")
+	cobra.CheckErr(flags.MarkHidden("answer-cache"))
+
 	fromEnvironment(flags)
 	completeFlag(cmd, "auth", cobra.FixedCompletions([]string{"off", "required"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
-func (s *serveCommand) run(cmd *cobra.Command, sources []string) (err error) {
+// keyVariable holds the key of the client on stdio. The key has no flag, because other users can see a process's arguments.
+const keyVariable = "AMBIT_KEY"
+
+// A servePlan is the flags of serve, once they have been checked.
+type servePlan struct {
+	server    server.Options // without its catalogue and its App, which are yet to be opened
+	catalogue catalogue.Options
+	key       string       // on stdio
+	scope     access.Scope // on stdio
+}
+
+func (s *serveCommand) run(cmd *cobra.Command, sources []string) error {
 	ctx := cmd.Context()
-	options := s.server
-	options.Version = version()
-	if options.Logger, err = s.logger(cmd.ErrOrStderr()); err != nil {
-		return err
-	}
-	if options.PublicURL, err = parsePublicURL(s.publicURL); err != nil {
-		return err
-	}
-	scope, err := s.parseScope(cmd.Flags().Changed("scope"))
+	plan, err := s.plan(cmd, sources)
 	if err != nil {
 		return err
 	}
-	if s.catalogue.Refresh != 0 && s.catalogue.Refresh < config.MinRefresh {
-		return usagef("--refresh must be %v or more", config.MinRefresh)
-	}
-	if _, _, err := net.SplitHostPort(s.listen); err != nil {
-		return usagef("--listen must be HOST:PORT, such as 127.0.0.1:8000")
-	}
-	if s.catalogue, err = s.catalogueOptions(s.catalogue, sources); err != nil {
-		return err
-	}
-	if s.stdio && s.catalogue.ConfigFile == "" && len(sources) == 0 && os.Getenv("AMBIT_KEY") == "" { // it would have nothing to serve
-		return errNoSource
-	}
-	if options.RateLimit < 0 || options.FailureLimit < 0 || s.sendLimit < 0 || options.AnswerCacheMiB < 0 {
-		return usagef("--rate-limit, --failed-sign-in-limit, --send-limit and --answer-cache must be 0 or more")
-	}
-	if options.MailPoll < mail.MinPoll || options.MailPoll > mail.MaxPoll {
-		return usagef("--mail-poll must be from %v to %v", mail.MinPoll, mail.MaxPoll)
-	}
-	if options.Auth, err = s.parseAuth(); err != nil {
-		return err
-	}
-	providers, err := s.providers.parse()
-	if err != nil {
-		return err
-	}
-	options.SSO = s.providers.sso
-	key, err := s.stdioKey()
-	if err != nil {
-		return err
-	}
+	options := plan.server
 
 	hangups := make(chan os.Signal, 1)
-	signal.Notify(hangups, syscall.SIGHUP)
-	s.catalogue.Watch, s.catalogue.Logger = true, options.Logger
-	if options.Catalogue, err = catalogue.Open(ctx, s.catalogue); err != nil {
+	signal.Notify(hangups, syscall.SIGHUP) // before the first fetch, so that a hangup during it does not end the process
+	options.Catalogue, err = catalogue.Open(ctx, plan.catalogue)
+	if err != nil {
 		return err
 	}
 	defer options.Catalogue.Close()
 	go reindexOn(ctx, hangups, options.Catalogue)
 
-	if !s.stdio || key != "" {
-		db, err := s.openDatabase(ctx, !s.stdio)
+	needsDatabase := !s.stdio || plan.key != ""
+	if needsDatabase {
+		options.App, err = s.openApp(ctx, options.Logger)
 		if err != nil {
 			return err
 		}
-		defer db.Close()
-		options.Domains = tool.NewDomains(mail.Options{DB: db, Secrets: secrets(db), Providers: providers, Logger: options.Logger, SendLimit: s.sendLimit})
-		if err := options.Team.Admin(commandLine).CheckKey(ctx, secrets(db)); err != nil {
-			return err
-		}
+		defer options.App.DB.Close()
 	}
 	if s.stdio {
-		return server.New(options).ServeStdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), key, scope)
+		return server.New(options).ServeStdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), plan.key, plan.scope)
 	}
+	return s.serveHTTP(ctx, cmd.OutOrStdout(), options)
+}
+
+// openApp opens the database, which the caller must close. It fails without the key to the stored mailbox passwords.
+func (s *serveCommand) openApp(ctx context.Context, logger *slog.Logger) (*app.App, error) {
+	db, err := s.globals.openDatabase(ctx, !s.stdio)
+	if err != nil {
+		return nil, err
+	}
+	a := app.New(app.Options{DB: db, Secrets: secrets(db), Providers: s.providers.forMail(), Logger: logger, SendLimit: s.sendLimit})
+	if err := a.Connections.CheckKey(ctx); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return a, nil
+}
+
+func (s *serveCommand) serveHTTP(ctx context.Context, out io.Writer, options server.Options) error {
 	listener, err := listen(ctx, s.listen)
 	if err != nil {
 		return err
@@ -149,10 +142,82 @@ func (s *serveCommand) run(cmd *cobra.Command, sources []string) (err error) {
 	if options.Auth == server.AuthOff && !netguard.IsLoopback(listener.Addr().String()) {
 		options.Logger.WarnContext(ctx, "--auth is off: whoever can reach this address can read the whole catalogue")
 	}
-	if err := printWelcome(ctx, cmd.OutOrStdout(), options, listener.Addr()); err != nil {
+	if err := printWelcome(ctx, out, options, listener.Addr()); err != nil {
 		return err
 	}
 	return server.New(options).Serve(ctx, listener)
+}
+
+// plan checks every flag, and opens nothing.
+func (s *serveCommand) plan(cmd *cobra.Command, sources []string) (servePlan, error) {
+	options, err := s.serverOptions(cmd.ErrOrStderr())
+	if err != nil {
+		return servePlan{}, err
+	}
+	scope, err := s.parseScope(cmd.Flags().Changed("scope"))
+	if err != nil {
+		return servePlan{}, err
+	}
+	if err := s.checkRanges(); err != nil {
+		return servePlan{}, err
+	}
+	if err := s.providers.check(); err != nil {
+		return servePlan{}, err
+	}
+	catalogueOptions, err := s.globals.catalogueOptions(s.catalogue, sources)
+	if err != nil {
+		return servePlan{}, err
+	}
+	catalogueOptions.Watch = true
+	catalogueOptions.Logger = options.Logger
+
+	hasCatalogue := s.catalogue.ConfigFile != "" || len(sources) > 0
+	if s.stdio && !hasCatalogue && os.Getenv(keyVariable) == "" {
+		return servePlan{}, errNoSource // without a key there is no mail either
+	}
+	key, err := s.stdioKey()
+	if err != nil {
+		return servePlan{}, err
+	}
+	return servePlan{server: options, catalogue: catalogueOptions, key: key, scope: scope}, nil
+}
+
+func (s *serveCommand) serverOptions(log io.Writer) (server.Options, error) {
+	logger, err := s.logger(log)
+	if err != nil {
+		return server.Options{}, err
+	}
+	publicURL, err := parsePublicURL(s.publicURL)
+	if err != nil {
+		return server.Options{}, err
+	}
+	auth, err := s.parseAuth()
+	if err != nil {
+		return server.Options{}, err
+	}
+	options := s.server
+	options.Version = version()
+	options.Logger = logger
+	options.PublicURL = publicURL
+	options.Auth = auth
+	options.SSO = s.providers.sso
+	return options, nil
+}
+
+func (s *serveCommand) checkRanges() error {
+	if s.catalogue.Refresh != 0 && s.catalogue.Refresh < config.MinRefresh {
+		return usagef("--refresh must be %v or more", config.MinRefresh)
+	}
+	if _, _, err := net.SplitHostPort(s.listen); err != nil {
+		return usagef("--listen must be HOST:PORT, such as 127.0.0.1:8000")
+	}
+	if s.server.RateLimit < 0 || s.server.FailureLimit < 0 || s.sendLimit < 0 {
+		return usagef("--rate-limit, --failed-sign-in-limit and --send-limit must be 0 or more")
+	}
+	if s.server.MailPoll < mail.MinPoll || s.server.MailPoll > mail.MaxPoll {
+		return usagef("--mail-poll must be from %v to %v", mail.MinPoll, mail.MaxPoll)
+	}
+	return nil
 }
 
 const defaultAddress = "127.0.0.1:8000"
@@ -173,40 +238,53 @@ func reindexOn(ctx context.Context, signals <-chan os.Signal, live *catalogue.Li
 }
 
 func (s *serveCommand) parseAuth() (server.Auth, error) {
-	switch {
-	case s.auth == "off":
+	switch s.auth {
+	case "off":
 		return server.AuthOff, nil
-	case s.auth == "" && s.publicURL == "" && netguard.IsLoopback(s.listen):
-		return server.AuthOffUntilFirstPerson, nil
-	case s.auth == "" || s.auth == "required":
+	case "required":
 		return server.AuthRequired, nil
+	case "":
+		return s.defaultAuth(), nil
 	}
 	return server.AuthRequired, usagef("--auth must be off or required")
 }
 
-// stdioKey has no flag, since other users can see a process's arguments.
+// defaultAuth lets a client in without a credential only if no other machine can reach the server.
+func (s *serveCommand) defaultAuth() server.Auth {
+	isBehindProxy := s.publicURL != ""
+	if isBehindProxy || !netguard.IsLoopback(s.listen) {
+		return server.AuthRequired
+	}
+	return server.AuthOffUntilFirstPerson
+}
+
+// stdioKey returns "" if the client is not to be signed in. An empty variable is
+// an error, so that a key that failed to be set does not open the whole catalogue.
 func (s *serveCommand) stdioKey() (string, error) {
-	key, set := os.LookupEnv("AMBIT_KEY")
-	switch key = strings.TrimSpace(key); {
-	case !s.stdio:
+	if !s.stdio {
 		return "", nil
-	case set && key == "":
-		return "", usagef("AMBIT_KEY is empty: give it a key, or unset it")
-	case !set && s.auth == "required":
-		return "", usagef("--auth required needs a key in AMBIT_KEY")
+	}
+	value, isSet := os.LookupEnv(keyVariable)
+	key := strings.TrimSpace(value)
+	if isSet && key == "" {
+		return "", usagef("%s is empty: give it a key, or unset it", keyVariable)
+	}
+	if !isSet && s.auth == "required" {
+		return "", usagef("--auth required needs a key in %s", keyVariable)
 	}
 	return key, nil
 }
 
-func (s *serveCommand) parseScope(given bool) (access.Scope, error) {
+func (s *serveCommand) parseScope(wasGiven bool) (access.Scope, error) {
 	scope, err := access.ParseScope(s.scope)
-	switch {
-	case err != nil:
-		return scope, usagef("--scope: %w", err)
-	case given && scope.IsZero():
-		return scope, errEmptyScope
-	case !s.stdio && !scope.IsZero():
-		return scope, usagef("--scope is for --stdio; over HTTP, each client sets its own on the URL or in headers")
+	if err != nil {
+		return access.Scope{}, usagef("--scope: %w", err)
+	}
+	if wasGiven && scope.IsZero() {
+		return access.Scope{}, errEmptyScope
+	}
+	if !s.stdio && !scope.IsZero() {
+		return access.Scope{}, usagef("--scope is for --stdio; over HTTP, each client sets its own on the URL or in headers")
 	}
 	return scope, nil
 }
@@ -216,7 +294,8 @@ func (s *serveCommand) logger(w io.Writer) (*slog.Logger, error) {
 	if err := level.UnmarshalText([]byte(s.logLevel)); err != nil {
 		return nil, usagef("--log-level must be debug, info, warn or error")
 	}
-	switch options := (&slog.HandlerOptions{Level: level}); s.logFormat {
+	options := &slog.HandlerOptions{Level: level}
+	switch s.logFormat {
 	case "text":
 		return slog.New(slog.NewTextHandler(w, options)), nil
 	case "json":
@@ -225,14 +304,21 @@ func (s *serveCommand) logger(w io.Writer) (*slog.Logger, error) {
 	return nil, usagef("--log-format must be text or json")
 }
 
+// parsePublicURL returns nil for "". It also takes the URL of the MCP endpoint, which is the one that people have to hand.
 func parsePublicURL(raw string) (*url.URL, error) {
 	if raw == "" {
 		return nil, nil
 	}
 	u, err := url.Parse(strings.TrimRight(raw, "/"))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+	if err != nil || !isBaseURL(u) {
 		return nil, usagef("--public-url must be the server's address alone, such as https://ambit.example.com")
 	}
 	u.Path = strings.TrimSuffix(u.Path, "/mcp")
 	return u, nil
+}
+
+func isBaseURL(u *url.URL) bool {
+	isWeb := u.Scheme == "http" || u.Scheme == "https"
+	hasExtras := u.User != nil || u.RawQuery != "" || u.Fragment != ""
+	return isWeb && u.Host != "" && !hasExtras
 }

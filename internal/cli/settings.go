@@ -25,17 +25,27 @@ func fromEnvironment(flags *pflag.FlagSet) {
 }
 
 // applyEnvironment sets each flag that was not given from its variable, if it has one.
-func applyEnvironment(flags *pflag.FlagSet) (err error) {
+func applyEnvironment(flags *pflag.FlagSet) error {
+	var errs []error
 	flags.VisitAll(func(f *pflag.Flag) {
-		for _, variable := range f.Annotations[variableAnnotation] {
-			if value := strings.TrimSpace(os.Getenv(variable)); value != "" && !f.Changed {
-				if setErr := f.Value.Set(value); setErr != nil {
-					err = errors.Join(err, fmt.Errorf("%s: %w", variable, setErr))
-				}
-			}
-		}
+		errs = append(errs, applyVariable(f))
 	})
-	return err
+	return errors.Join(errs...)
+}
+
+func applyVariable(f *pflag.Flag) error {
+	variables := f.Annotations[variableAnnotation]
+	if f.Changed || len(variables) == 0 {
+		return nil
+	}
+	value := strings.TrimSpace(os.Getenv(variables[0]))
+	if value == "" {
+		return nil
+	}
+	if err := f.Value.Set(value); err != nil {
+		return fmt.Errorf("%s: %w", variables[0], err)
+	}
+	return nil
 }
 
 // addCatalogueFlags adds the flags that serve and check share.
@@ -46,14 +56,18 @@ func addCatalogueFlags(flags *pflag.FlagSet, o *catalogue.Options) {
 
 var errNoSource = usagef("name a folder or a git URL, or give --config FILE")
 
+// catalogueOptions completes the options that a command's flags have set.
 func (g *globals) catalogueOptions(o catalogue.Options, sources []string) (catalogue.Options, error) {
 	if o.FetchTimeout <= 0 {
-		return o, usagef("--fetch-timeout must be more than 0")
+		return catalogue.Options{}, usagef("--fetch-timeout must be more than 0")
+	}
+	dir, err := g.dataDirectory()
+	if err != nil {
+		return catalogue.Options{}, err
 	}
 	o.Sources = sources
-	var err error
-	o.DataDir, err = g.dataDirectory()
-	return o, err
+	o.DataDir = dir
+	return o, nil
 }
 
 // dataDirectory is --data-dir, or else ambit in the user's data folder.
@@ -61,15 +75,23 @@ func (g *globals) dataDirectory() (string, error) {
 	if g.dataDir != "" {
 		return g.dataDir, nil
 	}
-	base, err := os.UserConfigDir() // on macOS and Windows it holds data too
-	if xdg := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(xdg) {
-		base, err = xdg, nil
-	} else if runtime.GOOS != "darwin" && runtime.GOOS != "windows" {
-		base, err = os.UserHomeDir()
-		base = filepath.Join(base, ".local", "share")
-	}
+	base, err := userDataDirectory()
 	if err != nil {
 		return "", usagef("there is no default data directory (%w): set --data-dir", err)
 	}
 	return filepath.Join(base, "ambit"), nil
+}
+
+func userDataDirectory() (string, error) {
+	if xdg := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(xdg) {
+		return xdg, nil
+	}
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return os.UserConfigDir() // which holds data too, on these systems
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(home, ".local", "share"), nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -11,36 +12,45 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// A table is how a list command shows its rows when it is not asked for JSON.
-type table[T any] struct {
-	header string // names between tabs
-	load   func(context.Context, adminRun) ([]T, error)
-	cells  func(T) []string
+// A table declares a command that lists rows. The columns and the cells are not used when it is asked for JSON.
+type table[Row any] struct {
+	help    help
+	columns []string
+	load    func(context.Context, adminRun) ([]Row, error)
+	cells   func(Row) []string
 }
 
-func (t table[T]) command(g *globals, use, short, example string) *cobra.Command {
+func listCommand[Row any](g *globals, t table[Row]) *cobra.Command {
 	var asJSON bool
-	cmd := g.admin(use, short, example, func(ctx context.Context, r adminRun) error {
-		rows, err := t.load(ctx, r)
-		if err != nil {
-			return err
-		} else if asJSON {
-			return printJSON(r.OutOrStdout(), rows)
-		}
-		w := tabwriter.NewWriter(r.OutOrStdout(), 0, 0, 2, ' ', 0)
-		fmt.Fprintln(w, t.header)
-		for _, row := range rows {
-			cells := t.cells(row)
-			for i, cell := range cells {
-				cells[i] = printable(cmp.Or(cell, "-"))
+	cmd := g.admin(adminCommand{
+		help:      t.help,
+		mayCreate: true, // so that an empty list is no error
+		run: func(ctx context.Context, r adminRun) error {
+			rows, err := t.load(ctx, r)
+			if err != nil {
+				return err
 			}
-			fmt.Fprintln(w, strings.Join(cells, "\t"))
-		}
-		return w.Flush()
+			if asJSON {
+				return printJSON(r.cmd.OutOrStdout(), rows)
+			}
+			return t.print(r.cmd.OutOrStdout(), rows)
+		},
 	})
-	cmd.Annotations = map[string]string{createsDatabase: "so that an empty list is no error"}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
+}
+
+func (t table[Row]) print(out io.Writer, rows []Row) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, strings.Join(t.columns, "\t"))
+	for _, row := range rows {
+		cells := t.cells(row)
+		for i, cell := range cells {
+			cells[i] = printable(cmp.Or(cell, "-"))
+		}
+		fmt.Fprintln(w, strings.Join(cells, "\t"))
+	}
+	return w.Flush()
 }
 
 func commas[S ~string](items []S) string {

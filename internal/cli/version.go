@@ -10,15 +10,16 @@ import (
 // release is set by the linker when packages are built.
 var release string
 
-// version is that, or else what the Go toolchain stamped on the binary.
+// version returns the release, or else what the Go toolchain stamped on the binary.
 func version() string {
 	if release != "" {
 		return release
 	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
+	info, hasInfo := debug.ReadBuildInfo()
+	if !hasInfo || info.Main.Version == "" || info.Main.Version == "(devel)" {
+		return "devel"
 	}
-	return "devel"
+	return info.Main.Version
 }
 
 func newVersion() *cobra.Command {

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/url"
 	"slices"
+	"strings"
 
 	"ambit/internal/catalogue"
 	"ambit/internal/clients"
@@ -27,48 +28,67 @@ func baseURL(public *url.URL, listening net.Addr) string {
 	return "http://" + listening.String()
 }
 
-func settingLines(settings []clients.Setting) (text string) {
+func settingLines(settings []clients.Setting) string {
+	var text strings.Builder
 	for _, s := range settings {
-		text += fmt.Sprintf("  %s, %s:\n    %s\n", s.Client, s.Where, s.Text)
+		fmt.Fprintf(&text, "  %s, %s:\n    %s\n", s.Client, s.Where, s.Text)
 	}
-	return text
+	return text.String()
 }
 
-// printWelcome says how to connect a client.
+// httpSettings returns the settings of the first two clients. The console shows every client's.
+func httpSettings(endpoint, key string) string { return settingLines(clients.HTTP(endpoint, key)[:2]) }
+
+// printWelcome says what is served, and how to connect a client.
 func printWelcome(ctx context.Context, w io.Writer, o server.Options, listening net.Addr) error {
-	setUp, err := o.Team.SetUpLink(ctx)
+	setUpToken, err := o.App.SignIn.SetUpLink(ctx)
 	if err != nil {
 		return err
 	}
-	connections, err := o.Team.Admin(commandLine).Connections(ctx, "")
+	connections, err := o.App.Connections.All(ctx)
 	if err != nil {
 		return err
 	}
-	needsKey := o.Auth == server.AuthRequired || o.Auth == server.AuthOffUntilFirstPerson && setUp == ""
-	base, r := baseURL(o.PublicURL, listening), o.Catalogue.Report()
+	hasHadPeople := setUpToken == ""
+	report := o.Catalogue.Report()
+	base := baseURL(o.PublicURL, listening)
 	endpoint := base + "/mcp"
-	served := words.Count(r.Skills, "skill") + " and " + words.Count(r.Prompts, "prompt")
-	if len(connections) > 0 {
-		served = words.Count(len(connections), "mail connection") + ", " + served
+
+	fmt.Fprintf(w, "Ambit is serving %s at %s\n\n", describeServed(report, len(connections)), endpoint)
+	fmt.Fprint(w, httpSettings(endpoint, ""))
+	libraries := slices.Sorted(maps.Keys(report.Libraries))
+	if len(libraries) > 1 {
+		fmt.Fprintf(w, "  For one library, use %s?library=%s\n", endpoint, libraries[0])
 	}
-	fmt.Fprintf(w, "Ambit is serving %s at %s\n\n", served, endpoint)
-	fmt.Fprint(w, settingLines(clients.HTTP(endpoint, "")[:2]))
-	if names := slices.Sorted(maps.Keys(r.Libraries)); len(names) > 1 {
-		fmt.Fprintf(w, "  For one library, use %s?library=%s\n", endpoint, names[0])
-	}
-	if needsKey {
+	if needsSignIn(o.Auth, hasHadPeople) {
 		fmt.Fprint(w, "\nEach client signs in through your browser, or with a key: see ambit key create.\n")
 	}
-	if setUp != "" {
-		fmt.Fprintf(w, "\nTo add people and mail, become the operator with this link. It works once, within a day:\n  %s\n", base+console.LinkPath(setUp))
-	} else {
+	if hasHadPeople {
 		fmt.Fprintf(w, "\nThe console is at %s\n", base)
+	} else {
+		fmt.Fprintf(w, "\nTo add people and mail, become the operator with this link. It works once, within a day:\n  %s\n", base+console.LinkPath(setUpToken))
 	}
-	if r.Status != catalogue.OK {
+	switch {
+	case report.Status != catalogue.OK:
 		fmt.Fprintf(w, "\nSomething is not being served. See %s/health, or run ambit check.\n", base)
-	} else if len(r.Libraries) > 0 && r.Skills+r.Prompts == 0 {
+	case len(libraries) > 0 && report.Skills == 0 && report.Prompts == 0:
 		fmt.Fprint(w, "\nNo skill was found. A skill is a folder that holds a SKILL.md.\n")
 	}
 	_, err = fmt.Fprintln(w)
 	return err
+}
+
+func describeServed(report *catalogue.Report, connections int) string {
+	served := words.Count(report.Skills, "skill") + " and " + words.Count(report.Prompts, "prompt")
+	if connections == 0 {
+		return served
+	}
+	return words.Count(connections, "mail connection") + ", " + served
+}
+
+func needsSignIn(auth server.Auth, hasHadPeople bool) bool {
+	if auth == server.AuthOffUntilFirstPerson {
+		return hasHadPeople
+	}
+	return auth == server.AuthRequired
 }

@@ -10,26 +10,56 @@ import (
 )
 
 func newWorkspace(g *globals) *cobra.Command {
+	return noun("workspace", "Manage workspaces", newWorkspaceAdd(g), newWorkspaceList(g), newWorkspaceRemove(g))
+}
+
+func newWorkspaceAdd(g *globals) *cobra.Command {
 	var owner string
-	add := g.admin("add NAME", "Add a workspace", "ambit workspace add support --owner admin@example.com", func(ctx context.Context, r adminRun) error {
-		return r.done(r.AddWorkspace(ctx, r.args[0], owner), "Added workspace %s, with %s as its Owner.", r.args[0], owner)
-	})
-	add.Flags().StringVar(&owner, "owner", "", "`email` of its first Owner")
-	requireFlags(add, "owner")
-	completeFlag(add, "owner", g.completeNames("EMAIL"))
-
-	list := table[team.Workspace]{
-		"WORKSPACE\tOWNERS\tMEMBERS",
-		func(ctx context.Context, r adminRun) ([]team.Workspace, error) { return r.Workspaces(ctx) },
-		func(w team.Workspace) []string { return []string{w.Name, commas(w.Owners), strconv.Itoa(w.Members)} },
-	}.command(g, "list", "List workspaces", "ambit workspace list")
-
-	remove := g.admin("remove WORKSPACE", "Remove a workspace, with its roles, members, connections and grants", "ambit workspace remove support",
-		func(ctx context.Context, r adminRun) error {
-			if err := r.RemoveWorkspace(ctx, r.args[0]); err != nil {
+	cmd := g.admin(adminCommand{
+		help: help{use: "add NAME", short: "Add a workspace", examples: []string{"ambit workspace add support --owner admin@example.com"}},
+		run: func(ctx context.Context, r adminRun) error {
+			name := r.arg(0)
+			if err := r.team.AddWorkspace(ctx, name, owner); err != nil {
 				return err
 			}
-			return r.done(r.mail.Sweep(ctx), "Removed workspace %s.", r.args[0])
-		})
-	return noun("workspace", "Manage workspaces", add, list, remove)
+			return r.done("Added workspace %s, with %s as its Owner.", name, owner)
+		},
+	})
+	cmd.Flags().StringVar(&owner, "owner", "", "`email` of its first Owner")
+	requireFlags(cmd, "owner")
+	completeFlag(cmd, "owner", g.completeNames("EMAIL"))
+	return cmd
+}
+
+func newWorkspaceList(g *globals) *cobra.Command {
+	return listCommand(g, table[team.Workspace]{
+		help:    help{use: "list", short: "List workspaces", examples: []string{"ambit workspace list"}},
+		columns: []string{"WORKSPACE", "OWNERS", "MEMBERS"},
+		load:    loadWorkspaces,
+		cells:   func(w team.Workspace) []string { return []string{w.Name, commas(w.Owners), strconv.Itoa(w.Members)} },
+	})
+}
+
+func loadWorkspaces(ctx context.Context, r adminRun) ([]team.Workspace, error) {
+	return r.team.Workspaces(ctx)
+}
+
+func newWorkspaceRemove(g *globals) *cobra.Command {
+	return g.admin(adminCommand{
+		help: help{
+			use:      "remove WORKSPACE",
+			short:    "Remove a workspace, with its roles, members, connections and grants",
+			examples: []string{"ambit workspace remove support"},
+		},
+		run: func(ctx context.Context, r adminRun) error {
+			name := r.arg(0)
+			if err := r.team.RemoveWorkspace(ctx, name); err != nil {
+				return err
+			}
+			if err := r.mail.Sweep(ctx); err != nil {
+				return err
+			}
+			return r.done("Removed workspace %s.", name)
+		},
+	})
 }
