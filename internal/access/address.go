@@ -80,10 +80,14 @@ func (p Pattern) covers(other Pattern) bool {
 	if p == Anyone || p == other {
 		return true
 	}
-	// Some servers relay user%elsewhere@domain and elsewhere!user@domain out of the domain.
 	domain, isWildcard := strings.CutPrefix(string(p), "*@")
+	if !isWildcard {
+		return false
+	}
 	local, otherDomain, _ := strings.Cut(string(other), "@")
-	return isWildcard && domain == otherDomain && !strings.ContainsAny(local, "%!")
+	// Some servers relay user%elsewhere@domain and elsewhere!user@domain out of the domain.
+	mayBeRelayed := strings.ContainsAny(local, "%!")
+	return otherDomain == domain && !mayBeRelayed
 }
 
 // Patterns are a set of addresses. The zero value is empty.
@@ -118,7 +122,12 @@ func (ps Patterns) cover(other Pattern) bool {
 
 // and returns the addresses that are in both sets. It relies on this: two patterns share no address unless one covers the other.
 func (ps Patterns) and(others Patterns) Patterns {
-	both := slices.DeleteFunc(slices.Concat(ps, others), func(p Pattern) bool { return !ps.cover(p) || !others.cover(p) })
+	both := Patterns{}
+	for _, p := range slices.Concat(ps, others) {
+		if ps.cover(p) && others.cover(p) {
+			both = append(both, p)
+		}
+	}
 	slices.Sort(both)
 	return slices.Compact(both)
 }

@@ -13,8 +13,8 @@ import (
 // and never widen it. The zero Ceiling denies everything.
 type Ceiling struct {
 	who     Identity
-	held    Permissions // by the person, over the whole server
-	allowed Permissions // by the credential
+	held    Permissions // what the person holds over the whole server
+	allowed Permissions // what the credential allows
 
 	// Every scope applies. They are ordered from the one that the caller
 	// controls least to the one that it controls most.
@@ -22,7 +22,7 @@ type Ceiling struct {
 
 	workspaces []Workspace
 	mailboxes  []Mailbox       // oldest first
-	preferred  [2]ConnectionID // to be the active one: the credential's last choice, then the person's default
+	preferred  [2]ConnectionID // for [Ceiling.Active]: the credential's last choice, then the person's default
 	recipients Patterns
 }
 

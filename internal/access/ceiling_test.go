@@ -63,9 +63,11 @@ func TestRefusalsNameBothHalves(t *testing.T) {
 }
 
 func TestBuiltInRoles(t *testing.T) {
-	added, before := map[string]string{}, ""
+	added := map[string]string{}
+	before := ""
 	for _, role := range access.BuiltInRoles() {
-		added[role.Name], before = strings.TrimPrefix(role.Permissions.String(), before), role.Permissions.String()+","
+		added[role.Name] = strings.TrimPrefix(role.Permissions.String(), before)
+		before = role.Permissions.String() + ","
 	}
 	testkit.Equal(t, added, map[string]string{
 		"Viewer": "catalogue:read,threads:read,templates:read,rules:read",

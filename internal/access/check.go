@@ -59,23 +59,24 @@ func (c Ceiling) CheckScope(libraries []Library) error {
 	}
 	mayRead := c.Has(CatalogueRead)
 	if !mayRead {
-		libraries = nil
+		libraries = nil // so that the answer is the same whatever the catalogue holds
 	}
-	mayLackPlugins := slices.ContainsFunc(libraries, func(l Library) bool { return l.Incomplete && all.reach(l.Name) })
+	canCheckLabels := !all.reachIncomplete(libraries)
 	for i, s := range all {
 		if s.setOn != "" && !mayRead {
-			continue // it limits nothing that c has
+			continue // the caller cannot change this scope, and it limits nothing that they have
 		}
-		if err := s.checkLibrary(libraries, all[:i]); err != nil {
+		outer := all[:i]
+		if err := s.checkLibrary(libraries, outer); err != nil {
 			return err
 		}
 		if err := s.checkOneCategory(); err != nil {
 			return err
 		}
-		if mayLackPlugins || s.selector.IsZero() {
+		if !canCheckLabels || s.selector.IsZero() {
 			continue
 		}
-		if err := s.checkLabels(libraries, all[:i]); err != nil {
+		if err := s.checkLabels(libraries, outer); err != nil {
 			return err
 		}
 		if err := all[:i+1].checkCombination(libraries); err != nil {
@@ -83,6 +84,11 @@ func (c Ceiling) CheckScope(libraries []Library) error {
 		}
 	}
 	return nil
+}
+
+// reachIncomplete reports whether the scopes reach a library that may hold more plugins, and so more labels, than are known.
+func (ss scopes) reachIncomplete(libraries []Library) bool {
+	return slices.ContainsFunc(libraries, func(l Library) bool { return l.Incomplete && ss.reach(l.Name) })
 }
 
 func (ss scopes) checkForm() error {
@@ -164,7 +170,8 @@ func (s Scope) checkLibrary(libraries []Library, outer scopes) error {
 }
 
 func (s Scope) checkLabels(libraries []Library, outer scopes) error {
-	categories, tags := map[string]bool{}, map[string]bool{}
+	categories := map[string]bool{}
+	tags := map[string]bool{}
 	for _, l := range libraries {
 		for _, p := range l.Plugins {
 			if !outer.admit(l.Name, p) {
@@ -219,26 +226,32 @@ func (ss scopes) checkCombination(libraries []Library) error {
 // listNames is the sentence that ends a refusal: every known name, or the
 // nearest to the one typed and a count of the rest.
 func (s Scope) listNames(kind string, known map[string]bool, typed string) string {
-	if s.setOn != "" { // such a scope is there to hide the other names
+	if s.setOn != "" {
+		// A scope on an account or a credential is there to hide the other names, so none is listed.
 		return "It is set on " + s.setOn + ", so an operator must change it."
 	}
-	const (
-		most     = 50
-		compared = 100 // bytes; edit distance is quadratic
-	)
 	names := slices.Sorted(maps.Keys(known))
 	if len(names) == 0 {
 		return "There are no " + kind + "."
 	}
 	rest := ""
-	if len(names) > most {
-		distance := make(map[string]int, len(names))
-		for _, n := range names {
-			distance[n] = levenshtein.ComputeDistance(typed[:min(len(typed), compared)], n[:min(len(n), compared)])
-		}
-		slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distance[a], distance[b]) })
-		rest = fmt.Sprintf(", and %d more", len(names)-most)
-		names = slices.Sorted(slices.Values(names[:most]))
+	if len(names) > maxListed {
+		rest = fmt.Sprintf(", and %d more", len(names)-maxListed)
+		names = nearest(names, typed)
 	}
 	return "The " + kind + " are: " + strings.Join(names, ", ") + rest + "."
+}
+
+// maxListed is the most names that a refusal lists.
+const maxListed = 50
+
+// nearest returns the [maxListed] names that are most like what was typed, sorted.
+func nearest(names []string, typed string) []string {
+	start := func(text string) string { return text[:min(len(text), 100)] } // edit distance is quadratic in the length
+	distance := make(map[string]int, len(names))
+	for _, name := range names {
+		distance[name] = levenshtein.ComputeDistance(start(typed), start(name))
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distance[a], distance[b]) })
+	return slices.Sorted(slices.Values(names[:maxListed]))
 }

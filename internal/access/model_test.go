@@ -55,7 +55,8 @@ func some[T comparable](from []T) *rapid.Generator[[]T] {
 }
 
 func drawWorld(t *rapid.T) world {
-	library, rarely := rapid.SampledFrom([]string{"", "north", "south"}), rapid.Map(rapid.IntRange(0, 19), func(n int) bool { return n == 13 })
+	library := rapid.SampledFrom([]string{"", "north", "south"})
+	rarely := rapid.Map(rapid.IntRange(0, 19), func(n int) bool { return n == 13 })
 	w := world{Operator: rapid.Bool().Draw(t, "operator"), Disabled: rarely.Draw(t, "disabled"), Library: library.Draw(t, "library")}
 	for range rapid.IntRange(0, 3).Draw(t, "seats") {
 		mailbox := rapid.SliceOfNDistinct(rapid.SampledFrom(addresses), 1, 3, rapid.ID)
@@ -147,7 +148,8 @@ func matches(patterns []string, address string) bool {
 }
 
 func (w world) naiveAnswers() map[string]string {
-	answers, k := map[string]string{}, w.Key
+	answers := map[string]string{}
+	k := w.Key
 	if w.Disabled || k.Revoked || k.HoursLeft < 0 {
 		return answers
 	}

@@ -9,13 +9,26 @@ type Preset struct {
 // Presets returns the choices, from the safest.
 func Presets() []Preset {
 	read := NewPermissions(CatalogueRead, ThreadsRead, TemplatesRead, RulesRead)
+	draft := read.or(NewPermissions(ThreadsWrite, DraftsWrite, TemplatesWrite))
 	return []Preset{
-		{"read", "Read only", "It can read mail and skills, and change nothing.", PermissionLimit{Named: read}},
 		{
-			"draft", "Triage and draft", "It can also file mail and write drafts and templates. It cannot send, or make rules.",
-			PermissionLimit{Named: read.or(NewPermissions(ThreadsWrite, DraftsWrite, TemplatesWrite))},
+			ID:      "read",
+			Name:    "Read only",
+			Meaning: "It can read mail and skills, and change nothing.",
+			Limit:   PermissionLimit{Named: read},
 		},
-		{"all", "Everything my role allows", "That includes sending, if the role does.", PermissionLimit{FollowsRole: true}},
+		{
+			ID:      "draft",
+			Name:    "Triage and draft",
+			Meaning: "It can also file mail and write drafts and templates. It cannot send, or make rules.",
+			Limit:   PermissionLimit{Named: draft},
+		},
+		{
+			ID:      "all",
+			Name:    "Everything my role allows",
+			Meaning: "That includes sending, if the role does.",
+			Limit:   PermissionLimit{FollowsRole: true},
+		},
 	}
 }
 

@@ -42,7 +42,8 @@ func TooFast(limit string, wait time.Duration) *Refusal {
 
 func refusal(code RefusalCode, reason string) error { return &Refusal{Code: code, Reason: reason} }
 
-// require checks what the person holds, and then what the credential allows. Lacking words a permission that the person does not hold.
+// require checks what the person holds, and then what the credential allows.
+// The function lacking returns the reason to give when the person does not hold a permission.
 func require(who Identity, held, allowed Permissions, needed []Permission, lacking func(Permission) string) error {
 	for _, p := range needed {
 		if held.Has(p) {

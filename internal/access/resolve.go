@@ -12,7 +12,7 @@ type Person struct {
 	Email              string
 	Operator, Disabled bool
 	Scope              Scope
-	Default            ConnectionID // that their credentials start on, if they chose one
+	Default            ConnectionID // the connection that their credentials start on, if they chose one
 	Memberships        []Membership
 }
 
@@ -133,6 +133,7 @@ func (c *Ceiling) addWorkspace(m Membership, limit Patterns) {
 	}
 }
 
+// markSeveralSenders tells each mailbox whether the credential may send from more than one.
 func (c *Ceiling) markSeveralSenders() {
 	sending := 0
 	for _, m := range c.mailboxes {

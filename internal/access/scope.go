@@ -31,9 +31,9 @@ type Scope struct {
 	setOn string
 }
 
-func newScope(libraries, categories, tags []string) Scope {
-	s := Scope{selector: NewSelector(categories, tags)}
-	for _, value := range libraries {
+func newScope(sent selectorValues) Scope {
+	s := Scope{selector: NewSelector(sent.categories, sent.tags)}
+	for _, value := range sent.libraries {
 		names := splitNames(value)
 		if len(names) == 0 {
 			names = []string{""}
@@ -56,26 +56,31 @@ func ParseScope(text string) (Scope, error) {
 	if len(others) > 0 {
 		return Scope{}, fault.Invalid("a scope has no key %q: its keys are library, categories and tags", others[0])
 	}
-	return newScope(sent.libraries, sent.categories, sent.tags), nil
+	return newScope(sent), nil
 }
 
 // RequestScopes returns the scope that a request's headers set, then the one
 // that its URL adds. A selector that has a header is not read from the URL.
 func RequestScopes(header func(name string) []string, query url.Values) []Scope {
-	pinned := selectorValues{header(LibraryHeader), header(CategoriesHeader), header(TagsHeader)}
-	sent, _ := selectorsIn(query)
-	unless := func(pin, values []string) []string {
-		if len(pin) > 0 {
-			return nil
-		}
-		return values
+	fromHeaders := selectorValues{
+		libraries:  header(LibraryHeader),
+		categories: header(CategoriesHeader),
+		tags:       header(TagsHeader),
 	}
-	return []Scope{
-		newScope(pinned.libraries, pinned.categories, pinned.tags),
-		newScope(unless(pinned.libraries, sent.libraries), unless(pinned.categories, sent.categories), unless(pinned.tags, sent.tags)),
+	fromURL, _ := selectorsIn(query)
+	if len(fromHeaders.libraries) > 0 {
+		fromURL.libraries = nil
 	}
+	if len(fromHeaders.categories) > 0 {
+		fromURL.categories = nil
+	}
+	if len(fromHeaders.tags) > 0 {
+		fromURL.tags = nil
+	}
+	return []Scope{newScope(fromHeaders), newScope(fromURL)}
 }
 
+// selectorValues are the values of each selector, as they were sent.
 type selectorValues struct{ libraries, categories, tags []string }
 
 // selectorsIn also reads the singular, plural and capitalised keys, because to ignore

@@ -117,7 +117,8 @@ func (b branch) String() string {
 func splitNames(value string) []string {
 	var names []string
 	for part := range strings.SplitSeq(value, ",") {
-		if part = strings.TrimSpace(part); part != "" {
+		part = strings.TrimSpace(part)
+		if part != "" {
 			names = append(names, part)
 		}
 	}

@@ -8,8 +8,8 @@ type Workspace struct {
 	id          WorkspaceID
 	name        string
 	role        Role
-	allowed     Permissions  // by the credential
-	addresses   Patterns     // that are both granted and within the credential's limit
+	allowed     Permissions  // what the credential allows
+	addresses   Patterns     // those that are both granted and within the credential's limit
 	connections []Connection // all that the workspace has, granted or not
 }
 
@@ -81,5 +81,5 @@ func (w Workspace) Reaches(address string) bool {
 	return w.addresses.Match(address) // of a connection that was removed, or is about to be added
 }
 
-// Oversees reports whether w may know of a connection: it is an Owner's, or reaches it.
+// Oversees reports whether w may know that a connection exists. An Owner may know of all, and anyone else of those that they reach.
 func (w Workspace) Oversees(address string) bool { return w.Role() == Owner || w.Reaches(address) }

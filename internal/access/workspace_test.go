@@ -25,7 +25,8 @@ func TestNobodyHandsOutMoreThanTheyHold(t *testing.T) {
 			testkit.Equal(t, holding(t, mine).Workspaces()[0].RequireAtLeast(theirs, nil) == nil, j <= i)
 		}
 	}
-	admin, owner := holding(t, roles[2], "*@x.test").Workspaces()[0], holding(t, roles[3]).Workspaces()[0]
+	admin := holding(t, roles[2], "*@x.test").Workspaces()[0]
+	owner := holding(t, roles[3]).Workspaces()[0]
 	for pattern, held := range map[access.Pattern]bool{"a@x.test": true, "*@x.test": true, "a@y.test": false, "*": false} {
 		testkit.Equal(t, admin.RequireAtLeast(roles[0], access.Patterns{pattern}) == nil, held)
 		testkit.Must(t, owner.RequireAtLeast(roles[0], access.Patterns{pattern}))

@@ -74,10 +74,7 @@ type build struct {
 
 // build returns a snapshot, and the origins that it needs.
 func (bd *builder) build(c *config.Config, trees func(config.Origin) (*source.Tree, error), store *spool.Spool) (*snapshot, map[config.Origin]*use) {
-	for _, m := range []interface {
-		startBuild()
-		endBuild()
-	}{&bd.marketplaces, &bd.layouts, &bd.contents, &bd.goodSources, &bd.goodAbouts} {
+	for _, m := range []anyMemo{&bd.marketplaces, &bd.layouts, &bd.contents, &bd.goodSources, &bd.goodAbouts} {
 		m.startBuild()
 		defer m.endBuild()
 	}
@@ -92,7 +89,8 @@ func (bd *builder) build(c *config.Config, trees func(config.Origin) (*source.Tr
 		for _, m := range l.members {
 			known.Plugins = append(known.Plugins, m.plugin.labels)
 		}
-		libraries, declared = append(libraries, l), append(declared, known)
+		libraries = append(libraries, l)
+		declared = append(declared, known)
 	}
 	b.load(libraries)
 
@@ -131,47 +129,78 @@ func (b *build) declare() {
 	}
 }
 
-// gather picks a library's members: its own entries, those it names, then those
-// it selects. It also reports whether a source that has never loaded might add more.
+// gather picks a library's members: its own entries, then the plugins that it names, then those
+// that it selects. It also reports whether a source that has never loaded might add more.
 func (b *build) gather(d *declaredLibrary) (l *library, incomplete bool) {
-	picked, incomplete := slices.Clone(d.entries), d.err != nil
+	picked := slices.Clone(d.entries)
+	incomplete = d.err != nil
 	for _, ref := range d.Plugins {
-		name, from := config.SplitPluginRef(ref)
-		if from == "" {
-			picked = append(picked, b.plugins[slices.IndexFunc(b.plugins, func(p *declaredPlugin) bool { return p.id == name })])
-			continue
-		}
-		other := b.libraries[slices.IndexFunc(b.libraries, func(l *declaredLibrary) bool { return l.Name == from })]
-		taken := other.named(name)
-		if len(taken) == 0 && other.err == nil && name != config.Every {
-			d.diagnostics = append(d.diagnostics, plugin.Diagnostic{
-				Severity: plugin.Error, Problem: fmt.Sprintf("plugins names %s, and library %s has no such entry", ref, from), Fix: "correct the name in the config",
-			})
-		}
-		picked, incomplete = append(picked, taken...), incomplete || other.err != nil
+		named, mayLackSome := b.pluginsNamed(ref, d)
+		picked = append(picked, named...)
+		incomplete = incomplete || mayLackSome
 	}
 	if d.PluginSelector != nil {
-		selector := d.PluginSelector.Compile()
-		picked = append(picked, slices.DeleteFunc(slices.Clone(b.plugins), func(p *declaredPlugin) bool { return !selector.Matches(p.labels) })...)
-		incomplete = incomplete || slices.ContainsFunc(b.libraries, func(l *declaredLibrary) bool { return l.err != nil })
+		picked = append(picked, b.pluginsMatching(d.PluginSelector.Compile())...)
+		hasNeverLoaded := func(l *declaredLibrary) bool { return l.err != nil }
+		incomplete = incomplete || slices.ContainsFunc(b.libraries, hasNeverLoaded)
 	}
+	return newLibrary(d, picked), incomplete
+}
 
-	l = &library{name: d.Name, description: d.Description, notes: d.Notes}
+// pluginsNamed resolves an item of a library's plugins. The config's checks have made sure that its plugin or library is declared.
+func (b *build) pluginsNamed(ref string, by *declaredLibrary) (named []*declaredPlugin, mayLackSome bool) {
+	name, from := config.SplitPluginRef(ref)
+	if from == "" {
+		i := slices.IndexFunc(b.plugins, func(p *declaredPlugin) bool { return p.id == name })
+		return []*declaredPlugin{b.plugins[i]}, false
+	}
+	i := slices.IndexFunc(b.libraries, func(l *declaredLibrary) bool { return l.Name == from })
+	other := b.libraries[i]
+	named = other.named(name)
+	if len(named) == 0 && other.err == nil && name != config.Every {
+		by.diagnostics = append(by.diagnostics, plugin.Diagnostic{
+			Severity: plugin.Error,
+			Problem:  fmt.Sprintf("plugins names %s, and library %s has no such entry", ref, from),
+			Fix:      "correct the name in the config",
+		})
+	}
+	return named, other.err != nil
+}
+
+func (b *build) pluginsMatching(selector access.Selector) []*declaredPlugin {
+	var matching []*declaredPlugin
+	for _, p := range b.plugins {
+		if selector.Matches(p.labels) {
+			matching = append(matching, p)
+		}
+	}
+	return matching
+}
+
+// newLibrary makes one member of each plugin, however often it was picked.
+func newLibrary(d *declaredLibrary, picked []*declaredPlugin) *library {
+	l := &library{name: d.Name, description: d.Description, notes: d.Notes}
 	if d.marketplace != nil {
 		l.description = cmp.Or(l.description, d.marketplace.Description)
 	}
 	seen := map[*declaredPlugin]bool{}
 	for _, p := range picked {
-		if !seen[p] {
-			seen[p] = true
-			m := &member{library: l, plugin: p, prefix: p.spec.Name}
-			if p.spec.Name == l.name || p.isRoot && p.library == l.name {
-				m.prefix = ""
-			}
-			l.members = append(l.members, m)
+		if seen[p] {
+			continue
 		}
+		seen[p] = true
+		l.members = append(l.members, &member{library: l, plugin: p, prefix: p.prefixIn(l.name)})
 	}
-	return l, incomplete
+	return l
+}
+
+// prefixIn returns the first segment of p's addresses in a library. It is "" where it would only repeat the library's name or stand for all of it.
+func (p *declaredPlugin) prefixIn(library string) string {
+	isWholeLibrary := p.isRoot && p.library == library
+	if isWholeLibrary || p.spec.Name == library {
+		return ""
+	}
+	return p.spec.Name
 }
 
 func (b *build) load(libraries []*library) {
@@ -181,7 +210,8 @@ func (b *build) load(libraries []*library) {
 	for _, l := range libraries {
 		for _, m := range l.members {
 			p := m.plugin
-			if m.original = m; p.layout == nil {
+			m.original = m
+			if p.layout == nil {
 				m.loaded = &loaded{Content: &plugin.Content{}}
 				continue
 			}
@@ -189,7 +219,7 @@ func (b *build) load(libraries []*library) {
 			if p.layout.NeedsName() {
 				at.Name = p.spec.Name
 			}
-			key := contentKey{p.layout, at.Library, at.Prefix, at.Name, at.Claims.Digest}
+			key := contentKey{layout: p.layout, library: at.Library, prefix: at.Prefix, name: at.Name, claims: at.Claims.Digest}
 			if first[key] != nil {
 				m.original = first[key]
 				continue
@@ -204,7 +234,8 @@ func (b *build) load(libraries []*library) {
 	_ = group.Wait()
 	for _, l := range libraries {
 		for _, m := range l.members {
-			if m.loaded = m.original.loaded; m.original == m {
+			m.loaded = m.original.loaded
+			if m.original == m {
 				l.originals = append(l.originals, m)
 			}
 		}
@@ -213,10 +244,12 @@ func (b *build) load(libraries []*library) {
 
 func withDigests(c *plugin.Content) *loaded {
 	var files, prompts []byte
-	size, shared := 0, 0
+	size := 0
+	shared := 0
 	for _, f := range c.Files {
 		files = fmt.Appendf(files, "%q%s", f.Address, f.Blob.Digest())
-		if size += f.Blob.Size(); f.Skill == nil {
+		size += f.Blob.Size()
+		if f.Skill == nil {
 			shared++
 		}
 	}
@@ -224,5 +257,5 @@ func withDigests(c *plugin.Content) *loaded {
 		prompts = fmt.Appendf(prompts, "%q%q%#v%s", p.Name, p.Description, p.Template.Arguments, p.Body.Digest())
 		size += p.Body.Size()
 	}
-	return &loaded{c, sha256.Sum256(files), sha256.Sum256(prompts), size, shared}
+	return &loaded{Content: c, filesDigest: sha256.Sum256(files), promptsDigest: sha256.Sum256(prompts), size: size, libraryFiles: shared}
 }

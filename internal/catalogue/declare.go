@@ -22,9 +22,11 @@ type declaredPlugin struct {
 	library string // whose source holds or lists it; "" for a plugin of the config
 	isRoot  bool   // it is the whole of that library's marketplace
 
-	layout *plugin.Layout // nil if err is not
+	layout *plugin.Layout // nil if there is an err
 	err    error
 }
+
+func (p *declaredPlugin) holdsContent() bool { return p.layout != nil && !p.layout.IsEmpty() }
 
 // A declaredLibrary is a library and what its own source holds.
 type declaredLibrary struct {
@@ -60,23 +62,33 @@ func (b *build) declareLocal(l *declaredLibrary, spec plugin.Spec, about plugin.
 // locate fills in p's layout and labels.
 func (b *build) locate(p *declaredPlugin, tree *source.Tree) *declaredPlugin {
 	if p.err == nil {
-		spec := p.spec
-		spec.Name = "" // plugins that differ only in name share a layout
-		found := b.layouts.get(layoutKey{tree, fmt.Sprintf("%#v", spec)}, func() located {
-			layout, err := plugin.Locate(tree, spec)
-			return located{layout, err}
-		})
-		if p.layout, p.err = found.layout, found.err; p.err == nil {
-			// A slip in plugin.json must not lock out the clients that are scoped to its labels.
-			about, ok := b.goodAbouts.lastGood(manifestKey{p.id, p.origin.URL, p.spec.Dir}, p.layout.About, p.layout.LabelsErr == nil)
-			if !ok {
-				about = p.layout.About
-			}
-			p.about = p.about.Or(about)
-		}
+		p.layout, p.err = b.layoutOf(p.spec, tree)
+	}
+	if p.layout != nil {
+		p.about = p.about.Or(b.manifestAbout(p))
 	}
 	p.labels = access.NewLabels(p.about.Category, p.about.Tags)
 	return p
+}
+
+func (b *build) layoutOf(spec plugin.Spec, tree *source.Tree) (*plugin.Layout, error) {
+	spec.Name = "" // plugins that differ only in name share a layout
+	key := layoutKey{tree: tree, spec: fmt.Sprintf("%#v", spec)}
+	found := b.layouts.get(key, func() located {
+		layout, err := plugin.Locate(tree, spec)
+		return located{layout: layout, err: err}
+	})
+	return found.layout, found.err
+}
+
+// manifestAbout returns what p's plugin.json says of it. While that file's labels cannot be read it returns
+// the last that could, so that a slip there does not lock out the clients that are scoped to them.
+func (b *build) manifestAbout(p *declaredPlugin) plugin.About {
+	key := manifestKey{plugin: p.id, url: p.origin.URL, dir: p.spec.Dir}
+	if about, found := b.goodAbouts.lastGood(key, p.layout.About, p.layout.LabelsErr == nil); found {
+		return about
+	}
+	return p.layout.About
 }
 
 func (b *build) declareConfigured(c config.Plugin) *declaredPlugin {
@@ -90,25 +102,29 @@ func (b *build) declareLibrary(c *config.Library) *declaredLibrary {
 	if c.Source == "" {
 		return l
 	}
-	at, u := c.Location, b.use(c.Location)
+	at := c.Location
+	u := b.use(c.Location)
 	u.libraryDirs = append(u.libraryDirs, at.Dir)
 	tree, err := b.trees(at.Origin)
-	if l.err = err; err != nil {
+	l.err = err
+	if err != nil {
 		return l
 	}
-	read := b.marketplaces.get(folderKey{tree, at.Dir}, func() listed {
+	read := b.marketplaces.get(folderKey{tree: tree, dir: at.Dir}, func() listed {
 		marketplace, err := plugin.ReadMarketplace(tree, at.Dir)
-		return listed{tree, marketplace, err}
+		return listed{tree: tree, marketplace: marketplace, err: err}
 	})
 	u.libraryLoads = u.libraryLoads || read.err == nil
 
 	// A tree that was taken for another library's sake may be of no use to this one.
-	good, ok := b.goodSources.lastGood(place{at.Origin, at.Dir}, read, read.err == nil)
+	good, ok := b.goodSources.lastGood(place{origin: at.Origin, dir: at.Dir}, read, read.err == nil)
 	if !ok {
 		l.err = read.err
 		return l
 	}
-	l.tree, l.marketplace, l.stale = good.tree, good.marketplace, read.err
+	l.tree = good.tree
+	l.marketplace = good.marketplace
+	l.stale = read.err
 
 	if l.marketplace == nil || !b.declareEntries(l) {
 		b.declareWholeSource(l)
@@ -131,8 +147,11 @@ func (b *build) declareEntries(l *declaredLibrary) (holdsContent bool) {
 			l.report(plugin.Warning, fmt.Sprintf("entry %s is skipped: %v", e.Spec.Name, err), "to fetch it, declare a git source that covers its URL")
 			continue
 		}
-		p.library, p.isRoot = l.Name, isLocal && e.Spec.Dir == l.Location.Dir && e.Spec.Skills == nil
-		holdsContent = holdsContent || isLocal && p.layout != nil && !p.layout.IsEmpty()
+		p.library = l.Name
+		p.isRoot = isLocal && e.Spec.Dir == l.Location.Dir && e.Spec.Skills == nil
+		if isLocal && p.holdsContent() {
+			holdsContent = true
+		}
 		l.entries = append(l.entries, p)
 	}
 	return holdsContent
@@ -140,7 +159,7 @@ func (b *build) declareEntries(l *declaredLibrary) (holdsContent bool) {
 
 func (b *build) declareWholeSource(l *declaredLibrary) {
 	p := b.declareLocal(l, plugin.Spec{Name: l.Name, Dir: l.Location.Dir}, plugin.About{})
-	if l.marketplace != nil && (p.layout == nil || p.layout.IsEmpty()) {
+	if l.marketplace != nil && !p.holdsContent() {
 		return
 	}
 	p.library = l.Name

@@ -10,12 +10,13 @@ func (v *View) Facets() (f Facets) {
 	for _, s := range v.shelves {
 		f.Libraries = append(f.Libraries, s.name)
 		for _, m := range s.admitted {
-			if f.Tags = append(f.Tags, m.plugin.labels.Tags()...); m.plugin.labels.Category() != "" {
+			f.Tags = append(f.Tags, m.plugin.labels.Tags()...)
+			if m.plugin.labels.Category() != "" {
 				f.Categories = append(f.Categories, m.plugin.labels.Category())
 			}
 		}
 	}
 	slices.Sort(f.Categories)
 	slices.Sort(f.Tags)
-	return Facets{f.Libraries, slices.Compact(f.Categories), slices.Compact(f.Tags)}
+	return Facets{Libraries: f.Libraries, Categories: slices.Compact(f.Categories), Tags: slices.Compact(f.Tags)}
 }

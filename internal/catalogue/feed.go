@@ -16,8 +16,9 @@ import (
 const (
 	fetchesPerHost = 16
 
-	// A failed source is tried again after a wait that doubles from the first to the last.
-	firstRetry, lastRetry = 5 * time.Second, 10 * time.Minute
+	// A failed source is tried again after a wait that doubles from firstRetry up to lastRetry.
+	firstRetry = 5 * time.Second
+	lastRetry  = 10 * time.Minute
 
 	// pollEvery is the interval for a folder that cannot be watched.
 	pollEvery = 30 * time.Second
@@ -60,7 +61,8 @@ func (k *keeper) tree(origin config.Origin) (*source.Tree, error) {
 		if origin.Kind != config.Folder {
 			f.tree = k.cache.Open(origin)
 		}
-		if k.feeds[origin] = f; f.tree == nil {
+		k.feeds[origin] = f
+		if f.tree == nil {
 			f.err = errFirstFetch
 		}
 	}
@@ -72,29 +74,36 @@ func (k *keeper) tree(origin config.Origin) (*source.Tree, error) {
 
 func (k *keeper) interval(f *feed, u *use) time.Duration {
 	switch {
-	case u == nil || !k.Watch:
+	case u == nil || !k.options.Watch:
 		return 0
 	case f.origin.Kind != config.Folder:
-		return cmp.Or(u.refresh, k.Refresh)
+		return cmp.Or(u.refresh, k.options.Refresh)
 	case f.unwatched:
 		return cmp.Or(u.refresh, pollEvery)
 	}
 	return u.refresh
 }
 
+// canStart reports whether the feed is in use, and has no attempt running.
+func (f *feed) canStart() bool { return f.use != nil && f.cancel == nil }
+
 func (f *feed) setUse(u *use, interval time.Duration) {
 	if interval != f.interval && interval > 0 {
 		f.due = earlier(f.due, time.Now().Add(interval))
 	}
-	f.use, f.interval = u, interval
+	f.use = u
+	f.interval = interval
 }
 
 func (k *keeper) start(ctx context.Context, f *feed) {
-	f.startedRound, f.due, f.changedSince = k.round, time.Time{}, time.Time{}
+	f.startedRound = k.round
+	f.due = time.Time{}
+	f.changedSince = time.Time{}
 	attempt, cancel := context.WithCancel(ctx)
 	f.cancel = cancel
 
-	current, accept := f.tree, f.use.accept
+	current := f.tree
+	accept := f.use.accept
 	var slots chan struct{}
 	if f.origin.Kind != config.Folder {
 		slots = k.hostSlots(f.origin)
@@ -136,16 +145,17 @@ func (k *keeper) fetch(ctx context.Context, origin config.Origin, current *sourc
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if k.Progress != nil {
-		k.Progress(FetchEvent{Origin: origin.String()})
-		defer func() { k.Progress(FetchEvent{Origin: origin.String(), Ended: true, Err: err}) }()
+	if k.options.Progress != nil {
+		k.options.Progress(FetchEvent{Origin: origin.String()})
+		defer func() { k.options.Progress(FetchEvent{Origin: origin.String(), Ended: true, Err: err}) }()
 	}
 	defer func() { // the bytes that git and WebDAV libraries parse are a stranger's
 		if p := recover(); p != nil {
-			tree, err = nil, fmt.Errorf("the server's answer could not be read: %v", p)
+			tree = nil
+			err = fmt.Errorf("the server's answer could not be read: %v", p)
 		}
 	}()
-	ctx, cancel := context.WithTimeoutCause(ctx, k.FetchTimeout, fmt.Errorf("the fetch took longer than %v", k.FetchTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, k.options.FetchTimeout, fmt.Errorf("the fetch took longer than %v", k.options.FetchTimeout))
 	defer cancel()
 	return k.cache.Fetch(ctx, origin, current, accept)
 }
@@ -153,18 +163,20 @@ func (k *keeper) fetch(ctx context.Context, origin config.Origin, current *sourc
 // readFolder runs outside the keeper's goroutine. It leaves out the data
 // directory, which holds nothing to serve and changes as a result of reading.
 func (k *keeper) readFolder(dir string, accept func(*source.Tree) error) (tree *source.Tree, unwatched bool, err error) {
-	dataDir, _ := filepath.EvalSymlinks(k.DataDir)
+	dataDir, _ := filepath.EvalSymlinks(k.options.DataDir)
 	tree, err = source.ReadFolder(dir, func(below string) bool {
 		if below == dataDir {
 			return false
 		}
-		unwatched = unwatched || k.watcher != nil && !k.watcher.add(below)
+		if k.watcher != nil && !unwatched {
+			unwatched = !k.watcher.add(below)
+		}
 		return true
 	})
-	if err == nil {
-		err = accept(tree)
+	if err != nil {
+		return nil, unwatched, err
 	}
-	return tree, unwatched, err
+	return tree, unwatched, accept(tree)
 }
 
 func (k *keeper) finish(r result) {
@@ -173,26 +185,34 @@ func (k *keeper) finish(r result) {
 		return
 	}
 	if r.unwatched && !f.unwatched {
-		k.Logger.Warn("cannot watch all of a folder, so it is read on a timer; on Linux, raise fs.inotify.max_user_watches", "source", f.origin.String())
+		k.options.Logger.Warn("cannot watch all of a folder, so it is read on a timer; on Linux, raise fs.inotify.max_user_watches", "source", f.origin.String())
 	}
-	before, old := f.report(), f.tree
-	f.cancel, f.endedRound, f.err, f.unwatched = nil, f.startedRound, r.err, r.unwatched
+	before := f.report()
+	old := f.tree
+	f.cancel = nil
+	f.endedRound = f.startedRound
+	f.err = r.err
+	f.unwatched = r.unwatched
 	f.interval = k.interval(f, f.use)
-	wait := f.interval
 	if r.err == nil {
-		f.tree, f.inherited, f.retry = r.tree, false, 0
-	} else if k.Watch {
+		f.tree = r.tree
+		f.inherited = false
+		f.retry = 0
+	} else if k.options.Watch {
 		f.retry = min(max(2*f.retry, firstRetry), lastRetry)
-		wait = min(cmp.Or(wait, f.retry), f.retry)
 	}
-	if wait > 0 {
-		f.due = earlier(f.due, time.Now().Add(wait))
+	for _, wait := range []time.Duration{f.interval, f.retry} {
+		if wait > 0 {
+			f.due = earlier(f.due, time.Now().Add(wait))
+		}
 	}
 	after := f.report()
 	if after != before && r.err != nil {
-		k.Logger.Warn("cannot read a source", "source", f.origin.String(), "status", after.Status, "error", r.err)
+		k.options.Logger.Warn("cannot read a source", "source", f.origin.String(), "status", after.Status, "error", r.err)
 	}
-	k.outdated = k.outdated || after != before || f.tree != old
+	if after != before || f.tree != old {
+		k.outdated = true
+	}
 }
 
 // finishOthers takes the results that are ready, so that one build serves them all.

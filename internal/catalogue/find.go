@@ -37,7 +37,8 @@ func newFinder(s *snapshot, all []placedSkill) (*finder, error) {
 	var docs []int
 	for _, p := range all {
 		if chosen[p.member.plugin] == p.member {
-			f.skills, docs = append(f.skills, p), append(docs, p.member.original.firstDoc+p.index)
+			f.skills = append(f.skills, p)
+			docs = append(docs, p.member.original.firstDoc+p.index)
 		}
 	}
 	f.corpus = index.Corpus(docs)
@@ -53,7 +54,7 @@ func (v *View) Search(task string, limit int) ([]Match, error) {
 	matches := []Match{}
 	for _, i := range f.corpus.Search(task, limit) {
 		p := f.skills[i]
-		matches = append(matches, Match{uri.Format(p.member.library.name, p.skill().File.Address), p.skill().Name, p.skill().Description})
+		matches = append(matches, Match{URI: uri.Format(p.member.library.name, p.skill().File.Address), Name: p.skill().Name, Description: p.skill().Description})
 	}
 	return matches, nil
 }
@@ -92,7 +93,8 @@ func (m *member) document(skill *plugin.Skill) (search.Document, error) {
 		if text, err = f.Blob.Read(); err != nil {
 			return d, err
 		}
-		d.References, room = append(d.References, text), room-len(text)
+		d.References = append(d.References, text)
+		room -= len(text)
 	}
 	return d, nil
 }

@@ -18,10 +18,10 @@ func (r *Report) Findings() []Finding {
 	var all []Finding
 	add := func(fetch, owner, failure string, diagnostics []Diagnostic) {
 		if failure != "" && r.Fetches[fetch].Status != Failed {
-			all = append(all, Finding{Diagnostic{Severity: Error, Problem: failure, Fix: "correct it, or the path that leads to it"}, fetch, owner})
+			all = append(all, Finding{Diagnostic: Diagnostic{Severity: Error, Problem: failure, Fix: "correct it, or the path that leads to it"}, Fetch: fetch, Owner: owner})
 		}
 		for _, d := range diagnostics {
-			all = append(all, Finding{d, fetch, owner})
+			all = append(all, Finding{Diagnostic: d, Fetch: fetch, Owner: owner})
 		}
 	}
 	for name, f := range r.Fetches {

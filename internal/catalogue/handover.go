@@ -14,7 +14,8 @@ import (
 func (k *keeper) inherit() (inherited bool) {
 	leaving := map[config.Origin]*source.Tree{}
 	for origin, f := range k.feeds {
-		if origin.Ref = ""; f.use == nil && f.tree != nil {
+		origin.Ref = ""
+		if f.use == nil && f.tree != nil {
 			leaving[origin] = f.tree
 		}
 	}
@@ -22,7 +23,9 @@ func (k *keeper) inherit() (inherited bool) {
 		for _, auth := range []config.Auth{origin.Auth, {}} {
 			old := leaving[config.Origin{Kind: origin.Kind, URL: origin.URL, Auth: auth}]
 			if f.use != nil && f.tree == nil && old != nil {
-				f.tree, f.inherited, inherited = old, true, true
+				f.tree = old
+				f.inherited = true
+				inherited = true
 			}
 		}
 	}
@@ -30,7 +33,8 @@ func (k *keeper) inherit() (inherited bool) {
 }
 
 func (k *keeper) drop(f *feed) {
-	if delete(k.feeds, f.origin); f.cancel != nil {
+	delete(k.feeds, f.origin)
+	if f.cancel != nil {
 		f.cancel()
 	}
 	if f.origin.Kind == config.Folder {
@@ -51,7 +55,7 @@ func (k *keeper) removeDropped() {
 			continue
 		}
 		if err := k.cache.Remove(origin); err != nil {
-			k.Logger.Warn("cannot clean the cache", "error", err)
+			k.options.Logger.Warn("cannot clean the cache", "error", err)
 		}
 	}
 	clear(k.dropped)

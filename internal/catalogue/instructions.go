@@ -36,8 +36,10 @@ func (v *View) writeInstructions() string {
 		text.WriteString(howToUse)
 		for _, s := range v.shelves {
 			// Notes were written for the model, so the description gives way first.
-			said := words.Shorten(about(words.Shorten(s.description, max(room-len(s.notes), 25)), s.notes), room)
-			fmt.Fprintln(&text, strings.TrimSuffix(fmt.Sprintf("- %s (%s): %s", s.name, words.Count(s.counts().skills, "skill"), said), ": "))
+			description := words.Shorten(s.description, max(room-len(s.notes), 25))
+			said := words.Shorten(about(description, s.notes), room)
+			line := fmt.Sprintf("- %s (%s): %s", s.name, words.Count(s.counts().skills, "skill"), said)
+			fmt.Fprintln(&text, strings.TrimSuffix(line, ": "))
 		}
 		if text.Len() <= MaxInstructions {
 			return text.String()

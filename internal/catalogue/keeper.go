@@ -3,7 +3,7 @@ package catalogue
 import (
 	"context"
 	"maps"
-	"reflect"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -26,16 +26,14 @@ const (
 // A keeper is the one goroutine that changes a Live catalogue. Fetches run
 // beside it and send it their results, so none of its state needs a lock.
 type keeper struct {
-	Options
+	options Options
 	live    *Live
 	cache   source.Cache
 	builder builder
 	watcher *watcher // nil without Watch
 
-	config      *config.Config
-	configError string
+	config      *config.Loader
 	configRoute route
-	rereadable  bool // the config came from a regular file
 
 	feeds   map[config.Origin]*feed
 	dropped map[config.Origin]bool   // no longer used, and still cached
@@ -53,13 +51,28 @@ type keeper struct {
 	sweepDue    time.Time
 }
 
+func newKeeper(o Options, live *Live, loader *config.Loader) *keeper {
+	return &keeper{
+		options:  o,
+		live:     live,
+		cache:    source.Cache{Dir: filepath.Join(o.DataDir, "sources")},
+		config:   loader,
+		feeds:    map[config.Origin]*feed{},
+		dropped:  map[config.Origin]bool{},
+		slots:    map[string]chan struct{}{},
+		results:  make(chan result),
+		round:    1,
+		outdated: true,
+	}
+}
+
 func (k *keeper) run(ctx context.Context) {
 	var changes <-chan change
-	if k.Watch {
-		k.watcher = startWatcher(k.Logger)
+	if k.options.Watch {
+		k.watcher = startWatcher(k.options.Logger)
 		defer k.watcher.close()
 		changes = k.watcher.changes
-		k.configDue = time.Now() // to watch it, and since it may have been saved after its load
+		k.configDue = time.Now() // which sets a watch on the file, and finds any edit since it was loaded
 	}
 	timer := time.NewTimer(0)
 	defer timer.Stop()
@@ -74,16 +87,21 @@ func (k *keeper) run(ctx context.Context) {
 			k.finish(r)
 			k.finishOthers()
 		case r := <-k.live.requests:
-			if r.anew {
-				k.round, k.outdated = k.round+1, true
-				k.reloadConfig()
-			}
-			r.round = k.round
-			k.waiting = append(k.waiting, r)
+			k.accept(r)
 		}
 		k.step(ctx)
 		timer.Reset(time.Until(k.nextDue()))
 	}
+}
+
+func (k *keeper) accept(r request) {
+	if r.anew {
+		k.round++
+		k.outdated = true
+		k.reloadConfig()
+	}
+	r.round = k.round
+	k.waiting = append(k.waiting, r)
 }
 
 // step does whatever is due.
@@ -95,28 +113,53 @@ func (k *keeper) step(ctx context.Context) {
 		k.rebuild()
 	}
 	for _, f := range k.feeds {
-		if f.cancel == nil && f.use != nil && (f.startedRound < k.round || isDue(f.due)) {
+		isWanted := f.startedRound < k.round || isDue(f.due)
+		if isWanted && f.canStart() {
 			k.start(ctx, f)
 		}
 	}
-	if k.held != nil && (isDue(k.holdUntil) || !k.anyFeed(func(f *feed) bool { return f.tree == nil && f.endedRound == 0 })) {
+	if k.mayPublish() {
 		k.publish()
 	}
 	if isDue(k.sweepDue) {
-		k.sweepDue = time.Now().Add(sweepEvery)
-		if err := k.cache.Sweep(slices.Collect(maps.Keys(k.feeds))); err != nil {
-			k.Logger.Warn("cannot clean the cache", "error", err)
-		}
+		k.sweep()
 	}
-	k.waiting = slices.DeleteFunc(k.waiting, func(r request) bool {
-		done := k.held == nil && !k.anyFeed(func(f *feed) bool { return f.endedRound < r.round })
-		if done {
-			close(r.done)
-		}
-		return done
-	})
+	k.answerRequests()
 }
 
+// mayPublish reports whether a snapshot is held, and has no first fetch left to wait for or no time left to wait.
+func (k *keeper) mayPublish() bool {
+	if k.held == nil {
+		return false
+	}
+	awaitsFirstFetch := func(f *feed) bool { return f.tree == nil && f.endedRound == 0 }
+	return isDue(k.holdUntil) || !k.anyFeed(awaitsFirstFetch)
+}
+
+func (k *keeper) sweep() {
+	k.sweepDue = time.Now().Add(sweepEvery)
+	if err := k.cache.Sweep(slices.Collect(maps.Keys(k.feeds))); err != nil {
+		k.options.Logger.Warn("cannot clean the cache", "error", err)
+	}
+}
+
+// answerRequests ends the wait of each request whose round every feed has finished, once the outcome is served.
+func (k *keeper) answerRequests() {
+	if k.held != nil {
+		return
+	}
+	var stillWaiting []request
+	for _, r := range k.waiting {
+		if k.anyFeed(func(f *feed) bool { return f.endedRound < r.round }) {
+			stillWaiting = append(stillWaiting, r)
+			continue
+		}
+		close(r.done)
+	}
+	k.waiting = stillWaiting
+}
+
+// anyFeed looks only at the feeds that the last build used.
 func (k *keeper) anyFeed(is func(*feed) bool) bool {
 	for _, f := range k.feeds {
 		if f.use != nil && is(f) {
@@ -129,17 +172,24 @@ func (k *keeper) anyFeed(is func(*feed) bool) bool {
 // isDue takes the zero time as never.
 func isDue(t time.Time) bool { return !t.IsZero() && !time.Now().Before(t) }
 
+// earlier takes the zero time as never.
 func earlier(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
+	if a.IsZero() {
 		return b
 	}
-	return a
+	if b.IsZero() || a.Before(b) {
+		return a
+	}
+	return b
 }
 
 func (k *keeper) nextDue() time.Time {
-	next := earlier(earlier(time.Now().Add(sweepEvery), k.sweepDue), earlier(k.holdUntil, k.configDue))
+	next := time.Now().Add(sweepEvery)
+	for _, due := range []time.Time{k.sweepDue, k.holdUntil, k.configDue} {
+		next = earlier(next, due)
+	}
 	for _, f := range k.feeds {
-		if f.cancel == nil && f.use != nil {
+		if f.canStart() {
 			next = earlier(next, f.due)
 		}
 	}
@@ -148,20 +198,15 @@ func (k *keeper) nextDue() time.Time {
 
 func (k *keeper) reloadConfig() {
 	k.configDue = time.Time{}
-	if !k.rereadable {
+	if file, found := k.config.File(); found && k.watcher != nil {
+		k.configRoute = k.watcher.follow(file)
+	}
+	if !k.config.Reload() {
 		return
 	}
-	if k.watcher != nil {
-		k.configRoute = k.watcher.follow(k.ConfigFile)
-	}
-	c, err := config.Load(k.ConfigFile, k.Sources)
-	if err != nil {
-		if err.Error() != k.configError {
-			k.Logger.Error("the config was not reloaded; the last good one stays", "error", err)
-			k.configError, k.outdated = err.Error(), true
-		}
-	} else if k.configError != "" || !reflect.DeepEqual(c, k.config) {
-		k.config, k.configError, k.outdated = c, "", true
+	k.outdated = true
+	if problem := k.config.Problem(); problem != "" {
+		k.options.Logger.Error("the config was not reloaded; the last good one stays", "error", problem)
 	}
 }
 
@@ -170,52 +215,64 @@ func (k *keeper) rebuild() {
 	if k.contentSize > smallCatalogue {
 		room = 0
 	}
-	store := spool.New(k.DataDir, room)
-	s, uses := k.builder.build(k.config, k.tree, store)
+	store := spool.New(k.options.DataDir, room)
+	s, uses := k.builder.build(k.config.Config(), k.tree, store)
 	k.contentSize = s.contentSize
 	if err := store.Err(); err != nil {
-		k.Logger.Warn("cannot write to the data directory, so all content is held in memory", "error", err)
+		k.options.Logger.Warn("cannot write to the data directory, so all content is held in memory", "error", err)
 	}
 	for origin, f := range k.feeds {
 		f.setUse(uses[origin], k.interval(f, uses[origin]))
 	}
-	if k.held, k.outdated = s, k.inherit(); k.holdUntil.IsZero() {
+	k.held = s
+	k.outdated = k.inherit()
+	if k.holdUntil.IsZero() {
 		k.holdUntil = time.Now().Add(FirstFetchWait)
 	}
 }
 
 // publish swaps in the held snapshot, and lets go of the sources that it does not use.
 func (k *keeper) publish() {
-	s, old := k.held, k.live.current.Load()
-	k.held, k.holdUntil = nil, time.Time{}
-	r := s.report
-	if r.Generation, r.ConfigError = old.report.Generation+1, k.configError; r.ConfigError != "" {
-		r.Status = Degraded
-	}
-	for origin, f := range k.feeds {
+	s := k.held
+	k.held = nil
+	k.holdUntil = time.Time{}
+	for _, f := range k.feeds {
 		if f.use == nil {
 			k.drop(f)
-			continue
-		}
-		// A repository may be fetched both with credentials and without: show the worse.
-		fetch, name := f.report(), origin.String()
-		if other, ok := r.Fetches[name]; !ok || other.Status == OK {
-			r.Fetches[name] = fetch
-		}
-		if fetch.Status != OK {
-			r.Status = Degraded
 		}
 	}
 	k.removeDropped()
+
+	old := k.live.current.Load()
+	s.report.Generation = old.report.Generation + 1
+	k.completeReport(s.report)
 	k.live.current.Store(s)
 	close(old.superseded)
 
 	if old.report.Generation == 0 {
 		k.sweepDue = time.Now()
 	}
-	// A change of content alone is not logged: a log file in a watched folder would cause the next.
-	before := *old.report
-	if before.Generation = r.Generation; !reflect.DeepEqual(&before, r) {
-		k.Logger.Info("catalogue loaded", "generation", r.Generation, "status", r.Status, "skills", r.Skills, "prompts", r.Prompts)
+	// A change of content alone is not logged. If the log is in a watched folder, each line would cause the next.
+	if r := s.report; !r.saysTheSameAs(old.report) {
+		k.options.Logger.Info("catalogue loaded", "generation", r.Generation, "status", r.Status, "skills", r.Skills, "prompts", r.Prompts)
+	}
+}
+
+// completeReport adds what a build does not know: the state of the config, and of each fetch.
+func (k *keeper) completeReport(r *Report) {
+	r.ConfigError = k.config.Problem()
+	if r.ConfigError != "" {
+		r.Status = Degraded
+	}
+	for origin, f := range k.feeds {
+		fetch := f.report()
+		if fetch.Status != OK {
+			r.Status = Degraded
+		}
+		// A repository may be fetched both with credentials and without, under one name. The report shows the worse.
+		name := origin.String()
+		if other, isListed := r.Fetches[name]; !isListed || other.Status == OK {
+			r.Fetches[name] = fetch
+		}
 	}
 }

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"ambit/internal/access"
-	"ambit/internal/catalogue/source"
 	"ambit/internal/config"
 	"ambit/internal/fault"
 )
@@ -69,9 +67,7 @@ type request struct {
 // at most [FirstFetchWait] for the others; ctx bounds only that wait. A wrong
 // config is a [*config.Error].
 func Open(ctx context.Context, o Options) (*Live, error) {
-	info, err := os.Stat(o.ConfigFile)
-	rereadable := err == nil && info.Mode().IsRegular() // a pipe gives its text once
-	c, err := config.Load(o.ConfigFile, o.Sources)
+	loader, err := config.NewLoader(o.ConfigFile, o.Sources)
 	if err != nil {
 		return nil, err
 	}
@@ -87,11 +83,7 @@ func Open(ctx context.Context, o Options) (*Live, error) {
 	empty.report = &Report{}
 	l.current.Store(empty)
 
-	k := &keeper{
-		Options: o, live: l, config: c, rereadable: rereadable, cache: source.Cache{Dir: filepath.Join(o.DataDir, "sources")},
-		feeds: map[config.Origin]*feed{}, dropped: map[config.Origin]bool{},
-		slots: map[string]chan struct{}{}, results: make(chan result), round: 1, outdated: true,
-	}
+	k := newKeeper(o, l, loader)
 	l.running.Go(func() { k.run(life) })
 	select {
 	case <-empty.superseded:
@@ -132,15 +124,19 @@ var errClosed = fault.Unavailable("the catalogue is closed")
 
 func (l *Live) await(ctx context.Context, anew bool) error {
 	r := request{anew: anew, done: make(chan struct{})}
-	for requests := l.requests; ; requests = nil {
-		select {
-		case requests <- r:
-		case <-r.done:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-l.stopped:
-			return errClosed
-		}
+	select {
+	case l.requests <- r:
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-l.stopped:
+		return errClosed
+	}
+	select {
+	case <-r.done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-l.stopped:
+		return errClosed
 	}
 }

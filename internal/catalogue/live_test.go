@@ -249,7 +249,8 @@ func TestScopeIsNotRefusedForWhatIsDown(t *testing.T) {
 func TestChangedRefServesTheOldTreeUntilTheNewArrives(t *testing.T) {
 	git := testkit.NewGitServer(t, t.TempDir())
 	git.Commit("repo", files{"a/SKILL.md": skill("a", "one")})
-	dir, data := t.TempDir(), t.TempDir()
+	dir := t.TempDir()
+	data := t.TempDir()
 	configure := func(ref string) {
 		files{"ambit.yaml": fmt.Sprintf("sources: [{name: git, url: 'git+%s'}]\nlibraries: [{name: lib, source: 'git://repo?ref=%s'}]", git.URL, ref)}.Write(t, dir)
 	}

@@ -10,7 +10,16 @@ type memo[K comparable, V any] struct {
 	last, this map[K]V
 }
 
-func (m *memo[K, V]) startBuild() { m.last, m.this = m.this, map[K]V{} }
+// An anyMemo is a [memo] of any types.
+type anyMemo interface {
+	startBuild()
+	endBuild()
+}
+
+func (m *memo[K, V]) startBuild() {
+	m.last = m.this
+	m.this = map[K]V{}
+}
 
 func (m *memo[K, V]) endBuild() { m.last = nil }
 

@@ -46,7 +46,7 @@ func (v *View) Prompts(cursor string, rows int) (Page[Prompt], error) {
 		row: func(i int) Prompt {
 			row := Prompt{Name: prompts[i].Name, Description: prompts[i].Description}
 			for _, a := range prompts[i].Template.Arguments {
-				row.Arguments = append(row.Arguments, PromptArgument{a.Name, a.Description, a.Required})
+				row.Arguments = append(row.Arguments, PromptArgument{Name: a.Name, Description: a.Description, Required: a.Required})
 			}
 			return row
 		},

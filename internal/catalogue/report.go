@@ -1,6 +1,8 @@
 package catalogue
 
 import (
+	"reflect"
+
 	"ambit/internal/access"
 	"ambit/internal/catalogue/plugin"
 )
@@ -46,6 +48,13 @@ type Report struct {
 	Fetches     map[string]FetchReport   `json:"fetches"`
 }
 
+// saysTheSameAs compares all but the generation.
+func (r *Report) saysTheSameAs(other *Report) bool {
+	renumbered := *other
+	renumbered.Generation = r.Generation
+	return reflect.DeepEqual(r, &renumbered)
+}
+
 // Totals count what is served. Files are those at library level.
 type Totals struct {
 	Skills  int `json:"skills"`
@@ -89,42 +98,72 @@ func (wholeCatalogue) AdmitsAll(string) bool             { return true }
 
 // report fills in all but the generation, the config error and the fetches.
 func (b *build) report(s *snapshot) *Report {
-	r := &Report{Status: OK, Libraries: map[string]LibraryReport{}, Plugins: map[string]PluginReport{}, Fetches: map[string]FetchReport{}}
 	everything := newView(s, wholeCatalogue{})
-	r.Prompts = len(everything.prompts())
-	firstUse := map[*declaredPlugin]*member{}
-	for i, d := range b.libraries {
-		sh := everything.shelves[i]
-		lr := LibraryReport{Totals: Totals{Skills: sh.counts().skills, Files: sh.counts().files}, Plugins: []string{}}
-		for _, m := range sh.originals {
-			lr.Prompts += len(m.Prompts)
-		}
-		for _, m := range sh.members {
-			lr.Plugins = append(lr.Plugins, m.plugin.id)
-			if firstUse[m.plugin] == nil {
-				firstUse[m.plugin] = m
-			}
-		}
-		if d.Source != "" {
-			lr.Fetch = d.Location.Origin.String()
-		}
-		switch {
-		case d.err != nil:
-			lr.Error, r.Status = d.err.Error(), Degraded
-		case d.stale != nil:
-			lr.Error, r.Status = "its last good content is served: "+d.stale.Error(), Degraded
-		case lr.Totals == (Totals{}):
-			d.diagnostics = append(d.diagnostics, Diagnostic{Severity: Warning, Problem: "the library serves no skill and no prompt", Fix: "check its source, plugins and pluginSelector"})
-		}
-		lr.Diagnostics = plugin.Sorted(d.diagnostics, b.unclaimed(d))
-		r.Libraries[d.Name], r.Skills = lr, r.Skills+lr.Skills
+	r := &Report{
+		Status:    OK,
+		Prompts:   len(everything.prompts()),
+		Libraries: map[string]LibraryReport{},
+		Plugins:   map[string]PluginReport{},
+		Fetches:   map[string]FetchReport{},
 	}
+	for i, d := range b.libraries {
+		library := b.libraryReport(d, everything.shelves[i])
+		r.Libraries[d.Name] = library
+		r.Skills += library.Skills
+		if library.Error != "" {
+			r.Status = Degraded
+		}
+	}
+	firstUse := firstUses(s.libraries)
 	for _, p := range b.plugins {
-		if r.Plugins[p.id] = p.report(firstUse[p]); r.Plugins[p.id].Status != OK {
+		r.Plugins[p.id] = p.report(firstUse[p])
+		if r.Plugins[p.id].Status != OK {
 			r.Status = Degraded
 		}
 	}
 	return r
+}
+
+func (b *build) libraryReport(d *declaredLibrary, whole *shelf) LibraryReport {
+	r := LibraryReport{Plugins: []string{}}
+	r.Skills = whole.counts().skills
+	r.Files = whole.counts().files
+	for _, m := range whole.originals {
+		r.Prompts += len(m.Prompts)
+	}
+	for _, m := range whole.members {
+		r.Plugins = append(r.Plugins, m.plugin.id)
+	}
+	if d.Source != "" {
+		r.Fetch = d.Location.Origin.String()
+	}
+	switch {
+	case d.err != nil:
+		r.Error = d.err.Error()
+	case d.stale != nil:
+		r.Error = "its last good content is served: " + d.stale.Error()
+	case r.Totals == (Totals{}):
+		d.diagnostics = append(d.diagnostics, Diagnostic{
+			Severity: Warning,
+			Problem:  "the library serves no skill and no prompt",
+			Fix:      "check its source, plugins and pluginSelector",
+		})
+	}
+	r.Diagnostics = plugin.Sorted(d.diagnostics, b.unclaimed(d))
+	return r
+}
+
+// firstUses returns, for each plugin, its place in the first library that holds it.
+func firstUses(libraries []*library) map[*declaredPlugin]*member {
+	first := map[*declaredPlugin]*member{}
+	for _, l := range libraries {
+		for _, m := range l.members {
+			if first[m.plugin] == nil {
+				first[m.plugin] = m
+			}
+		}
+	}
+	return first
 }
 
 func (b *build) unclaimed(d *declaredLibrary) []Diagnostic {
@@ -143,16 +182,19 @@ func (p *declaredPlugin) report(m *member) PluginReport {
 	r := PluginReport{Status: OK, Description: p.about.Description, Category: p.labels.Category(), Tags: p.labels.Tags(), Fetch: p.origin.String()}
 	switch {
 	case p.err != nil:
-		r.Status, r.Error = Failed, p.err.Error()
+		r.Status = Failed
+		r.Error = p.err.Error()
 	case m == nil:
 		r.Diagnostics = []Diagnostic{{Severity: Warning, Problem: "no library holds this plugin", Fix: "add it to a library's plugins"}}
 	default:
-		if r.Totals = (Totals{len(m.Skills), len(m.Prompts), m.libraryFiles}); m.original == m {
+		r.Totals = Totals{Skills: len(m.Skills), Prompts: len(m.Prompts), Files: m.libraryFiles}
+		if m.original == m {
 			r.Diagnostics = m.Diagnostics
 		}
 	}
 	if p.layout != nil && p.layout.LabelsErr != nil {
-		r.Status, r.Error = Degraded, "its category and keywords cannot be read: "+p.layout.LabelsErr.Error()
+		r.Status = Degraded
+		r.Error = "its category and keywords cannot be read: " + p.layout.LabelsErr.Error()
 	}
 	return r
 }

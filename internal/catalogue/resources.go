@@ -26,7 +26,8 @@ type Resource struct {
 func fileResource(library string, f *plugin.File) Resource {
 	r := Resource{URI: uri.Format(library, f.Address), Name: path.Base(f.Address), MIMEType: f.MIMEType}
 	if f.IsSkill() {
-		r.Name, r.Description = f.Skill.Name, f.Skill.Description
+		r.Name = f.Skill.Name
+		r.Description = f.Skill.Description
 	}
 	return r
 }
@@ -39,7 +40,12 @@ func (v *View) Resources(cursor string, rows int) (Page[Resource], error) {
 		c := s.counts()
 		add := func(rank, name, description string) {
 			keys = append(keys, "0"+s.name+"\x00"+rank)
-			indexes = append(indexes, Resource{uri.Format(s.name, name), s.name + "/" + name, words.Shorten(description, plugin.MaxDescription), markdown})
+			indexes = append(indexes, Resource{
+				URI:         uri.Format(s.name, name),
+				Name:        s.name + "/" + name,
+				Description: words.Shorten(description, plugin.MaxDescription),
+				MIMEType:    markdown,
+			})
 		}
 		if c.skills+c.files > 0 {
 			add("0", uri.Index, "The index of library "+s.name+": "+words.Count(c.skills, "skill")+". "+about(s.description, s.notes))
@@ -84,7 +90,8 @@ func (v *View) Read(rawURI string) (Content, error) {
 	}
 	c := Content{URI: uri.Format(s.name, address), MIMEType: markdown, IsText: true}
 	if _, f := s.file(address); f != nil {
-		c.MIMEType, c.IsText = f.MIMEType, f.IsText
+		c.MIMEType = f.MIMEType
+		c.IsText = f.IsText
 		c.Data, err = f.Blob.Read()
 		return c, err
 	}
@@ -119,7 +126,7 @@ func (s *shelf) manifest(dir string) (string, error) {
 		Files []file `json:"files"`
 	}{Skill: skillFile.Skill.Name}
 	for _, f := range m.WithPrefix(dir) {
-		manifest.Files = append(manifest.Files, file{strings.TrimPrefix(f.Address, dir), f.Blob.Size(), f.Blob.Digest()})
+		manifest.Files = append(manifest.Files, file{Path: strings.TrimPrefix(f.Address, dir), Size: f.Blob.Size(), Hash: f.Blob.Digest()})
 	}
 	data, err := json.Marshal(manifest)
 	return string(data), err

@@ -12,8 +12,8 @@ import (
 // want the same one. Each view settles that among the plugins that it admits:
 // settling it for the whole snapshot would let one outside a scope hide one inside.
 
-// unit names what stands or falls with f: the outermost skill that it is in,
-// since a manifest must be whole, or else f alone.
+// unit returns the address by which f is served or hidden. The files of a skill are served all
+// together or not at all, so that is the address of the outermost skill that holds f, or else f's own.
 func (m *member) unit(f *plugin.File) string {
 	for i, c := range f.Address {
 		if c == '/' {
@@ -39,7 +39,8 @@ func (l *library) findRivals() []plugin.Diagnostic {
 		}
 	}
 	for i, m := range l.originals {
-		others, reported := l.originals[:i], map[string]bool{}
+		others := l.originals[:i]
+		reported := map[string]bool{}
 		if m.prefix != "" {
 			others = slices.Concat(earlier[""], earlier[m.prefix])
 		}
@@ -79,7 +80,8 @@ func (m *member) addRival(f *plugin.File, rival *member) {
 
 // promptClashes reports, by library, the prompts whose name an earlier plugin has taken.
 func promptClashes(libraries []*library) map[string][]plugin.Diagnostic {
-	found, holders := map[string][]plugin.Diagnostic{}, map[string]*member{}
+	found := map[string][]plugin.Diagnostic{}
+	holders := map[string]*member{}
 	for _, l := range libraries {
 		for _, m := range l.originals {
 			for _, p := range m.Prompts {

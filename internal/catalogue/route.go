@@ -39,12 +39,14 @@ func trace(path string) (r route) {
 			at = next
 			continue
 		}
-		if r.dirs = append(r.dirs, at); filepath.IsAbs(target) {
+		r.dirs = append(r.dirs, at)
+		if filepath.IsAbs(target) {
 			at, target = splitRoot(target)
 		}
 		rest = target + string(filepath.Separator) + rest
 	}
-	r.dirs, r.end = append(r.dirs, filepath.Dir(at)), at
+	r.dirs = append(r.dirs, filepath.Dir(at))
+	r.end = at
 	return r
 }
 

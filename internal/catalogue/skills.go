@@ -27,7 +27,7 @@ type SkillResource struct {
 func (m *member) entry(skill *plugin.Skill) Skill {
 	entry := Skill{URI: uri.Format(m.library.name, skill.File.Address), FrontMatter: slices.Clone(skill.FrontMatter)}
 	for _, f := range m.WithPrefix(skill.Address + "/") {
-		entry.Resources = append(entry.Resources, SkillResource{uri.Format(m.library.name, f.Address), f.Blob.Digest(), f.Blob.Size()})
+		entry.Resources = append(entry.Resources, SkillResource{URI: uri.Format(m.library.name, f.Address), Digest: f.Blob.Digest(), Size: f.Blob.Size()})
 	}
 	return entry
 }

@@ -13,7 +13,7 @@ import (
 type use struct {
 	refresh      time.Duration
 	libraryDirs  []string // the folders that are a library's source
-	libraryLoads bool     // one of those loads from the present tree
+	libraryLoads bool     // at least one of those libraries loads from the present tree
 	hasPlugin    bool     // the config or a remote entry names a plugin there
 }
 
@@ -29,7 +29,7 @@ func (b *build) use(at config.Location) *use {
 	return u
 }
 
-// accept refuses a tree that would cost a library and be of use to nothing else.
+// accept refuses a new tree from which no library loads, if one loads from the present tree and no plugin needs the new one.
 func (u *use) accept(tree *source.Tree) (err error) {
 	if !u.libraryLoads || u.hasPlugin {
 		return nil

@@ -33,8 +33,8 @@ type View struct {
 // A shelf is the part of a library that is in a view.
 type shelf struct {
 	*library
-	admitted []*member       // less those that repeat an earlier one
-	rank     map[*member]int // the place in admitted, by original
+	admitted []*member       // the members within the ceiling, leaving out any that repeats an earlier one
+	rank     map[*member]int // where each is in admitted, looked up by its original
 	byPrefix map[string][]*member
 	counts   func() counts
 }
@@ -62,6 +62,7 @@ func newView(s *snapshot, ceiling reach) *View {
 	v := &View{}
 	for _, l := range s.libraries {
 		sh := newShelf(l, ceiling)
+		// A library with no admitted plugin is hidden, unless the ceiling reaches whatever it may come to hold.
 		if len(sh.admitted) > 0 || ceiling.AdmitsAll(l.name) {
 			v.shelves = append(v.shelves, sh)
 		}
@@ -121,13 +122,20 @@ func (s *shelf) holders(address string) []*member {
 	return slices.Concat(s.byPrefix[""], s.byPrefix[first])
 }
 
-// serves reports whether no other member in the view takes the place of m's file.
+// serves reports whether m's file is in the view. It is not if an earlier member of the view
+// serves the same address. A member outside the view never hides a file, since that would show that it exists.
 func (s *shelf) serves(m *member, f *plugin.File) bool {
 	m = m.original
-	return len(m.rivals) == 0 || !slices.ContainsFunc(m.rivals[m.unit(f)], func(rival *member) bool {
-		rank, admitted := s.rank[rival]
-		return admitted && rank < s.rank[m]
-	})
+	if len(m.rivals) == 0 {
+		return true
+	}
+	for _, rival := range m.rivals[m.unit(f)] {
+		rank, isAdmitted := s.rank[rival]
+		if isAdmitted && rank < s.rank[m] {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *shelf) file(address string) (*member, *plugin.File) {
@@ -174,7 +182,7 @@ func (v *View) collectSkills() []placedSkill {
 		for _, m := range s.admitted {
 			for i, skill := range m.Skills {
 				if s.serves(m, skill.File) {
-					all = append(all, placedSkill{m, i})
+					all = append(all, placedSkill{member: m, index: i})
 				}
 			}
 		}
@@ -202,5 +210,5 @@ func (v *View) takeFingerprint() Fingerprint {
 			}
 		}
 	}
-	return Fingerprint{sha256.Sum256(resources), sha256.Sum256(prompts)}
+	return Fingerprint{Resources: sha256.Sum256(resources), Prompts: sha256.Sum256(prompts)}
 }

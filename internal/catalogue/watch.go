@@ -15,9 +15,13 @@ import (
 	"ambit/internal/config"
 )
 
-// A folder is read once it has been quiet for a moment, so that a checkout is
-// seen whole, but no later than the second of these after its first change.
-const quietFor, longestDelay = 150 * time.Millisecond, 3 * time.Second
+const (
+	// A folder is read once it has been quiet for this long, so that a checkout is seen whole.
+	quietFor = 150 * time.Millisecond
+
+	// A folder that is never quiet is read this long after its first change.
+	longestDelay = 3 * time.Second
+)
 
 // A change is the path of a file that changed, or "" if events were lost.
 type change string
@@ -45,7 +49,8 @@ func (w *watcher) forward() {
 		var c change
 		select {
 		case e := <-w.notify.Events:
-			if c = change(filepath.Clean(e.Name)); source.Ignored(filepath.Base(e.Name)) {
+			c = change(filepath.Clean(e.Name))
+			if source.Ignored(filepath.Base(e.Name)) {
 				continue
 			}
 		case <-w.notify.Errors: //nolint:errcheck // events were lost, whatever the error, and the empty change says so
@@ -85,24 +90,30 @@ func (w *watcher) follow(path string) route {
 }
 
 func (w *watcher) close() {
-	if close(w.closed); w.notify != nil {
+	close(w.closed)
+	if w.notify != nil {
 		w.notify.Close()
 	}
 }
 
 // covers reports whether a path is on the way to the feed's folder, or inside it.
 func (f *feed) covers(path string) bool {
+	if slices.Contains(f.route.steps, path) {
+		return true
+	}
 	const separator = string(filepath.Separator)
-	return slices.Contains(f.route.steps, path) || f.route.end != "" && strings.HasPrefix(path+separator, f.route.end+separator)
+	return f.route.end != "" && strings.HasPrefix(path+separator, f.route.end+separator)
 }
 
 func (k *keeper) noteChange(c change) {
 	now := time.Now()
-	if c == "" || slices.Contains(k.configRoute.steps, string(c)) {
+	wereLost := c == "" // so anything may have changed
+	if wereLost || slices.Contains(k.configRoute.steps, string(c)) {
 		k.configDue = earlier(k.configDue, now.Add(quietFor))
 	}
 	for _, f := range k.feeds {
-		if c == "" && f.origin.Kind == config.Folder || f.covers(string(c)) {
+		mayHaveChanged := wereLost && f.origin.Kind == config.Folder
+		if mayHaveChanged || f.covers(string(c)) {
 			f.changedSince = earlier(f.changedSince, now)
 			f.due = earlier(now.Add(quietFor), f.changedSince.Add(longestDelay))
 		}
@@ -114,7 +125,8 @@ func (k *keeper) unwatchUnused() {
 		return
 	}
 	for _, dir := range k.watcher.notify.WatchList() {
-		if !slices.Contains(k.configRoute.dirs, dir) && !k.anyFeed(func(f *feed) bool { return f.covers(dir) || slices.Contains(f.route.dirs, dir) }) {
+		needsIt := func(f *feed) bool { return f.covers(dir) || slices.Contains(f.route.dirs, dir) }
+		if !slices.Contains(k.configRoute.dirs, dir) && !k.anyFeed(needsIt) {
 			_ = k.watcher.notify.Remove(dir) // it may be gone already
 		}
 	}

@@ -29,9 +29,13 @@ func (s server) under(field string) string {
 
 // HTTP returns the settings for an endpoint. With "" for the key, a client sends none.
 func HTTP(endpoint, key string) []Setting {
-	s, command, signIn := server{Type: "http", URL: endpoint}, []string{"claude", "mcp", "add", "--transport", "http", "ambit", endpoint}, "MCP OAuth2, or Bearer Auth with a key"
+	s := server{Type: "http", URL: endpoint}
+	command := []string{"claude", "mcp", "add", "--transport", "http", "ambit", endpoint}
+	signIn := "MCP OAuth2, or Bearer Auth with a key"
 	if key != "" {
-		s.Headers, command, signIn = map[string]string{"Authorization": "Bearer " + key}, append(command, "--header", "Authorization: Bearer "+key), "Bearer Auth, with "+key
+		s.Headers = map[string]string{"Authorization": "Bearer " + key}
+		command = append(command, "--header", "Authorization: Bearer "+key)
+		signIn = "Bearer Auth, with " + key
 	}
 	return []Setting{
 		{"Claude Code", "in a terminal", Shell(command...)},
@@ -56,7 +60,8 @@ var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 func Shell(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word; !plainWord.MatchString(word) {
+		quoted[i] = word
+		if !plainWord.MatchString(word) {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

@@ -14,10 +14,7 @@ import (
 
 // addArgument adds the library that a [NAME=]SOURCE argument asks for.
 func (c *Config) addArgument(arg string) error {
-	name, source, named := strings.Cut(arg, "=")
-	if _, err := os.Stat(arg); err == nil || !named || strings.ContainsAny(name, `/\:`) {
-		name, source, named = "", arg, false
-	}
+	name, source, named := splitArgument(arg)
 	location, err := argumentLocation(source)
 	if err != nil {
 		return err
@@ -35,17 +32,31 @@ func (c *Config) addArgument(arg string) error {
 
 	// A git URL declares its host, so that a marketplace's entries there are fetched.
 	if u, err := url.Parse(location.Origin.URL); err == nil && location.Origin.Kind == Git && location.Origin.IsNetwork() {
-		u.Path, u.RawPath = "", ""
+		u.Path = ""
+		u.RawPath = ""
 		c.Sources = append(c.Sources, Source{base: Location{Origin: Origin{Kind: Git, URL: u.String()}}})
 	}
 	return nil
+}
+
+// splitArgument takes an argument as a source alone if a file has that name, or if its = is inside a path or a URL.
+func splitArgument(arg string) (name, source string, isNamed bool) {
+	if _, err := os.Stat(arg); err == nil {
+		return "", arg, false
+	}
+	name, source, isNamed = strings.Cut(arg, "=")
+	if !isNamed || strings.ContainsAny(name, `/\:`) {
+		return "", arg, false
+	}
+	return name, source, true
 }
 
 func argumentLocation(source string) (Location, error) {
 	if source == "" {
 		return Location{}, errors.New("a SOURCE is empty: name a folder or a git URL")
 	}
-	if source = gitURL(source); !strings.Contains(source, "://") {
+	source = gitURL(source)
+	if !strings.Contains(source, "://") {
 		dir, err := os.Getwd()
 		return Location{Origin: Origin{Kind: Folder, URL: absolute(dir, source)}, Dir: "."}, err
 	}
@@ -64,7 +75,8 @@ func argumentLocation(source string) (Location, error) {
 func defaultName(o Origin) string {
 	name := filepath.Base(o.URL)
 	if u, err := url.Parse(o.URL); err == nil && o.IsNetwork() {
-		segments, keep := strings.Split(strings.Trim(u.Path, "/"), "/"), 1
+		segments := strings.Split(strings.Trim(u.Path, "/"), "/")
+		keep := 1
 		if o.Kind == Git {
 			keep = 2
 		}

@@ -56,7 +56,8 @@ func (s Secret) Read() (string, error) {
 	var value, ifEmpty string
 	switch {
 	case s.Env != "":
-		value, ifEmpty = os.Getenv(s.Env), "its environment variable is empty or not set"
+		value = os.Getenv(s.Env)
+		ifEmpty = "its environment variable is empty or not set"
 	case s.File != "":
 		data, err := os.ReadFile(s.File)
 		if err != nil {
@@ -69,7 +70,8 @@ func (s Secret) Read() (string, error) {
 	default:
 		return "", nil
 	}
-	if value = strings.TrimSpace(value); value == "" {
+	value = strings.TrimSpace(value)
+	if value == "" {
 		return "", errors.New(ifEmpty)
 	}
 	return value, nil

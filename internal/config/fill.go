@@ -71,7 +71,8 @@ func (l lines) fillMapping(v reflect.Value, n *yaml.Node, at string) error {
 	}
 	seen := map[string]int{}
 	for pair := range slices.Chunk(n.Content, 2) {
-		key, keyAt := pair[0].Value, path.Join(at, pair[0].Value)
+		key := pair[0].Value
+		keyAt := path.Join(at, pair[0].Value)
 		l[keyAt] = pair[0].Line
 		if first, ok := seen[key]; ok {
 			return l.errorf(keyAt, "the key %q is given twice; the first is on line %d", key, first)
@@ -115,7 +116,7 @@ func unknownKey(t reflect.Type, key, at string) string {
 	return fmt.Sprintf("unknown key %s; the keys here are: %s", which, strings.Join(keys, ", "))
 }
 
-// keysOf returns the keys of a struct, whose fields that have one come first.
+// keysOf returns the keys of a struct. The struct must declare its fields that have keys before the others.
 func keysOf(t reflect.Type) []string {
 	var keys []string
 	for field := range t.Fields() {

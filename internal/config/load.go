@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 
+	"ambit/internal/fault"
 	"ambit/internal/textfile"
 	"ambit/internal/yamldoc"
 )
@@ -31,6 +32,9 @@ func (e *Error) Error() string {
 	}
 	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause)
 }
+
+// Kind makes it a [fault.Error].
+func (e *Error) Kind() fault.Kind { return fault.KindInvalid }
 
 // Load reads the config file, unless file is "", and adds a library for each
 // [NAME=]SOURCE argument. Any error is an [*Error].
@@ -73,9 +77,11 @@ func parse(file string, data []byte) (*Config, error) {
 	c, err := decode(file, data)
 	if at, ok := errors.AsType[*yamldoc.Error](err); ok {
 		return nil, &Error{File: file, Line: at.Line, Cause: at.Message}
-	} else if at, ok := errors.AsType[*textfile.EncodingError](err); ok {
+	}
+	if at, ok := errors.AsType[*textfile.EncodingError](err); ok {
 		return nil, &Error{File: file, Line: at.Line, Cause: "this line is not UTF-8 text: save the file as UTF-8"}
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, &Error{File: file, Cause: err.Error()}
 	}
 	return c, nil

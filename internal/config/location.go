@@ -76,7 +76,7 @@ func parseBackendURL(raw string) (Origin, error) {
 	if err != nil {
 		return Origin{}, errors.New("the url is not a URL: write it like git+https://github.com or git+ssh://git@github.com")
 	}
-	if _, ok := u.User.Password(); ok || u.User != nil && !strings.HasSuffix(u.Scheme, "ssh") {
+	if mayHoldSecret(u) {
 		return Origin{}, errPasswordInURL
 	}
 	if u.RawQuery != "" || u.Fragment != "" {
@@ -98,6 +98,15 @@ func parseBackendURL(raw string) (Origin, error) {
 		return Origin{Kind: Kind(kind), URL: clean.String()}, nil
 	}
 	return Origin{}, errors.New("the url must start with git+https://, git+http://, git+ssh://, git+file://, webdav+https://, webdav+http:// or file://")
+}
+
+// mayHoldSecret is true of any user name outside SSH, since git hosts take a token in that place.
+func mayHoldSecret(u *url.URL) bool {
+	if u.User == nil {
+		return false
+	}
+	_, hasPassword := u.User.Password()
+	return hasPassword || !strings.HasSuffix(u.Scheme, "ssh")
 }
 
 func localPath(u *url.URL) (string, error) {
@@ -134,7 +143,8 @@ func parseReference(s string) (r reference, err error) {
 	}
 	if query != "" {
 		var ok bool
-		if r.ref, ok = strings.CutPrefix(query, "ref="); !ok || r.ref == "" || strings.Contains(r.ref, "&") {
+		r.ref, ok = strings.CutPrefix(query, "ref=")
+		if !ok || r.ref == "" || strings.Contains(r.ref, "&") {
 			return r, errors.New("the only parameter is ?ref=, with a branch, tag or commit")
 		}
 		if r.ref, err = url.PathUnescape(r.ref); err != nil {
@@ -142,7 +152,8 @@ func parseReference(s string) (r reference, err error) {
 		}
 	}
 	var inside bool
-	if r.dir, inside = CleanPath(r.dir); !inside {
+	r.dir, inside = CleanPath(r.dir)
+	if !inside {
 		return r, errors.New("the folder after // must stay inside the source")
 	}
 	return r, nil

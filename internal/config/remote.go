@@ -38,13 +38,15 @@ func (c *Config) RemoteEntry(library *Library, rawURL, ref string) (Location, er
 	if err != nil {
 		return Location{}, err
 	}
-	if !slices.ContainsFunc(library.trusted, location.Origin.sameRepository) {
-		if location.Origin.IsSSH() {
-			return Location{}, fmt.Errorf("%s needs your SSH credentials, and the library does not list it under trust", location.Origin.URL)
-		}
-		location.Origin.Auth = Auth{}
-	}
 	location.Origin.Ref = ref
+	isTrusted := slices.ContainsFunc(library.trusted, location.Origin.sameRepository)
+	if isTrusted {
+		return location, nil
+	}
+	if location.Origin.IsSSH() {
+		return Location{}, fmt.Errorf("%s needs your SSH credentials, and the library does not list it under trust", location.Origin.URL)
+	}
+	location.Origin.Auth = Auth{}
 	return location, nil
 }
 
@@ -54,23 +56,39 @@ func (c *Config) cover(rawURL string) (Location, error) {
 	if errors.Is(err, errPasswordInURL) {
 		return Location{}, errors.New("its URL holds a password or token")
 	}
-	u, _ := url.Parse(origin.URL)
-	if err != nil || origin.Kind != Git || !origin.IsNetwork() || !repositoryPath.MatchString(u.Path) {
+	if err != nil || !origin.isPlainRepository() {
 		return Location{}, errors.New("its URL is not that of a git repository over HTTP, HTTPS or SSH")
 	}
 	var best Location
 	for _, s := range c.Sources {
 		base := s.base.Origin
-		covers := base.Kind == Git && (strings.HasPrefix(origin.URL, base.URL+"/") || base.sameRepository(origin))
-		if covers && len(base.URL) > len(best.Origin.URL) {
+		if base.covers(origin) && len(base.URL) > len(best.Origin.URL) {
 			best = s.base
 		}
 	}
 	if best.Origin.URL == "" {
 		return Location{}, fmt.Errorf("no declared git source covers %s", origin.URL)
 	}
-	best.Origin.URL, best.Dir = origin.URL, "."
+	best.Origin.URL = origin.URL
+	best.Dir = "."
 	return best, nil
+}
+
+// isPlainRepository reports whether o is a git repository on the network, at a path that no server can misread.
+func (o Origin) isPlainRepository() bool {
+	if o.Kind != Git || !o.IsNetwork() {
+		return false
+	}
+	u, err := url.Parse(o.URL)
+	return err == nil && repositoryPath.MatchString(u.Path)
+}
+
+// covers reports whether o is a git source that a repository is at or below.
+func (o Origin) covers(repository Origin) bool {
+	if o.Kind != Git {
+		return false
+	}
+	return strings.HasPrefix(repository.URL, o.URL+"/") || o.sameRepository(repository)
 }
 
 func (o Origin) sameRepository(other Origin) bool {

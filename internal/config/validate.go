@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -39,7 +38,9 @@ type validator struct {
 
 func (v *validator) validate() error {
 	c := v.config
-	v.sources, v.plugins, v.libraries = map[string]string{}, map[string]string{}, map[string]string{}
+	v.sources = map[string]string{}
+	v.plugins = map[string]string{}
+	v.libraries = map[string]string{}
 	for i := range c.Sources {
 		if err := v.source(&c.Sources[i], fmt.Sprint("sources/", i)); err != nil {
 			return err
@@ -58,8 +59,7 @@ func (v *validator) validate() error {
 		withSource[l.Name] = l.Source != ""
 	}
 	for i := range c.Libraries {
-		l, at := &c.Libraries[i], fmt.Sprint("libraries/", i)
-		if err := cmp.Or(v.library(l, at), v.pluginRefs(l, at, withSource), v.selector(l.PluginSelector, at+"/pluginSelector")); err != nil {
+		if err := v.library(&c.Libraries[i], fmt.Sprint("libraries/", i), withSource); err != nil {
 			return err
 		}
 	}
@@ -105,17 +105,14 @@ func (v *validator) source(s *Source, at string) error {
 }
 
 func (v *validator) auth(a *Auth, origin Origin, at string) error {
-	for i, secret := range []*Secret{&a.Password, &a.Key, &a.Passphrase} {
-		secretAt := at + "/" + []string{"password", "key", "passphrase"}[i]
-		if _, given := v.lines[secretAt]; given && (secret.Env == "") == (secret.File == "") {
-			return v.lines.errorf(secretAt, "%s needs one of env and file", path.Base(secretAt))
-		}
-		if secret.Env != "" && !variableName.MatchString(secret.Env) {
-			return v.lines.errorf(secretAt, "env must be the name of a variable, such as GITHUB_TOKEN, with no $")
-		}
-		if secret.File != "" {
-			secret.File = absolute(v.dir, secret.File)
-		}
+	if err := v.secret(&a.Password, at+"/password"); err != nil {
+		return err
+	}
+	if err := v.secret(&a.Key, at+"/key"); err != nil {
+		return err
+	}
+	if err := v.secret(&a.Passphrase, at+"/passphrase"); err != nil {
+		return err
 	}
 	if a.KnownHosts != "" {
 		a.KnownHosts = absolute(v.dir, a.KnownHosts)
@@ -132,6 +129,21 @@ func (v *validator) auth(a *Auth, origin Origin, at string) error {
 	return nil
 }
 
+func (v *validator) secret(s *Secret, at string) error {
+	_, isGiven := v.lines[at]
+	hasOnePlace := (s.Env == "") != (s.File == "")
+	if isGiven && !hasOnePlace {
+		return v.lines.errorf(at, "%s needs one of env and file", path.Base(at))
+	}
+	if s.Env != "" && !variableName.MatchString(s.Env) {
+		return v.lines.errorf(at, "env must be the name of a variable, such as GITHUB_TOKEN, with no $")
+	}
+	if s.File != "" {
+		s.File = absolute(v.dir, s.File)
+	}
+	return nil
+}
+
 func (v *validator) plugin(p *Plugin, at string) (err error) {
 	if err := v.declare("plugin", p.Name, at, v.plugins); err != nil {
 		return err
@@ -142,7 +154,13 @@ func (v *validator) plugin(p *Plugin, at string) (err error) {
 	if p.Location, err = v.config.resolve(p.Source, v.dir); err != nil {
 		return v.lines.errorf(at+"/source", "%v", err)
 	}
-	return cmp.Or(v.patterns(p.Skills, at+"/skills"), v.patterns(p.Prompts, at+"/prompts"), v.patterns(p.Files, at+"/files"))
+	if err := v.patterns(p.Skills, at+"/skills"); err != nil {
+		return err
+	}
+	if err := v.patterns(p.Prompts, at+"/prompts"); err != nil {
+		return err
+	}
+	return v.patterns(p.Files, at+"/files")
 }
 
 func (v *validator) patterns(patterns []string, at string) error {
@@ -154,7 +172,20 @@ func (v *validator) patterns(patterns []string, at string) error {
 	return nil
 }
 
-func (v *validator) library(l *Library, at string) (err error) {
+func (v *validator) library(l *Library, at string, withSource map[string]bool) error {
+	if err := v.librarySource(l, at); err != nil {
+		return err
+	}
+	if err := v.trust(l, at); err != nil {
+		return err
+	}
+	if err := v.pluginRefs(l, at, withSource); err != nil {
+		return err
+	}
+	return v.selector(l.PluginSelector, at+"/pluginSelector")
+}
+
+func (v *validator) librarySource(l *Library, at string) (err error) {
 	switch {
 	case l.Source != "":
 		if l.Location, err = v.config.resolve(l.Source, v.dir); err != nil {
@@ -165,6 +196,10 @@ func (v *validator) library(l *Library, at string) (err error) {
 	case len(l.Labels) > 0:
 		return v.lines.errorf(at+"/labels", "labels apply to the entries of a library's source, and %q has no source", l.Name)
 	}
+	return nil
+}
+
+func (v *validator) trust(l *Library, at string) error {
 	for i, ref := range l.Trust {
 		origin, err := v.config.resolveTrust(ref)
 		if err != nil {

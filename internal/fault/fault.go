@@ -45,27 +45,27 @@ func (e *kinded) Kind() Kind    { return e.kind }
 
 // Invalid is [fmt.Errorf] for an error of [KindInvalid].
 func Invalid(format string, args ...any) error {
-	return &kinded{KindInvalid, fmt.Errorf(format, args...)}
+	return &kinded{kind: KindInvalid, err: fmt.Errorf(format, args...)}
 }
 
 // NotFound is [fmt.Errorf] for an error of [KindNotFound].
 func NotFound(format string, args ...any) error {
-	return &kinded{KindNotFound, fmt.Errorf(format, args...)}
+	return &kinded{kind: KindNotFound, err: fmt.Errorf(format, args...)}
 }
 
 // Refused is [fmt.Errorf] for an error of [KindRefused].
 func Refused(format string, args ...any) error {
-	return &kinded{KindRefused, fmt.Errorf(format, args...)}
+	return &kinded{kind: KindRefused, err: fmt.Errorf(format, args...)}
 }
 
 // Conflict is [fmt.Errorf] for an error of [KindConflict].
 func Conflict(format string, args ...any) error {
-	return &kinded{KindConflict, fmt.Errorf(format, args...)}
+	return &kinded{kind: KindConflict, err: fmt.Errorf(format, args...)}
 }
 
 // Unavailable is [fmt.Errorf] for an error of [KindUnavailable], whose text callers may see.
 func Unavailable(format string, args ...any) error {
-	return &kinded{KindUnavailable, fmt.Errorf(format, args...)}
+	return &kinded{kind: KindUnavailable, err: fmt.Errorf(format, args...)}
 }
 
 type outage struct {
@@ -79,7 +79,7 @@ func (e *outage) Kind() Kind     { return KindUnavailable }
 func (e *outage) Public() string { return e.public }
 
 // Outage returns a [Private] error of [KindUnavailable].
-func Outage(public string, cause error) error { return &outage{public, cause} }
+func Outage(public string, cause error) error { return &outage{public: public, cause: cause} }
 
 type reworded struct {
 	text     string
@@ -91,7 +91,7 @@ func (e *reworded) Unwrap() error { return e.sentinel }
 
 // Reword returns an error that has the kind of a sentinel, and matches it in [errors.Is], but says more.
 func Reword(sentinel error, format string, args ...any) error {
-	return &reworded{fmt.Sprintf(format, args...), sentinel}
+	return &reworded{text: fmt.Sprintf(format, args...), sentinel: sentinel}
 }
 
 // KindOf returns the kind of an error. One that joins several is internal if any of them is.

@@ -28,7 +28,9 @@ func TestOnlyAnErrorWithAKindIsShown(t *testing.T) {
 		{fault.Reword(fault.NotFound("no person"), "no %s", "Ann"), fault.KindNotFound, "no Ann", false},
 		{errors.Join(fault.Refused("a"), fault.Unavailable("b")), fault.KindRefused, "a\nb", false},
 	} {
-		kind, text, isHidden := fault.KindOf(row.err), fault.Text(row.err), fault.IsHidden(row.err)
+		kind := fault.KindOf(row.err)
+		text := fault.Text(row.err)
+		isHidden := fault.IsHidden(row.err)
 		if kind != row.kind || text != row.text || isHidden != row.isHidden {
 			t.Errorf("%q has the kind %q and the text %q; hidden: %v", row.err, kind, text, isHidden)
 		}

@@ -15,7 +15,7 @@ func InField(field string, err error) error {
 	if err == nil || FieldOf(err) != "" {
 		return err
 	}
-	return &fieldError{field, err}
+	return &fieldError{field: field, err: err}
 }
 
 // FieldOf returns the value that an error is about, or "".

@@ -12,7 +12,7 @@ func (e *quoting) Unwrap() error { return e.err }
 
 // Quoting marks an error whose text repeats words from mail or from a search. Its
 // caller may see those words, and the audit log gets the unquoted text in their place.
-func Quoting(unquoted string, err error) error { return &quoting{unquoted, err} }
+func Quoting(unquoted string, err error) error { return &quoting{unquoted: unquoted, err: err} }
 
 // Unquoted is [Text] for the audit log.
 func Unquoted(err error) string {

@@ -23,7 +23,8 @@ func PublicOnly(_, address string, _ syscall.RawConn) error {
 }
 
 var (
-	globalV6, nat64 = netip.MustParsePrefix("2000::/3"), netip.MustParsePrefix("64:ff9b::/96")
+	globalV6 = netip.MustParsePrefix("2000::/3")
+	nat64    = netip.MustParsePrefix("64:ff9b::/96")
 	// special is what IANA's special-purpose registries add to package netip's own classes.
 	special = prefixes("0.0.0.0/8 100.64.0.0/10 192.0.0.0/24 192.0.2.0/24 192.88.99.0/24 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 240.0.0.0/4 " +
 		"2001::/23 2001:db8::/32 2002::/16 3fff::/20")
@@ -37,15 +38,25 @@ func prefixes(list string) (all []netip.Prefix) {
 }
 
 func isPublic(a netip.Addr) bool {
-	if a = a.Unmap(); nat64.Contains(a) {
-		a, _ = netip.AddrFromSlice(a.AsSlice()[12:])
+	a = a.Unmap()
+	if nat64.Contains(a) {
+		a, _ = netip.AddrFromSlice(a.AsSlice()[12:]) // the IPv4 address that the gateway would dial, RFC 6052 section 2.2
 	}
-	return a.IsGlobalUnicast() && !a.IsPrivate() && (a.Is4() || globalV6.Contains(a)) && !slices.ContainsFunc(special, func(p netip.Prefix) bool { return p.Contains(a) })
+	if !a.IsGlobalUnicast() || a.IsPrivate() {
+		return false
+	}
+	if a.Is6() && !globalV6.Contains(a) {
+		return false
+	}
+	return !slices.ContainsFunc(special, func(p netip.Prefix) bool { return p.Contains(a) })
 }
 
 // IsLoopback reports whether a host, with or without a port, is this machine's loopback.
 func IsLoopback(host string) bool {
 	name := (&url.URL{Host: host}).Hostname()
+	if strings.EqualFold(name, "localhost") {
+		return true
+	}
 	address, err := netip.ParseAddr(name)
-	return strings.EqualFold(name, "localhost") || err == nil && address.IsLoopback()
+	return err == nil && address.IsLoopback()
 }

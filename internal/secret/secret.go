@@ -80,23 +80,36 @@ func (s Source) Key() (*Key, error) {
 
 // MakeKey is like [Source.Key], but first makes the file if there is none.
 func (s Source) MakeKey() (*Key, error) {
-	path := filepath.Join(s.Dir, FileName)
-	if _, err := os.Stat(path); s.Value != "" || s.Dir == "" || !errors.Is(err, os.ErrNotExist) {
+	usesFile := s.Value == "" && s.Dir != ""
+	if !usesFile {
 		return s.Key()
 	}
-	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil {
-		return nil, err
+	path := filepath.Join(s.Dir, FileName)
+	if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
+		return s.Key()
 	}
-	_, err = fmt.Fprintln(f, rand.Text()+rand.Text())
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return nil, errors.Join(err, os.Remove(path))
+	if err := writeNewKey(path); err != nil {
+		return nil, errorf("cannot make the key to the mailbox passwords: %w", err)
 	}
 	return s.Key()
 }
 
+// writeNewKey leaves no file behind if it fails.
+func writeNewKey(path string) error {
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	_, writeErr := fmt.Fprintln(f, rand.Text()+rand.Text())
+	if err := errors.Join(writeErr, f.Sync(), f.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}
+
 func derive(text, from string) (*Key, error) {
-	if text = strings.TrimSpace(text); len(text) < minLength {
+	text = strings.TrimSpace(text)
+	if len(text) < minLength {
 		return nil, errorf("%s must hold %d random characters or more: make some with openssl rand -hex 32", from, minLength)
 	}
 	derived, err := hkdf.Key(sha256.New, []byte(text), nil, "ambit secrets", 32+8)
@@ -108,12 +121,16 @@ func derive(text, from string) (*Key, error) {
 		return nil, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Key{aead, hex.EncodeToString(derived[32:]), from}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Key{aead: aead, fingerprint: hex.EncodeToString(derived[32:]), from: from}, nil
 }
 
 // Seal returns a secret that opens only with the same key and purpose.
 func (k *Key) Seal(secret, purpose string) string {
-	return k.fingerprint + ":" + base64.StdEncoding.EncodeToString(k.aead.Seal(nil, nil, []byte(secret), []byte(purpose)))
+	sealed := k.aead.Seal(nil, nil, []byte(secret), []byte(purpose))
+	return k.fingerprint + ":" + base64.StdEncoding.EncodeToString(sealed)
 }
 
 // Fits fails unless a secret was sealed with k.

@@ -42,7 +42,7 @@ func (s *Service) WithIdentity(ctx context.Context, id Identity, from string) (s
 	return session, err
 }
 
-// account returns the one that the identity is bound to, and binds it if this is the first time.
+// account returns the account that the identity is bound to, and binds it if this is the first time.
 func (id Identity) account(ctx context.Context, tx *store.Tx) (account, error) {
 	a, isBound, err := findAccount(ctx, tx, "id = (SELECT person_id FROM identities WHERE issuer = $1 AND subject = $2)", id.Issuer, id.Subject)
 	if err != nil || isBound {

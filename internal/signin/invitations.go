@@ -48,7 +48,7 @@ func (a *Admin) Invite(ctx context.Context, workspace, email, roleName string, g
 	return secret, err
 }
 
-// Invitations lists those of a workspace that are still open.
+// Invitations lists the invitations to a workspace that are still open.
 func (a *Admin) Invitations(ctx context.Context, workspace string) ([]Link, error) {
 	place, err := a.actor.Enter(ctx, a.db, workspace, access.MembersWrite)
 	if err != nil {

@@ -33,20 +33,23 @@ func (l *Locks) Try(ctx context.Context, name string) (taken bool, err error) {
 		return false, failed(err)
 	}
 	file := flock.New(filepath.Join(dir, name))
-	if taken, err = file.TryLock(); taken {
+	taken, err = file.TryLock()
+	if taken {
 		l.files[name] = file
 	}
 	return taken, failed(err)
 }
 
 // Release frees a lock.
-func (l *Locks) Release(ctx context.Context, name string) (err error) {
+func (l *Locks) Release(ctx context.Context, name string) error {
 	if file := l.files[name]; file != nil {
 		delete(l.files, name)
 		return failed(file.Close())
-	} else if l.session != nil {
-		_, err = l.ask(ctx, "SELECT pg_advisory_unlock(hashtextextended($1, 0))", "ambit "+name)
 	}
+	if l.session == nil {
+		return nil
+	}
+	_, err := l.ask(ctx, "SELECT pg_advisory_unlock(hashtextextended($1, 0))", "ambit "+name)
 	return err
 }
 

@@ -19,9 +19,11 @@ import (
 var migrations embed.FS
 
 func (db *DB) migrator() (*goose.Provider, error) {
-	dialect, other := goose.DialectSQLite3, PostgreSQL
+	dialect := goose.DialectSQLite3
+	other := PostgreSQL
 	if db.Dialect == PostgreSQL {
-		dialect, other = goose.DialectPostgres, SQLite
+		dialect = goose.DialectPostgres
+		other = SQLite
 	}
 	files, _ := fs.Sub(migrations, "migrations") // these fail only for a bad name
 	foreign, _ := fs.Glob(files, "*."+string(other)+".sql")

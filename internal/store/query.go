@@ -70,7 +70,8 @@ func (p *prepared) query(ctx context.Context, query string, args []any) (*sql.Ro
 		if err != nil {
 			return nil, err
 		}
-		if known, ok = p.statements.LoadOrStore(query, stmt); ok {
+		known, ok = p.statements.LoadOrStore(query, stmt)
+		if ok {
 			defer stmt.Close()
 		}
 	}

@@ -34,7 +34,7 @@ const (
 	PostgreSQL Dialect = "postgres"
 )
 
-// FileName is that of the SQLite database in the data directory.
+// FileName is the name of the SQLite database in the data directory.
 const FileName = "ambit.db"
 
 const (

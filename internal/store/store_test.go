@@ -29,7 +29,8 @@ func TestOpeningAtOnceMigratesOnceAndLosesNoWrite(t *testing.T) {
 		for range 6 {
 			all.Go(func() {
 				db, err := store.Open(ctx, o)
-				if testkit.Equal(t, err, nil); err != nil {
+				testkit.Equal(t, err, nil)
+				if err != nil {
 					return
 				}
 				defer db.Close()
@@ -48,7 +49,8 @@ func TestOpeningAtOnceMigratesOnceAndLosesNoWrite(t *testing.T) {
 
 func TestFailedTransactionChangesNothing(t *testing.T) {
 	testkit.OnBothDatabases(t, func(t *testing.T, o store.Options) {
-		db, ctx := testkit.Open(t, o), t.Context()
+		db := testkit.Open(t, o)
+		ctx := t.Context()
 		err := db.Write(ctx, func(tx *store.Tx) error {
 			testkit.Must(t, tx.Exec(ctx, "INSERT INTO facts (name, value) VALUES ('a', 'b')"))
 			return tx.Exec(ctx, "INSERT INTO members (person_id, workspace_id, role) VALUES ('nobody', 'nowhere', 'owner')")
@@ -62,7 +64,8 @@ func TestFailedTransactionChangesNothing(t *testing.T) {
 func TestLockHasOneHolder(t *testing.T) {
 	testkit.OnBothDatabases(t, func(t *testing.T, o store.Options) {
 		db := testkit.Open(t, o)
-		one, other := db.NewLocks(), db.NewLocks()
+		one := db.NewLocks()
+		other := db.NewLocks()
 		defer other.Close()
 		try := func(holder *store.Locks, name string) bool {
 			taken, err := holder.Try(t.Context(), name)

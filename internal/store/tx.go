@@ -159,7 +159,8 @@ func (tx *Tx) Insert(ctx context.Context, statement string, rows [][]any) error 
 	var queryRows int
 	for chunk := range slices.Chunk(rows, atOnce) {
 		if len(chunk) != queryRows {
-			query, queryRows = strings.Replace(statement, "VALUES ...", values(len(chunk), len(chunk[0])), 1), len(chunk)
+			query = strings.Replace(statement, "VALUES ...", values(len(chunk), len(chunk[0])), 1)
+			queryRows = len(chunk)
 		}
 		if err := tx.Exec(ctx, query, slices.Concat(chunk...)...); err != nil {
 			return err

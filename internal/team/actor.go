@@ -19,7 +19,8 @@ type Actor struct {
 }
 
 // ActorOf returns the Actor of a ceiling. Each of its calls is checked against the ceiling as it is at
-// that moment, within the transaction of any change. Only a session's may do anything: a key's may not.
+// that moment, within the transaction of any change. Only the ceiling of a session gives
+// any authority. The Actor of a key, of an app or of an anonymous caller may do nothing.
 func ActorOf(c access.Ceiling) Actor { return Actor{who: c.Who()} }
 
 // DatabaseHolder returns the Actor of whoever has the database itself, and so has no ceiling. It is of

@@ -57,7 +57,7 @@ func (a *Admin) RemoveApp(ctx context.Context, email, name string) error {
 	})
 }
 
-// Apps lists those of one person, or of everyone for "".
+// Apps lists the apps of one person, or of everyone for "".
 func (a *Admin) Apps(ctx context.Context, email string) ([]Credential, error) {
 	return a.credentials(ctx, access.App, email)
 }

@@ -34,7 +34,7 @@ func (c *Credential) fields() []any {
 	}
 }
 
-// credentials lists those of one person. Only the holder of the database may give "", for everyone's.
+// credentials lists the keys or the apps of one person. Only the holder of the database may give "", for everyone's.
 func (a *Admin) credentials(ctx context.Context, kind access.CredentialKind, email string) ([]Credential, error) {
 	if err := a.actor.Check(ctx, a.db, Only(email)); err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (c newCredential) insert(ctx context.Context, tx *store.Tx, p PersonRef) (i
 	return id, added, err
 }
 
-// SessionCredential returns the one that all of a person's sessions share, and makes it if need be. It has no limits of its own.
+// SessionCredential returns the credential that all of a person's sessions share, and makes it if need be. It has no limits of its own.
 func SessionCredential(ctx context.Context, tx *store.Tx, p PersonRef) (access.Identity, error) {
 	c := newCredential{kind: access.Session, name: "session"}
 	if _, _, err := c.insert(ctx, tx, p); err != nil {

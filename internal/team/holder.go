@@ -68,7 +68,8 @@ type holderRow struct {
 }
 
 func (r *holderRow) fields() []any {
-	c, p := &r.holder.credential, &r.holder.person
+	c := &r.holder.credential
+	p := &r.holder.person
 	return []any{
 		&c.ID, &c.Name, &c.Kind, &r.permissions, &r.addresses, &r.recipients, &r.scope, &c.Expires, &c.Revoked, &r.holder.lastUsed, &c.Active,
 		&p.Email, &p.Operator, &p.Disabled, &r.personScope, &p.Default,

@@ -47,7 +47,7 @@ func (a *Admin) RevokeKey(ctx context.Context, email, name string) error {
 	})
 }
 
-// Keys lists those of one person, or of everyone for "". It leaves out revoked ones.
+// Keys lists the keys of one person, or of everyone for "". It leaves out revoked ones.
 func (a *Admin) Keys(ctx context.Context, email string) ([]Credential, error) {
 	return a.credentials(ctx, access.Key, email)
 }

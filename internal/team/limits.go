@@ -100,7 +100,7 @@ func setWorkspaces(ctx context.Context, tx *store.Tx, p PersonRef, id access.Cre
 	return nil
 }
 
-// SetLimits replaces those of a key or an app.
+// SetLimits replaces the limits of a key or an app.
 func (a *Admin) SetLimits(ctx context.Context, email string, id access.CredentialID, l Limits) error {
 	return a.actor.ChangeOwn(ctx, a.db, email, "", func(tx *store.Tx, p PersonRef, e *audit.Entry) error {
 		fields := func(c *access.Credential) []any { return []any{&c.Kind, &c.Name} }

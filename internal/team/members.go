@@ -21,7 +21,7 @@ type Member struct {
 	Addresses []string `json:"addresses"` // the patterns that they are granted
 }
 
-// Members lists those of one workspace, or of all for "".
+// Members lists the members of one workspace, or of all for "".
 func (a *Admin) Members(ctx context.Context, workspace string) ([]Member, error) {
 	place, err := a.actor.EnterAny(ctx, a.db, workspace, access.MembersWrite)
 	if err != nil {

@@ -30,7 +30,8 @@ func Decode(data []byte) (string, error) {
 	}
 	bad := &EncodingError{}
 	for line := range bytes.Lines(text) {
-		if bad.Line++; !IsText(line) {
+		bad.Line++
+		if !IsText(line) {
 			break
 		}
 	}

@@ -35,14 +35,17 @@ func New(perMinute int) *Limiter {
 	return &Limiter{PerMinute: perMinute, callers: callers}
 }
 
-// Wait is [Limiter.Take] that counts nothing.
+// Wait returns how long a caller would have to wait now. It counts no event.
 func (l *Limiter) Wait(key string) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if c, ok := l.callers.Get(key); ok {
-		return max(0, time.Duration((1-c.rate.Tokens())/float64(c.rate.Limit())*float64(time.Second)))
+	c, isKnown := l.callers.Get(key)
+	if !isKnown {
+		return 0
 	}
-	return 0
+	lacking := 1 - c.rate.Tokens()
+	seconds := lacking / float64(c.rate.Limit())
+	return max(0, time.Duration(seconds*float64(time.Second)))
 }
 
 // Forget gives a caller a fresh start.
@@ -77,11 +80,13 @@ func (l *Limiter) Take(key string) (wait time.Duration, report bool) {
 	}
 	now := time.Now()
 	reservation := c.rate.ReserveN(now, 1)
-	if wait = reservation.DelayFrom(now); wait == 0 {
+	wait = reservation.DelayFrom(now)
+	if wait == 0 {
 		return 0, false
 	}
 	reservation.CancelAt(now)
-	if report = now.Sub(c.reported) >= time.Minute; report {
+	report = now.Sub(c.reported) >= time.Minute
+	if report {
 		c.reported = now
 	}
 	return wait, report

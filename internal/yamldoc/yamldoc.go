@@ -41,9 +41,11 @@ func Parse(text string) (*yaml.Node, error) {
 	var root *yaml.Node
 	for {
 		var doc yaml.Node
-		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&doc)
+		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, syntaxError(err, text)
 		}
 		if len(doc.Content) == 0 || IsNull(doc.Content[0]) {
@@ -133,7 +135,8 @@ func (e *expander) charge(n *yaml.Node, depth, line int) error {
 	if depth > MaxDepth {
 		return tooDeep(line)
 	}
-	if e.aliased += valueCost + len(n.Value); e.aliased > MaxAliased {
+	e.aliased += valueCost + len(n.Value)
+	if e.aliased > MaxAliased {
 		return &Error{Line: line, Message: fmt.Sprintf("aliases repeat more than %d KiB", MaxAliased>>10), OverLimit: true}
 	}
 	for _, child := range n.Content {

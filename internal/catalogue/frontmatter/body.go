@@ -20,7 +20,8 @@ func Lines(markdown string) iter.Seq2[string, bool] {
 				if inCode && strings.HasPrefix(fence, open) && strings.TrimSpace(info) == "" {
 					open = ""
 				} else if !inCode && !strings.Contains(info, "`") {
-					open, inCode = fence, true
+					open = fence
+					inCode = true
 				}
 			}
 			if !yield(line, inCode) {
@@ -55,7 +56,8 @@ func (d *Document) Summary() string {
 			title = text
 		}
 		text = strings.TrimSpace(strings.TrimLeft(line, "> \t"))
-		if prose := !isHeading && !inCode && strings.Trim(text, "-=*_") != "" && text[0] != '<'; prose && len(paragraph) <= 4*limit {
+		isProse := !isHeading && !inCode && strings.Trim(text, "-=*_") != "" && text[0] != '<'
+		if isProse && len(paragraph) <= 4*limit {
 			paragraph += " " + text
 		} else if paragraph != "" {
 			break

@@ -61,8 +61,10 @@ func Parse(text string) (*Document, error) {
 	err := d.read(lines, b.line)
 	if limit, ok := errors.AsType[*yamldoc.Error](err); ok && limit.OverLimit {
 		return nil, fmt.Errorf("in its front matter, %s", limit.Message)
-	} else if err != nil {
-		d.fields, d.Findings = nil, nil
+	}
+	if err != nil {
+		d.fields = nil
+		d.Findings = nil
 		d.recover(lines, b.line)
 		if len(d.Findings) == 0 {
 			d.repaired(b.line, "the front matter is not valid YAML, so its lines were read one by one", "line its keys up at the left margin")
@@ -71,7 +73,8 @@ func Parse(text string) (*Document, error) {
 	if d.isProse(b, err == nil) {
 		return &Document{Body: text, source: text}, nil
 	}
-	d.Present, d.Body = true, b.body
+	d.Present = true
+	d.Body = b.body
 	if b.fault != "" {
 		d.repaired(1, b.fault, "start the file with a line of ---, and end the front matter with another")
 	}
@@ -96,7 +99,8 @@ func (d *Document) read(lines []string, first int) error {
 		return err
 	}
 	for i := 0; i < len(root.Content); i += 2 {
-		key, value := root.Content[i], root.Content[i+1]
+		key := root.Content[i]
+		value := root.Content[i+1]
 		f := field{key: key.Value, text: strings.TrimSpace(value.Value), node: value}
 		f.value, _ = appendJSON(nil, value, appendScalar) // root was converted whole
 		if value.Kind != yaml.ScalarNode {
@@ -109,8 +113,8 @@ func (d *Document) read(lines []string, first int) error {
 			f.text = ""
 		}
 		if f.key == "description" && value.Style == 0 && value.LineComment != "" {
-			d.Findings = append(d.Findings, Finding{first + key.Line - 1,
-				"the description ends at \" #\", which starts a YAML comment", "put the description in quotes"})
+			d.Findings = append(d.Findings, Finding{Line: first + key.Line - 1,
+				Problem: "the description ends at \" #\", which starts a YAML comment", Fix: "put the description in quotes"})
 		}
 		d.add(f, first+key.Line-1)
 	}
@@ -143,12 +147,14 @@ func (d *Document) recover(lines []string, first int) {
 		if i+1 < len(starts) {
 			end = starts[i+1]
 		}
-		chunk, line := lines[start:end], first+start
+		chunk := lines[start:end]
+		line := first + start
 		// An alias is not expanded here: the limit on aliases is for the whole document.
 		if !anchor.MatchString(strings.Join(chunk, "\n")) && d.read(chunk, line) == nil {
 			continue
 		}
-		key, text := keyLine.FindStringSubmatch(chunk[0])[1], valueText(chunk)
+		key := keyLine.FindStringSubmatch(chunk[0])[1]
+		text := valueText(chunk)
 		d.add(field{key: key, value: quote(text), text: text}, line)
 		d.repaired(line, fmt.Sprintf("the value of %s is not valid YAML, so it was read as text", key), "put the value in quotes, after a colon and a space")
 	}
@@ -189,7 +195,7 @@ func (d *Document) add(f field, line int) {
 
 func (d *Document) repaired(line int, problem, fix string) {
 	d.edited = true
-	d.Findings = append(d.Findings, Finding{line, problem, fix})
+	d.Findings = append(d.Findings, Finding{Line: line, Problem: problem, Fix: fix})
 }
 
 func (d *Document) index(key string) int {
@@ -225,8 +231,11 @@ func (d *Document) Written(key string) json.RawMessage {
 // String returns the value of a key if YAML reads it as a string.
 func (d *Document) String(key string) (s string, ok bool) {
 	i := d.index(key)
-	ok = i >= 0 && d.fields[i].value[0] == '"' && json.Unmarshal(d.fields[i].value, &s) == nil
-	return s, ok
+	if i < 0 || d.fields[i].value[0] != '"' {
+		return "", false
+	}
+	err := json.Unmarshal(d.fields[i].value, &s)
+	return s, err == nil
 }
 
 // Set gives a key a string value. A new key goes first.

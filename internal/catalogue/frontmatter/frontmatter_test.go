@@ -128,7 +128,8 @@ func FuzzFrontMatter(f *testing.F) {
 		if !json.Valid(doc.JSON()) {
 			t.Fatalf("not JSON: %s", doc.JSON())
 		}
-		_, _ = doc.Summary(), frontmatter.Headings(doc.Body)
+		_ = doc.Summary()
+		_ = frontmatter.Headings(doc.Body)
 		doc.Set("name", "a")
 		served, err := frontmatter.Parse(doc.Markdown())
 		if err != nil {

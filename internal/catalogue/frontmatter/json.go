@@ -82,7 +82,8 @@ func appendJSON(out []byte, n *yaml.Node, scalar func([]byte, *yaml.Node) ([]byt
 	case n.Kind == yaml.ScalarNode:
 		return scalar(out, n)
 	}
-	brackets, keys := "[]", map[string]bool{}
+	brackets := "[]"
+	keys := map[string]bool{}
 	if n.Kind == yaml.MappingNode {
 		brackets = "{}"
 	}

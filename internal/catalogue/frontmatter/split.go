@@ -15,7 +15,8 @@ type block struct {
 
 func split(text string) (b block, ok bool) {
 	if !strings.Contains(text, "\n") && strings.HasPrefix(text, "---\r") {
-		text, b.fault = strings.ReplaceAll(text, "\r", "\n"), "lines end in CR alone"
+		text = strings.ReplaceAll(text, "\r", "\n")
+		b.fault = "lines end in CR alone"
 	}
 	comments, trimmed := cutComments(text)
 	opening, rest, _ := strings.Cut(trimmed, "\n")
@@ -30,15 +31,18 @@ func split(text string) (b block, ok bool) {
 	yaml, body, found := cutAtLine(rest, isFence)
 	if early, after, ok := cutAtLine(yaml, isLooseFence); ok {
 		// A later --- is then a horizontal rule in the body.
-		yaml, body = early, rest[len(yaml)-len(after):]
+		body = rest[len(yaml)-len(after):]
+		yaml = early
 		b.fault = "the line that ends the front matter is not exactly ---"
 	} else if !found {
 		yaml, body, _ = cutAtLine(rest, func(line string) bool { return strings.TrimSpace(line) == "" })
 		b.fault = "the front matter is never closed, so it was read up to the first blank line"
 	}
-	b.yaml, b.body = strings.TrimSuffix(strings.ReplaceAll(yaml, "\r\n", "\n"), "\n"), body
+	b.yaml = strings.TrimSuffix(strings.ReplaceAll(yaml, "\r\n", "\n"), "\n")
+	b.body = body
 	if comments != "" {
-		b.body, b.fault = comments+"\n"+b.body, "a comment comes before the front matter, so it was moved below"
+		b.body = comments + "\n" + b.body
+		b.fault = "a comment comes before the front matter, so it was moved below"
 	}
 	return b, true
 }

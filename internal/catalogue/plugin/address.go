@@ -29,11 +29,13 @@ func assignAddresses(prefix string, drafts []*skillDraft) {
 
 	taken := names{}
 	for queue := []*skillDraft{nil}; len(queue) > 0; queue = queue[1:] {
-		parent, siblings := queue[0], children[queue[0]]
+		parent := queue[0]
+		siblings := children[parent]
 		folders := make([]string, len(siblings))
 		slices.SortStableFunc(siblings, func(a, b *skillDraft) int { return comparePaths(a.dir.Path, b.dir.Path) })
 		for i, d := range siblings {
-			if folders[i] = path.Join(prefix, d.folder); parent != nil {
+			folders[i] = path.Join(prefix, d.folder)
+			if parent != nil {
 				folders[i] = path.Join(parent.Address, addressFolder(path.Dir(relative(parent.dir.Path, d.dir.Path))))
 			}
 		}
@@ -56,39 +58,53 @@ func comparePaths(a, b string) int {
 // names holds what is taken, with the last number tried after each.
 type names map[string]int
 
-// settle serves first those whose folder has their name, then those whose name
-// no other wants, then those whose folder's name is free, and numbers the rest.
+// settle gives each skill a name that is free in its folder. The skills with the best claim to their names choose first.
 func (taken names) settle(drafts []*skillDraft, folders []string) {
 	wanted := map[string]int{}
 	for i, d := range drafts {
 		wanted[path.Join(folders[i], d.Name)]++
 	}
-	for round := range 4 {
-		for i, d := range drafts {
-			if d.Address != "" {
-				continue
-			}
-			name := d.Name
-			switch {
-			case round == 0 && name == d.folderSlug, round == 1 && wanted[path.Join(folders[i], name)] == 1:
-			case round == 2 && d.folderSlug != "":
-				name = d.folderSlug
-			case round == 3:
-				name = taken.free(folders[i], name, words.MaxSlug)
-			default:
-				continue
-			}
-			if address := path.Join(folders[i], name); taken[address] == 0 {
-				d.Name, d.Address, taken[address] = name, address, 1
-			}
+	// First come the skills that are named as their own folders are.
+	for i, d := range drafts {
+		if d.Name == d.folderSlug {
+			taken.offer(d, folders[i], d.Name)
 		}
 	}
+	// Then those whose name no other skill wants.
+	for i, d := range drafts {
+		if wanted[path.Join(folders[i], d.Name)] == 1 {
+			taken.offer(d, folders[i], d.Name)
+		}
+	}
+	// The others take the name of their own folder if that is free, and otherwise a number.
+	for i, d := range drafts {
+		if d.folderSlug != "" {
+			taken.offer(d, folders[i], d.folderSlug)
+		}
+	}
+	for i, d := range drafts {
+		if d.Address == "" {
+			taken.offer(d, folders[i], taken.free(folders[i], d.Name, words.MaxSlug))
+		}
+	}
+}
+
+// offer gives a name to a skill that has no address yet, unless the name is taken in the folder.
+func (taken names) offer(d *skillDraft, folder, name string) {
+	address := path.Join(folder, name)
+	if d.Address != "" || taken[address] > 0 {
+		return
+	}
+	d.Name = name
+	d.Address = address
+	taken[address] = 1
 }
 
 // free returns name if it is not taken in the folder, and otherwise the first
 // of name-2, name-3 and so on that is not, within a length.
 func (taken names) free(folder, name string, limit int) string {
-	key, candidate := path.Join(folder, name), name
+	key := path.Join(folder, name)
+	candidate := name
 	for taken[path.Join(folder, candidate)] > 0 {
 		taken[key]++
 		suffix := "-" + strconv.Itoa(taken[key])

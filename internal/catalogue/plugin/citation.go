@@ -64,23 +64,30 @@ func citations(text string) iter.Seq[citation] {
 				}
 			case '/':
 				c, ok := pathAround(text, i)
-				if wide, longer := c.toExtension(text); ok && longer && !yield(wide) {
+				if ok && !c.yieldReadings(text, yield) {
 					return
-				}
-				if ok && !yield(c) {
-					return
-				}
-				// Chinese and Japanese put no space around a path.
-				if bare := strings.TrimFunc(c.path, func(r rune) bool { return r >= utf8.RuneSelf }); ok && bare != c.path && c.anchor == unanchored {
-					start := c.start + strings.Index(c.path, bare)
-					if !strings.HasPrefix(bare, "/") && !yield(citation{start: start, end: start + len(bare), path: bare}) {
-						return
-					}
 				}
 				i = max(i, c.end-1)
 			}
 		}
 	}
+}
+
+// yieldReadings yields each way to read a run of path characters, the longest first. It returns false once yield has.
+func (c citation) yieldReadings(text string, yield func(citation) bool) bool {
+	if wide, isLonger := c.toExtension(text); isLonger && !yield(wide) {
+		return false
+	}
+	if !yield(c) {
+		return false
+	}
+	// Chinese and Japanese put no space around a path, so the letters at its ends may be prose.
+	bare := strings.TrimFunc(c.path, func(r rune) bool { return r >= utf8.RuneSelf })
+	if bare == c.path || c.anchor != unanchored || strings.HasPrefix(bare, "/") {
+		return true
+	}
+	start := c.start + strings.Index(c.path, bare)
+	return yield(citation{start: start, end: start + len(bare), path: bare})
 }
 
 // linkAt reads the destination that follows "](" at i. It may hold spaces.
@@ -92,13 +99,18 @@ func linkAt(text string, i int) (citation, bool) {
 	rest := text[start:min(start+maxCitation, len(text))]
 	n := destinationEnd(rest)
 	if strings.HasPrefix(rest, "<") {
-		start, n = start+1, strings.IndexAny(rest[1:], ">#")
+		start++
+		n = strings.IndexAny(rest[1:], ">#")
 	}
 	if n <= 0 {
 		return citation{}, false
 	}
 	p := strings.TrimRight(text[start:start+n], " ")
-	return citation{start: start, end: start + len(p), path: strings.TrimPrefix(p, "/")}, p != "" && !strings.Contains(p, ":") && !strings.HasPrefix(p, "//")
+	isURL := strings.Contains(p, ":") || strings.HasPrefix(p, "//")
+	if p == "" || isURL {
+		return citation{}, false
+	}
+	return citation{start: start, end: start + len(p), path: strings.TrimPrefix(p, "/")}, true
 }
 
 // destinationEnd returns where the path of a link ends, or -1. Parentheses in it come in pairs.
@@ -120,14 +132,21 @@ func destinationEnd(rest string) int {
 // quotedAt reads what is between the quote or backtick at i and the next, if
 // that may be a path which pathAround would cut short.
 func quotedAt(text string, i int) (citation, bool) {
-	p, _, closed := strings.Cut(text[i+1:min(i+1+maxCitation, len(text))], text[i:i+1])
-	ok := closed && strings.Contains(p, "/") && strings.ContainsAny(p, rarePathChars) && p[0] != '/' &&
-		!strings.ContainsFunc(p, func(r rune) bool { return !isRareOrPathChar(r) })
-	return citation{start: i + 1, end: i + 1 + len(p), path: p}, ok
+	start := i + 1
+	quote := text[i:start]
+	p, _, isClosed := strings.Cut(text[start:min(start+maxCitation, len(text))], quote)
+	isRelativePath := strings.Index(p, "/") > 0
+	if !isClosed || !isRelativePath || !strings.ContainsAny(p, rarePathChars) {
+		return citation{}, false
+	}
+	if strings.ContainsFunc(p, func(r rune) bool { return !isRareOrPathChar(r) }) {
+		return citation{}, false
+	}
+	return citation{start: start, end: start + len(p), path: p}, true
 }
 
-// toExtension returns c drawn on through rare characters up to a file's
-// extension, if it has none yet.
+// toExtension extends a citation that has no file extension through
+// any [rarePathChars] that follow it, if an extension comes after them.
 func (c citation) toExtension(text string) (citation, bool) {
 	if path.Ext(c.path) != "" {
 		return c, false
@@ -138,7 +157,8 @@ func (c citation) toExtension(text string) (citation, bool) {
 	if m == nil {
 		return c, false
 	}
-	c.path, c.end = c.path+rest[:m[1]], c.end+m[1]
+	c.path += rest[:m[1]]
+	c.end += m[1]
 	return c, true
 }
 
@@ -150,7 +170,9 @@ func pathAround(text string, i int) (citation, bool) {
 	c := citation{end: i + len(strings.TrimRight(text[i:end], ".-"))}
 	for _, v := range variables {
 		if strings.HasSuffix(text[:i], v.text) {
-			c.start, c.anchor, c.path = i-len(v.text), v.anchor, text[i+1:c.end]
+			c.start = i - len(v.text)
+			c.anchor = v.anchor
+			c.path = text[i+1 : c.end]
 			return c, end-i <= maxCitation
 		}
 	}
@@ -175,5 +197,6 @@ var redirection = regexp.MustCompile(`(?:[^\s>]\s+[12&]?>>?|\btee(?: -a)? ) *["'
 // file is the user's, even if the plugin has one at the same path.
 func (c citation) isWritten(line string, inBlock bool) bool {
 	before := line[max(c.start-maxCitation, 0):c.start]
-	return (inBlock || strings.Count(before, "`")%2 == 1) && redirection.MatchString(before[max(len(before)-20, 0):])
+	isInCode := inBlock || strings.Count(before, "`")%2 == 1
+	return isInCode && redirection.MatchString(before[max(len(before)-20, 0):])
 }

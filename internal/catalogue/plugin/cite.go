@@ -14,7 +14,8 @@ import (
 // not lead a model to its file, and has those files served.
 func (l *loader) rewriteCitations(text string, from *page) string {
 	var out strings.Builder
-	done, offset := 0, 0
+	done := 0
+	offset := 0
 	for line, inBlock := range frontmatter.Lines(text) {
 		for c := range citations(line) {
 			if offset+c.start < done || c.isWritten(line, inBlock) {
@@ -41,7 +42,8 @@ type base struct {
 }
 
 func (l *loader) bases(anchor anchor, from *page) []base {
-	here, root := base{dir: path.Dir(from.entry.Path)}, base{dir: l.root.Path}
+	here := base{dir: path.Dir(from.entry.Path)}
+	root := base{dir: l.root.Path}
 	switch {
 	case anchor == atPluginRoot:
 		return []base{root}
@@ -52,7 +54,7 @@ func (l *loader) bases(anchor anchor, from *page) []base {
 	}
 	here.address = path.Dir(from.Address)
 	// A skill that is a symlink was written to cite from where it really is.
-	return []base{here, {from.skill.dir.Path, from.skill.Address}, root, {dir: path.Dir(from.entry.Real())}}
+	return []base{here, {dir: from.skill.dir.Path, address: from.skill.Address}, root, {dir: path.Dir(from.entry.Real())}}
 }
 
 // follow returns the URI to put in place of a citation, if it names a file of
@@ -72,7 +74,8 @@ func (l *loader) follow(c citation, from *page) (string, bool) {
 			l.report(Note, from.entry.Path, "it cites "+c.path+", which is not served: "+err.Error(), "")
 			return "", false
 		}
-		if b.address != "" && isBelow(from.skill.Address, address) && path.Join(b.address, rel) == address {
+		worksAsWritten := b.address != "" && isBelow(from.skill.Address, address) && path.Join(b.address, rel) == address
+		if worksAsWritten {
 			return "", false
 		}
 		return uri.Format(l.Library, address), true

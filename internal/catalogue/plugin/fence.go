@@ -27,7 +27,8 @@ func hasHidden(rel string) bool { return slices.ContainsFunc(strings.Split(rel, 
 // leadsToDotfile reports whether file really is a dotfile, or is in a dot
 // folder other than those that home is in.
 func leadsToDotfile(file, home source.Entry) bool {
-	segments, shared := strings.Split(file.Real(), "/"), strings.Split(home.Real(), "/")
+	segments := strings.Split(file.Real(), "/")
+	shared := strings.Split(home.Real(), "/")
 	for i, name := range segments {
 		if i < len(shared) && shared[i] == name {
 			continue
@@ -95,26 +96,44 @@ func (l *loader) fence(file source.Entry) error {
 	if strings.EqualFold(path.Base(file.Real()), uri.Skill) {
 		return errForeignSkill
 	}
-	ownPrompt := l.ownPrompts[file.Real()]
-	if l.isForeignPrompt(file) || !ownPrompt && isPromptByPlace(rel) {
+	if l.isForeignPrompt(file) || l.looksLikeForeignPrompt(file, rel) {
 		return errForeignPrompt
 	}
-	// These go by the tree's shape, so they also hold for plugins that no config names.
-	for dir := path.Dir(file.Real()); dir != "." && dir != l.root.Real() && !isBelow(dir, l.root.Real()); dir = path.Dir(dir) {
+	return l.checkFoldersAbove(file)
+}
+
+// checkFoldersAbove refuses a file that is in another skill, or is a prompt of another plugin.
+// It goes by the shape of the tree, so it also guards skills and plugins that no config names.
+func (l *loader) checkFoldersAbove(file source.Entry) error {
+	for dir := path.Dir(file.Real()); !l.isRootOrAbove(dir); dir = path.Dir(dir) {
 		folder, err := l.tree.Root().Lookup(dir)
 		if err != nil {
 			return err
 		}
-		if _, ok := skillFile(folder); ok && !isVolumeData(folder.Name()) {
+		_, isSkill := skillFile(folder)
+		if isSkill && !isVolumeData(folder.Name()) {
 			return errForeignSkill
 		}
-		if _, isPlugin, _ := findFirst(folder, manifestPaths); isPlugin && !ownPrompt && isPromptByPlace(relative(dir, file.Real())) {
+		_, isPlugin, _ := findFirst(folder, manifestPaths)
+		if isPlugin && l.looksLikeForeignPrompt(file, relative(dir, file.Real())) {
 			return errForeignPrompt
 		}
 	}
 	return nil
 }
 
+// isRootOrAbove reports whether a folder is the plugin's own, or holds it.
+func (l *loader) isRootOrAbove(dir string) bool {
+	return dir == l.root.Real() || isBelow(dir, l.root.Real())
+}
+
+// looksLikeForeignPrompt reports whether a file that this plugin does not take as a prompt is where plugins keep prompts.
+// The path rel leads to the file from the root of some plugin.
+func (l *loader) looksLikeForeignPrompt(file source.Entry, rel string) bool {
+	return !l.ownPrompts[file.Real()] && isPromptByPlace(rel)
+}
+
+// isForeignPrompt reports whether another plugin of the source takes a file as a prompt, and this one does not.
 func (l *loader) isForeignPrompt(file source.Entry) bool {
 	return l.Claims.prompts[file.Real()] && !l.ownPrompts[file.Real()]
 }

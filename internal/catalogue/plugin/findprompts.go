@@ -40,7 +40,8 @@ type promptFile struct {
 }
 
 func (l *locator) findPrompts(spec Spec, inManifest []string) {
-	listed, ifMissing := spec.Prompts, Error
+	listed := spec.Prompts
+	ifMissing := Error
 	if listed == nil {
 		for _, place := range promptPlaces {
 			if dir, err := l.root.Lookup(place.dir); err == nil {
@@ -51,7 +52,8 @@ func (l *locator) findPrompts(spec Spec, inManifest []string) {
 				})
 			}
 		}
-		listed, ifMissing = inManifest, Note
+		listed = inManifest
+		ifMissing = Note
 	}
 	for _, item := range listed {
 		for _, e := range l.match("prompts", item, ifMissing) {
@@ -75,7 +77,7 @@ func (l *locator) addPrompt(file source.Entry, dir string) {
 			dir = path.Join(l.root.Path, place.dir)
 		}
 	}
-	if isHidden(file.Name()) || leadsToDotfile(file, l.root) && !isPromptByPlace(relative(l.root.Real(), file.Real())) && file.Real() != file.Path {
+	if isHidden(file.Name()) || l.linksToHiddenFile(file) {
 		l.report(Warning, file.Path, "the prompt is not served: it is a dotfile, or a symlink to one", "rename it, or replace the symlink with a file")
 		return
 	}
@@ -83,4 +85,12 @@ func (l *locator) addPrompt(file source.Entry, dir string) {
 		l.seen[file.Real()] = true
 		l.prompts = append(l.prompts, promptFile{file: file, folder: path.Dir(relative(dir, file.Path))})
 	}
+}
+
+// linksToHiddenFile reports whether a symlink leads to a dotfile, or into a dot folder that is no default place for prompts.
+func (l *locator) linksToHiddenFile(file source.Entry) bool {
+	if file.Real() == file.Path {
+		return false
+	}
+	return leadsToDotfile(file, l.root) && !isPromptByPlace(relative(l.root.Real(), file.Real()))
 }

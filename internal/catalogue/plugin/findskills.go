@@ -48,14 +48,30 @@ func (l *locator) findSkills(spec Spec, inManifest []string) {
 
 // addListed takes a skill's folder, its SKILL.md, or a folder of skills.
 func (l *locator) addListed(item string, ifMissing Severity) {
+	isGlob := strings.ContainsAny(item, globChars)
 	for _, e := range l.match("skills", item, ifMissing) {
 		if !e.IsDir() {
-			if dir, err := l.tree.Root().Lookup(path.Dir(e.Path)); err == nil && strings.EqualFold(e.Name(), uri.Skill) {
-				l.addSkill(dir, ".")
-			}
-		} else if !l.addSkill(e, ".") && !strings.ContainsAny(item, "*?[{") && l.scan(e) == 0 {
+			l.addListedFile(e)
+			continue
+		}
+		isSkill := l.addSkill(e, ".")
+		if isSkill || isGlob {
+			continue
+		}
+		found := l.scan(e)
+		if found == 0 {
 			l.report(ifMissing, e.Path, fmt.Sprintf("skills lists %q, which holds no SKILL.md", item), "correct the path or remove it")
 		}
+	}
+}
+
+// addListedFile ignores any file but a SKILL.md.
+func (l *locator) addListedFile(file source.Entry) {
+	if !strings.EqualFold(file.Name(), uri.Skill) {
+		return
+	}
+	if dir, err := l.tree.Root().Lookup(path.Dir(file.Path)); err == nil {
+		l.addSkill(dir, ".")
 	}
 }
 
@@ -70,8 +86,14 @@ func (l *locator) scan(dir source.Entry) int {
 		return enter
 	})
 	// Of two paths to one skill, the one that no dot folder hides gives the address.
-	visible := slices.DeleteFunc(slices.Clone(folders), func(e source.Entry) bool { return hasHidden(relative(dir.Path, e.Path)) })
-	hidden := slices.DeleteFunc(folders, func(e source.Entry) bool { return !hasHidden(relative(dir.Path, e.Path)) })
+	var visible, hidden []source.Entry
+	for _, e := range folders {
+		if hasHidden(relative(dir.Path, e.Path)) {
+			hidden = append(hidden, e)
+		} else {
+			visible = append(visible, e)
+		}
+	}
 	n := 0
 	for _, e := range slices.Concat(visible, hidden) {
 		if l.addSkill(e, addressFolder(path.Dir(relative(dir.Path, e.Path)))) {

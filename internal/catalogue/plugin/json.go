@@ -18,7 +18,8 @@ func findFirst(dir source.Entry, paths []string) (file source.Entry, found bool,
 	for _, p := range paths {
 		if file, err = dir.Lookup(p); err == nil {
 			return file, true, nil
-		} else if !errors.Is(err, fs.ErrNotExist) {
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
 			return file, false, fmt.Errorf("%s: %w", p, err)
 		}
 	}
@@ -87,5 +88,5 @@ type labels struct {
 }
 
 func (d declaration) about() About {
-	return About{strings.TrimSpace(d.Description), strings.TrimSpace(d.Category), append(d.Tags, d.Keywords...)}
+	return About{Description: strings.TrimSpace(d.Description), Category: strings.TrimSpace(d.Category), Tags: append(d.Tags, d.Keywords...)}
 }

@@ -110,6 +110,9 @@ func openFolder(tree *source.Tree, dir string) (source.Entry, error) {
 	return root, nil
 }
 
+// globChars make a path a glob.
+const globChars = "*?[{"
+
 // match returns what one item of a list names: a path, or else a glob. If that
 // is nothing, it reports so with the given severity.
 func (l *locator) match(list, item string, severity Severity) []source.Entry {
@@ -118,25 +121,38 @@ func (l *locator) match(list, item string, severity Severity) []source.Entry {
 		l.report(Error, l.root.Path, fmt.Sprintf("%s lists %q, which is outside the plugin", list, item), "list a path below the plugin's folder")
 		return nil
 	}
-	if e, err := l.root.Lookup(pattern); err == nil {
+	e, err := l.root.Lookup(pattern)
+	if err == nil {
 		return []source.Entry{e}
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
 		l.skipped(path.Join(l.root.Path, pattern), err)
 		return nil
 	}
-	var matches []source.Entry
-	base, _ := doublestar.SplitPattern(pattern)
-	if dir, err := l.root.Lookup(base); err == nil && strings.ContainsAny(pattern, "*?[{") {
-		l.walker.Walk(dir, func(e source.Entry) bool {
-			if doublestar.MatchUnvalidated(pattern, relative(l.root.Path, e.Path)) && (!e.IsDir() || list == "skills") {
-				matches = append(matches, e)
-			}
-			return !isVolumeData(e.Name())
-		})
+	matches := l.glob(pattern)
+	if list != "skills" { // only a skill is a folder
+		matches = slices.DeleteFunc(matches, source.Entry.IsDir)
 	}
 	if len(matches) == 0 {
 		l.report(severity, l.root.Path, fmt.Sprintf("%s lists %q, which matches nothing", list, item), "correct the path or remove it")
 	}
+	return matches
+}
+
+// glob returns nothing for a pattern that is a plain path.
+func (l *locator) glob(pattern string) []source.Entry {
+	base, _ := doublestar.SplitPattern(pattern)
+	dir, err := l.root.Lookup(base)
+	if err != nil || !strings.ContainsAny(pattern, globChars) {
+		return nil
+	}
+	var matches []source.Entry
+	l.walker.Walk(dir, func(e source.Entry) bool {
+		if doublestar.MatchUnvalidated(pattern, relative(l.root.Path, e.Path)) {
+			matches = append(matches, e)
+		}
+		return !isVolumeData(e.Name())
+	})
 	return matches
 }
 

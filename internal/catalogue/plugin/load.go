@@ -63,8 +63,13 @@ type decision struct {
 // out with a diagnostic.
 func (l *Layout) Load(at Placement) *Content {
 	ld := &loader{
-		Layout: l, Placement: at, ownPrompts: map[string]bool{},
-		byPath: map[string]*page{}, byReal: map[string]*page{}, pages: map[string]*page{}, decided: map[string]decision{},
+		Layout:     l,
+		Placement:  at,
+		ownPrompts: map[string]bool{},
+		byPath:     map[string]*page{},
+		byReal:     map[string]*page{},
+		pages:      map[string]*page{},
+		decided:    map[string]decision{},
 	}
 	ld.walker.Skipped = ld.skipped
 	for _, p := range l.prompts {
@@ -86,7 +91,8 @@ func (l *Layout) Load(at Placement) *Content {
 
 	for _, address := range slices.Sorted(maps.Keys(ld.pages)) {
 		f := ld.pages[address].File
-		if c.Files = append(c.Files, f); f.IsSkill() {
+		c.Files = append(c.Files, f)
+		if f.IsSkill() {
 			c.Skills = append(c.Skills, f.Skill)
 		}
 	}
@@ -110,17 +116,27 @@ func inParallel[T any](items []T, do func(T)) {
 
 // addPage must be called with l.mu held, or before any goroutine starts.
 func (l *loader) addPage(address string, entry source.Entry, skill *skillDraft) (*page, error) {
-	name := path.Base(address)
-	generated := skill == nil && (name == uri.Index || name == uri.Files) || name == uri.Manifest && l.pages[path.Join(path.Dir(address), uri.Skill)] != nil
-	if generated || l.pages[address] != nil {
+	if l.isGenerated(address, skill != nil) || l.pages[address] != nil {
 		return nil, fmt.Errorf("something else is served at %s", uri.Format(l.Library, address))
 	}
 	p := &page{File: &File{Address: address}, entry: entry, skill: skill}
 	if skill != nil {
 		p.Skill = skill.Skill
 	}
-	l.pages[address], l.unread = p, append(l.unread, p)
+	l.pages[address] = p
+	l.unread = append(l.unread, p)
 	return p, nil
+}
+
+// isGenerated reports whether the catalogue serves an index or a manifest of its own at an address.
+func (l *loader) isGenerated(address string, isInSkill bool) bool {
+	switch path.Base(address) {
+	case uri.Index, uri.Files:
+		return !isInSkill
+	case uri.Manifest:
+		return l.pages[path.Join(path.Dir(address), uri.Skill)] != nil
+	}
+	return false
 }
 
 // addressOf returns where a file of the plugin is served. One that is in no
@@ -134,15 +150,22 @@ func (l *loader) addressOf(file source.Entry) (string, error) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	d, ok := l.decided[file.Path]
-	if !ok {
-		d.address = path.Join(l.Prefix, relative(l.root.Path, file.Path))
-		if d.err = l.fence(file); d.err == nil {
-			_, d.err = l.addPage(d.address, file, nil)
-		}
+	d, isDecided := l.decided[file.Path]
+	if !isDecided {
+		d = l.addLibraryFile(file)
 		l.decided[file.Path] = d
 	}
 	return d.address, d.err
+}
+
+// addLibraryFile must be called with l.mu held.
+func (l *loader) addLibraryFile(file source.Entry) decision {
+	if err := l.fence(file); err != nil {
+		return decision{err: err}
+	}
+	address := path.Join(l.Prefix, relative(l.root.Path, file.Path))
+	_, err := l.addPage(address, file, nil)
+	return decision{address: address, err: err}
 }
 
 var errPluginTooLarge = fmt.Errorf("the plugin's files come to more than %d GiB", source.MaxBytes>>30)
@@ -164,7 +187,13 @@ func (l *loader) readText(file source.Entry) (string, error) {
 	}
 	text, err := textfile.Decode(data)
 	if bad, ok := errors.AsType[*textfile.EncodingError](err); ok && !strings.Contains(text, "\x00") {
-		l.add(Diagnostic{Warning, file.Path, bad.Line, "it is not UTF-8, so some characters are served as \uFFFD", "save the file as UTF-8"})
+		l.add(Diagnostic{
+			Severity: Warning,
+			File:     file.Path,
+			Line:     bad.Line,
+			Problem:  "it is not UTF-8, so some characters are served as \uFFFD",
+			Fix:      "save the file as UTF-8",
+		})
 		return text, nil
 	}
 	return text, err

@@ -59,7 +59,8 @@ func ReadMarketplace(tree *source.Tree, dir string) (*Marketplace, error) {
 		} `json:"metadata"`
 		Plugins []json.RawMessage `json:"plugins"`
 	}
-	switch err := readJSON(file, &doc); {
+	err = readJSON(file, &doc)
+	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", file.Path, err)
 	case doc.Plugins == nil:
@@ -104,39 +105,58 @@ func parseEntry(raw json.RawMessage, dir, pluginRoot string) (e Entry, name stri
 	}
 	e = Entry{About: doc.about(), Spec: Spec{Name: name, Skills: doc.Skills, Prompts: doc.Commands, InMarketplace: true}}
 	if !config.ValidName(name) {
-		if e.Spec.Name = words.Slug(name); e.Spec.Name == "" {
+		e.Spec.Name = words.Slug(name)
+		if e.Spec.Name == "" {
 			return e, name, errors.New("it needs a name with a letter (a to z) or digit in it")
 		}
 	}
 	return e, name, e.setSource(doc.Source, dir, pluginRoot)
 }
 
-func (e *Entry) setSource(raw json.RawMessage, dir, pluginRoot string) error {
-	var s struct{ Source, Path, Repo, URL, Ref, SHA string }
-	if len(raw) == 0 || string(raw) == "null" {
-		return errors.New("it has no source")
-	} else if raw[0] != '"' {
-		if err := json.Unmarshal(raw, &s); err != nil {
-			return explainType(err)
-		}
-	} else if _ = json.Unmarshal(raw, &s.Path); strings.Contains(s.Path, "://") {
-		s.Source, s.URL, s.Path = "url", s.Path, ""
-	} else {
-		s.Source = "local"
-	}
+// An entrySource is where an entry says that its plugin is.
+type entrySource struct{ Source, Path, Repo, URL, Ref, SHA string }
 
-	switch s.Path = strings.TrimSpace(s.Path); strings.TrimSpace(s.Source) {
+// parseEntrySource reads an object, or a string that is a URL or a path.
+func parseEntrySource(raw json.RawMessage) (entrySource, error) {
+	if len(raw) == 0 || string(raw) == "null" {
+		return entrySource{}, errors.New("it has no source")
+	}
+	if raw[0] != '"' {
+		var s entrySource
+		err := json.Unmarshal(raw, &s)
+		return s, explainType(err)
+	}
+	var text string
+	if err := json.Unmarshal(raw, &text); err != nil {
+		return entrySource{}, err
+	}
+	if strings.Contains(text, "://") {
+		return entrySource{Source: "url", URL: text}, nil
+	}
+	return entrySource{Source: "local", Path: text}, nil
+}
+
+func (e *Entry) setSource(raw json.RawMessage, dir, pluginRoot string) error {
+	s, err := parseEntrySource(raw)
+	if err != nil {
+		return err
+	}
+	s.Path = strings.TrimSpace(s.Path)
+	switch strings.TrimSpace(s.Source) {
 	case "local":
 		if !strings.HasPrefix(s.Path, ".") && !path.IsAbs(s.Path) {
 			s.Path = path.Join(strings.TrimSpace(pluginRoot), s.Path)
 		}
 	case "github", "url", "git-subdir":
-		if e.URL = strings.TrimSpace(cmp.Or(s.URL, s.Repo)); e.URL == "" {
+		e.URL = strings.TrimSpace(cmp.Or(s.URL, s.Repo))
+		if e.URL == "" {
 			return errors.New("its source names no repository")
-		} else if !strings.Contains(e.URL, ":") {
+		}
+		if !strings.Contains(e.URL, ":") {
 			e.URL = "https://github.com/" + e.URL
 		}
-		e.Ref, dir = strings.TrimSpace(cmp.Or(s.SHA, s.Ref)), "."
+		e.Ref = strings.TrimSpace(cmp.Or(s.SHA, s.Ref))
+		dir = "."
 	default:
 		return fmt.Errorf("its source is of kind %q, and only a path, local, github, url and git-subdir can be read", s.Source)
 	}

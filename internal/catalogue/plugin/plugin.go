@@ -38,7 +38,7 @@ type About struct {
 
 // Or returns a with its blanks filled from b, and with b's tags added.
 func (a About) Or(b About) About {
-	return About{cmp.Or(a.Description, b.Description), cmp.Or(a.Category, b.Category), slices.Concat(a.Tags, b.Tags)}
+	return About{Description: cmp.Or(a.Description, b.Description), Category: cmp.Or(a.Category, b.Category), Tags: slices.Concat(a.Tags, b.Tags)}
 }
 
 // Content is what one plugin serves in one library. It never changes.

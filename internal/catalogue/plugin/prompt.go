@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"ambit/internal/catalogue/frontmatter"
 	"ambit/internal/catalogue/prompt"
 	"ambit/internal/words"
 )
@@ -23,7 +22,8 @@ func (l *loader) loadPrompts() []*Prompt {
 			continue
 		}
 		name := l.promptName(p)
-		if loaded.Name = taken.free("", name, math.MaxInt); loaded.Name != name {
+		loaded.Name = taken.free("", name, math.MaxInt)
+		if loaded.Name != name {
 			l.report(Warning, p.file.Path, fmt.Sprintf("another prompt is named %s, so this one is %s", name, loaded.Name), "rename one of the files")
 		}
 		taken[loaded.Name] = 1
@@ -42,15 +42,10 @@ func (l *loader) promptName(p promptFile) string {
 }
 
 func (l *loader) loadPrompt(p promptFile) (*Prompt, error) {
-	text, err := l.readText(p.file)
+	_, doc, err := l.readMarkdown(p.file)
 	if err != nil {
 		return nil, err
 	}
-	doc, err := frontmatter.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	l.addFindings(p.file, doc)
 	template, err := prompt.Compile(p.file.Name(), doc)
 	if err != nil {
 		l.report(Warning, p.file.Path, err.Error(), "write arguments as a list of {name, description, required, default}")

@@ -50,22 +50,18 @@ func (l *loader) addSkills() {
 }
 
 func (l *loader) readSkill(d *skillDraft) {
-	text, err := l.readText(d.file)
-	var doc *frontmatter.Document
-	if err == nil {
-		doc, err = frontmatter.Parse(text)
-	}
+	text, doc, err := l.readMarkdown(d.file)
 	if err != nil {
 		l.report(Error, d.file.Path, "the skill is not served: "+err.Error(), "correct the file")
 		return
 	}
-	l.addFindings(d.file, doc)
 
 	folderName := d.dir.Name()
 	if d.dir.Path == "." {
 		folderName = l.Name
 	}
-	d.written, d.folderSlug = doc.Text("name"), words.Slug(folderName)
+	d.written = doc.Text("name")
+	d.folderSlug = words.Slug(folderName)
 	d.Skill = &Skill{Name: cmp.Or(words.Slug(d.written), d.folderSlug, "skill")}
 
 	switch description := doc.Text("description"); {
@@ -83,10 +79,20 @@ func (l *loader) readSkill(d *skillDraft) {
 	d.text = l.Spool.Put([]byte(text))
 }
 
-func (l *loader) addFindings(file source.Entry, doc *frontmatter.Document) {
-	for _, f := range doc.Findings {
-		l.add(Diagnostic{Warning, file.Path, f.Line, f.Problem, f.Fix})
+// readMarkdown reads a skill or a prompt, and reports what had to be repaired in its front matter.
+func (l *loader) readMarkdown(file source.Entry) (string, *frontmatter.Document, error) {
+	text, err := l.readText(file)
+	if err != nil {
+		return "", nil, err
 	}
+	doc, err := frontmatter.Parse(text)
+	if err != nil {
+		return "", nil, err
+	}
+	for _, f := range doc.Findings {
+		l.add(Diagnostic{Severity: Warning, File: file.Path, Line: f.Line, Problem: f.Problem, Fix: f.Fix})
+	}
+	return text, doc, nil
 }
 
 // describe makes doc meet the Skills extension, which needs a description and a
@@ -106,7 +112,9 @@ func (s *Skill) describe(doc *frontmatter.Document) string {
 // finishSkill stores a SKILL.md, now that every address is known.
 func (l *loader) finishSkill(p *page) {
 	d := p.skill
-	p.MIMEType, p.IsText, p.Blob = "text/markdown", true, d.text
+	p.MIMEType = "text/markdown"
+	p.IsText = true
+	p.Blob = d.text
 	text, err := d.text.Read()
 	if err != nil {
 		l.report(Error, d.file.Path, err.Error(), "check the disk that holds the data directory")

@@ -41,28 +41,37 @@ func newCommand(doc *frontmatter.Document, named []Argument) (c command, hint st
 		c.names = append(c.names, a.Name)
 	}
 	hint = cmp.Or(doc.Text("argument-hint"), strings.Join(c.names, " "))
-	if hint != "" {
-		c.slots = max(len(c.names), len(hintSlot.FindAllString(hint, -1)))
-		var used [10]bool
-		for line, inCode := range frontmatter.Lines(doc.Body) {
-			line = hideLookalikes(line, c.slots)
-			for _, m := range commandPlaceholder.FindAllStringIndex(line, -1) {
-				if n, ok := position(line, m); ok && !inCode {
-					used[n] = true
-				}
-			}
-		}
-		// Commands were written to count from $1, and newer ones count from $0.
-		if !used[0] {
-			c.first = 1
-		}
-		// A number beyond the hint's slots is a price, unless the body counts up to it.
-		c.end = c.first + c.slots
-		for c.end < len(used) && used[c.end] {
-			c.end++
-		}
+	if hint == "" {
+		return c, ""
+	}
+	c.slots = max(len(c.names), len(hintSlot.FindAllString(hint, -1)))
+	used := usedPositions(doc.Body, c.slots)
+	// Commands were written to count from $1, and newer ones count from $0.
+	if !used[0] {
+		c.first = 1
+	}
+	// A number beyond the hint's slots is a price, unless the body counts up to it.
+	c.end = c.first + c.slots
+	for c.end < len(used) && used[c.end] {
+		c.end++
 	}
 	return c, hint
+}
+
+// usedPositions reports which of $0 to $9 a body uses outside code.
+func usedPositions(body string, slots int) (used [10]bool) {
+	for line, inCode := range frontmatter.Lines(body) {
+		if inCode {
+			continue
+		}
+		line = hideLookalikes(line, slots)
+		for _, m := range commandPlaceholder.FindAllStringIndex(line, -1) {
+			if n, ok := position(line, m); ok {
+				used[n] = true
+			}
+		}
+	}
+	return used
 }
 
 func (c command) render(body, value string) (string, error) {
@@ -80,7 +89,8 @@ func (c command) render(body, value string) (string, error) {
 				return value, true
 			}
 			i, ok := c.word(plain, m, inCode)
-			if placed = placed || ok; !ok || i >= len(parts) {
+			placed = placed || ok
+			if !ok || i >= len(parts) {
 				return "", ok
 			}
 			return parts[i], true

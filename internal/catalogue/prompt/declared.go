@@ -75,18 +75,21 @@ func inBraces(body string, arguments []Argument) map[int]bool {
 func compileDeclared(doc *frontmatter.Document, arguments []Argument, braced map[int]bool) Template {
 	c, _ := newCommand(doc, arguments)
 	for i := range braced { // its author uses braces, so $name and $N mean something else
-		c.names[i], c.end = "", 0
+		c.names[i] = ""
+		c.end = 0
 	}
 	return Template{Arguments: arguments, dialect: declared, command: c}
 }
 
 // renderDeclared appends each value that was given and has no place in the body.
 func (t Template) renderDeclared(body string, values map[string]string) (string, error) {
-	parts, placed := make([]string, len(t.Arguments)), make([]bool, len(t.Arguments))
+	parts := make([]string, len(t.Arguments))
+	placed := make([]bool, len(t.Arguments))
 	for i, a := range t.Arguments {
 		parts[i] = cmp.Or(values[a.Name], a.fallback)
 	}
-	all, allPlaced := strings.Join(slices.DeleteFunc(slices.Clone(parts), func(p string) bool { return p == "" }), " "), false
+	all := strings.Join(slices.DeleteFunc(slices.Clone(parts), func(p string) bool { return p == "" }), " ")
+	allPlaced := false
 
 	var out strings.Builder
 	for line, inCode := range frontmatter.Lines(body) {

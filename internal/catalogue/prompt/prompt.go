@@ -61,14 +61,25 @@ var copilotPlaceholder = regexp.MustCompile(`\$\{input:\s*([\pL\pN_.-]+)\s*(?::(
 func Compile(fileName string, doc *frontmatter.Document) (Template, error) {
 	arguments, detailed, err := declaredArguments(doc)
 	braced := inBraces(doc.Body, arguments)
-	switch {
-	case detailed || len(braced) > 0:
+	if detailed || len(braced) > 0 {
 		return compileDeclared(doc, arguments, braced), err
-	case strings.HasSuffix(fileName, ".prompt.md") && !strings.Contains(doc.Body, "$ARGUMENTS") || copilotPlaceholder.MatchString(doc.Body):
-		arguments, tooMany := copilotArguments(doc.Body)
-		return Template{Arguments: arguments, dialect: copilot}, cmp.Or(err, tooMany)
 	}
-	return compileCommand(doc, arguments), err
+	if !isCopilots(fileName, doc.Body) {
+		return compileCommand(doc, arguments), err
+	}
+	inputs, inputsErr := copilotArguments(doc.Body)
+	t := Template{Arguments: inputs, dialect: copilot}
+	if err != nil {
+		return t, err
+	}
+	return t, inputsErr
+}
+
+func isCopilots(fileName, body string) bool {
+	if copilotPlaceholder.MatchString(body) {
+		return true
+	}
+	return strings.HasSuffix(fileName, ".prompt.md") && !strings.Contains(body, "$ARGUMENTS")
 }
 
 var errTooManyArguments = fmt.Errorf("it has more than %d arguments, and the rest were left out", MaxArguments)
@@ -76,7 +87,8 @@ var errTooManyArguments = fmt.Errorf("it has more than %d arguments, and the res
 func copilotArguments(body string) ([]Argument, error) {
 	var arguments []Argument
 	for _, m := range copilotPlaceholder.FindAllStringSubmatch(body, -1) {
-		name, hint := strings.Clone(m[1]), strings.Clone(strings.TrimSpace(m[2]))
+		name := strings.Clone(m[1])
+		hint := strings.Clone(strings.TrimSpace(m[2]))
 		if i := index(arguments, name); i >= 0 {
 			arguments[i].Description = cmp.Or(arguments[i].Description, hint)
 		} else if len(arguments) == MaxArguments {

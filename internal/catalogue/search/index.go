@@ -49,7 +49,8 @@ func (l *postings) all() iter.Seq[posting] {
 		for data := l.data; len(data) > 0; {
 			step, n := binary.Uvarint(data)
 			weight, m := binary.Uvarint(data[n:])
-			data, p = data[n+m:], posting{p.doc + int32(step), int32(weight)}
+			data = data[n+m:]
+			p = posting{doc: p.doc + int32(step), weight: int32(weight)}
 			if !yield(p) {
 				return
 			}
@@ -73,13 +74,16 @@ func (b *Builder) Add(d Document) {
 	for _, text := range d.References {
 		b.count(text, referenceWeight)
 	}
-	doc, total := int32(len(b.index.docs)), 0
+	doc := int32(len(b.index.docs))
+	total := 0
 	for _, l := range b.touched {
 		l.data = binary.AppendUvarint(binary.AppendUvarint(l.data, uint64(doc-l.lastDoc)), uint64(l.pending))
 		total += int(l.pending)
-		l.lastDoc, l.pending = doc, 0
+		l.lastDoc = doc
+		l.pending = 0
 	}
-	b.index.docs, b.touched = append(b.index.docs, size{len(b.touched), total}), b.touched[:0]
+	b.index.docs = append(b.index.docs, size{terms: len(b.touched), weight: total})
+	b.touched = b.touched[:0]
 }
 
 // Index returns the index of the documents that were added. The Builder must not be used again.
@@ -102,7 +106,8 @@ func (b *Builder) postingsOf(word string) []*postings {
 		return lists
 	}
 	if b.byWord == nil {
-		b.byWord, b.index.terms = map[string][]*postings{}, map[string]*postings{}
+		b.byWord = map[string][]*postings{}
+		b.index.terms = map[string]*postings{}
 	}
 	for term := range terms(word) {
 		if b.index.terms[term] == nil {

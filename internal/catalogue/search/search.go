@@ -28,7 +28,8 @@ type Corpus struct {
 func (x *Index) Corpus(docs []int) *Corpus {
 	c := &Corpus{index: x, place: make([]int32, len(x.docs)), dilution: make([]float64, len(docs))}
 	for i, doc := range docs {
-		c.place[doc], c.dilution[i] = int32(i+1), math.Log(float64(x.docs[doc].weight+smoothing))
+		c.place[doc] = int32(i + 1)
+		c.dilution[i] = math.Log(float64(x.docs[doc].weight + smoothing))
 		c.postings += x.docs[doc].terms
 	}
 	return c
@@ -40,12 +41,14 @@ func (c *Corpus) Search(query string, limit int) []int {
 	// A logarithm for each posting would be most of the work, so factors are
 	// multiplied, as many at a time as cannot overflow.
 	const batch = 20
-	scores, products := make([]float64, len(c.dilution)), make([]float64, len(c.dilution))
+	scores := make([]float64, len(c.dilution))
+	products := make([]float64, len(c.dilution))
 	matched := make([]posting, 0, len(c.dilution))
 	known := 0
 	for some := range slices.Chunk(slices.Compact(slices.Sorted(terms(query))), batch) {
 		for _, term := range some {
-			if matched = c.visible(term, matched[:0]); len(matched) > 0 {
+			matched = c.visible(term, matched[:0])
+			if len(matched) > 0 {
 				known++
 			}
 			perWeight := float64(c.postings) / float64(len(matched)) / smoothing
@@ -55,7 +58,8 @@ func (c *Corpus) Search(query string, limit int) []int {
 		}
 		for i, product := range products {
 			if product > 0 {
-				scores[i], products[i] = scores[i]+math.Log(product), 0
+				scores[i] += math.Log(product)
+				products[i] = 0
 			}
 		}
 	}
@@ -65,7 +69,8 @@ func (c *Corpus) Search(query string, limit int) []int {
 		if scores[i] == 0 {
 			continue
 		}
-		if scores[i] -= float64(known) * c.dilution[i]; len(best) == limit && scores[i] <= scores[best[limit-1]] {
+		scores[i] -= float64(known) * c.dilution[i]
+		if len(best) == limit && scores[i] <= scores[best[limit-1]] {
 			continue
 		}
 		at, _ := slices.BinarySearchFunc(best, i, func(other, i int) int {
@@ -81,7 +86,7 @@ func (c *Corpus) Search(query string, limit int) []int {
 func (c *Corpus) visible(term string, to []posting) []posting {
 	for p := range c.index.terms[term].all() {
 		if place := c.place[p.doc]; place > 0 {
-			to = append(to, posting{place - 1, p.weight})
+			to = append(to, posting{doc: place - 1, weight: p.weight})
 		}
 	}
 	return to

@@ -29,7 +29,8 @@ type archiveWriter struct {
 }
 
 func (w *archiveWriter) add(name, comment string, content io.Reader) error {
-	if w.files++; w.files > MaxFiles {
+	w.files++
+	if w.files > MaxFiles {
 		return errTooManyFiles
 	}
 	entry, err := w.zip.CreateHeader(&zip.FileHeader{Name: name, Comment: comment, Method: zip.Store})
@@ -37,7 +38,8 @@ func (w *archiveWriter) add(name, comment string, content io.Reader) error {
 		return err
 	}
 	n, err := io.Copy(entry, io.LimitReader(content, MaxFileSize+1))
-	if w.bytes += n; w.bytes > MaxBytes {
+	w.bytes += n
+	if w.bytes > MaxBytes {
 		return errTooManyBytes
 	}
 	return err
@@ -79,7 +81,8 @@ func (a *archive) tree() *Tree {
 		if why, ok := strings.CutPrefix(file.Comment, problemComment); ok {
 			n.problem = errors.New(why)
 		} else if target, ok := strings.CutPrefix(file.Comment, linkComment); ok {
-			if n.link = target; path.IsAbs(target) {
+			n.link = target
+			if path.IsAbs(target) {
 				n.problem = errLinkOutside
 			}
 		}

@@ -87,7 +87,8 @@ func (c Cache) Fetch(ctx context.Context, o config.Origin, current *Tree, accept
 	f := &fetch{origin: o, secrets: secrets, abort: abort}
 	if old, file := c.open(o); old != nil {
 		defer file.Close()
-		if f.old = old; current != nil && current.Revision == old.revision {
+		f.old = old
+		if current != nil && current.Revision == old.revision {
 			f.have = old.revision
 		}
 	}
@@ -118,7 +119,8 @@ func (c Cache) fetch(ctx context.Context, f *fetch, accept func(*Tree) error) (t
 	if err != nil {
 		return nil, err
 	}
-	f.scratch, f.out = filepath.Join(c.Dir, temp+".d"), &archiveWriter{zip: zip.NewWriter(file)}
+	f.scratch = filepath.Join(c.Dir, temp+".d")
+	f.out = &archiveWriter{zip: zip.NewWriter(file)}
 	defer func() {
 		_ = os.RemoveAll(f.scratch) // Sweep takes what is left
 		if tree == nil {

@@ -61,7 +61,8 @@ func (f *folder) list(rel string) error {
 			n.problem = errTooDeep
 		case e.IsDir():
 			n.isDir = true
-			if n.problem = f.list(n.stored); errors.Is(n.problem, errTooManyFiles) {
+			n.problem = f.list(n.stored)
+			if errors.Is(n.problem, errTooManyFiles) {
 				return n.problem
 			}
 		case e.Type()&fs.ModeSymlink != 0:

@@ -66,7 +66,8 @@ func (f *fetch) remoteGit(ctx context.Context) (string, error) {
 	case want == "" && !commitLike.MatchString(f.origin.Ref):
 		return "", errNoRef(f.origin.Ref)
 	case want == "":
-		want, commit = f.origin.Ref, f.origin.Ref
+		want = f.origin.Ref
+		commit = f.origin.Ref
 	case commit == f.have:
 		return commit, nil
 	}
@@ -78,16 +79,20 @@ func (f *fetch) remoteGit(ctx context.Context) (string, error) {
 		return "", err
 	}
 	const fetched = "refs/ambit/fetched"
-	if want != commit || plumbing.IsHash(commit) {
+	isNamedRef := want != commit
+	if isNamedRef || plumbing.IsHash(commit) {
 		options.RefSpecs = []gitconfig.RefSpec{gitconfig.RefSpec("+" + want + ":" + fetched)}
-		if err := git.NewRemote(store, remote).FetchContext(ctx, options); err == nil {
+		err := git.NewRemote(store, remote).FetchContext(ctx, options)
+		if err == nil {
 			return f.export(ctx, repo, fetched)
-		} else if want != commit {
+		}
+		if isNamedRef {
 			return "", err
 		}
 	}
 	// The commit is abbreviated, or the server does not hand out single commits.
-	options.Depth, options.RefSpecs = 0, []gitconfig.RefSpec{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}
+	options.Depth = 0
+	options.RefSpecs = []gitconfig.RefSpec{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}
 	if err := git.NewRemote(store, remote).FetchContext(ctx, options); err != nil {
 		return "", err
 	}
@@ -141,7 +146,8 @@ type boundedWriter struct {
 }
 
 func (w *boundedWriter) Write(p []byte) (int, error) {
-	if w.left -= int64(len(p)); w.left < 0 {
+	w.left -= int64(len(p))
+	if w.left < 0 {
 		return 0, errTooManyBytes
 	}
 	return w.WriteCloser.Write(p)

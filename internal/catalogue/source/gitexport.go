@@ -35,7 +35,8 @@ func (f *fetch) export(ctx context.Context, repo *git.Repository, ref string) (s
 }
 
 func (f *fetch) exportTree(ctx context.Context, repo *git.Repository, hash plumbing.Hash, dir string) error {
-	if f.out.files++; f.out.files > MaxFiles {
+	f.out.files++
+	if f.out.files > MaxFiles {
 		return errTooManyFiles
 	}
 	tree, err := repo.TreeObject(hash)
@@ -54,7 +55,10 @@ func (f *fetch) exportTree(ctx context.Context, repo *git.Repository, hash plumb
 		default:
 			err = f.exportFile(repo, e, name)
 		}
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,9 @@ func readSecrets(auth config.Auth) (secrets, error) {
 		}
 		return value
 	}
-	s.password, s.key, s.passphrase = read("password", auth.Password), read("key", auth.Key), read("passphrase", auth.Passphrase)
+	s.password = read("password", auth.Password)
+	s.key = read("key", auth.Key)
+	s.passphrase = read("passphrase", auth.Passphrase)
 	if s.username == "" && s.password != "" {
 		s.username = "git" // hosts that take a token want some name and ignore it
 	}

@@ -58,7 +58,11 @@ func TestSymlinksAreFollowedOnlyInsideTheSource(t *testing.T) {
 		"file": "-> d/f", "dir": "-> d", "d/up": "-> ..", "self": "-> self", "dangling": "-> nothing",
 		"relative": "-> ../secret", "absolute": "-> " + filepath.Join(git.Dir, "secret"), "config": "-> .git/config",
 	})
-	const outside, loops, dangles = "!it is a symlink that leads outside the source", "!it is a symlink that loops", "!it is a symlink to something that does not exist"
+	const (
+		outside = "!it is a symlink that leads outside the source"
+		loops   = "!it is a symlink that loops"
+		dangles = "!it is a symlink to something that does not exist"
+	)
 	want := testkit.Files{
 		"d/f": "text", "file": "text", "dir/f": "text", "café": "accent", "big": "!it is larger than 16 MiB",
 		"d/up": loops, "dir/up": loops, "self": loops, "dangling": dangles, "config": dangles, "relative": outside, "absolute": outside,
@@ -84,7 +88,8 @@ func TestFileSwappedForAnEscapingSymlinkIsNotRead(t *testing.T) {
 func TestSymlinksCannotMultiplyATreeWithoutBound(t *testing.T) {
 	files := testkit.Files{"d30/f": ""}
 	for i := range 30 {
-		files[fmt.Sprintf("d%d/a", i)], files[fmt.Sprintf("d%d/b", i)] = fmt.Sprint("-> ../d", i+1), fmt.Sprint("-> ../d", i+1)
+		files[fmt.Sprintf("d%d/a", i)] = fmt.Sprint("-> ../d", i+1)
+		files[fmt.Sprintf("d%d/b", i)] = fmt.Sprint("-> ../d", i+1)
 	}
 	tree, err := readFolder(files.Dir(t))
 	testkit.Must(t, err)
@@ -123,7 +128,8 @@ func TestRefIsABranchATagOrACommit(t *testing.T) {
 }
 
 func TestCacheKeepsOnlyTheLastAcceptedTree(t *testing.T) {
-	git, cache := testkit.NewGitServer(t, t.TempDir()), source.Cache{Dir: t.TempDir()}
+	git := testkit.NewGitServer(t, t.TempDir())
+	cache := source.Cache{Dir: t.TempDir()}
 	origin := config.Origin{Kind: config.Git, URL: git.URL + "/repo"}
 	git.Commit("repo", testkit.Files{"f": "first"})
 	first, err := cache.Fetch(t.Context(), origin, nil, acceptAll)
@@ -155,7 +161,8 @@ func TestCacheKeepsOnlyTheLastAcceptedTree(t *testing.T) {
 
 func TestFailuresAreExplainedWithoutTheSecret(t *testing.T) {
 	t.Setenv("TOKEN", "s3cret+token")
-	git, dav := testkit.NewGitServer(t, t.TempDir()), newDAV(t, testkit.Files{"repo/f": "text"}.Dir(t))
+	git := testkit.NewGitServer(t, t.TempDir())
+	dav := newDAV(t, testkit.Files{"repo/f": "text"}.Dir(t))
 	git.Commit("repo", testkit.Files{"f": "text"})
 	for kind, server := range map[config.Kind]*testkit.Server{config.Git: git.Server, config.WebDAV: dav} {
 		origin := config.Origin{Kind: kind, URL: server.URL + "/repo", Auth: config.Auth{Password: config.Secret{Env: "TOKEN"}}}

@@ -40,7 +40,8 @@ func (f *fetch) useSSH(ctx context.Context, options *git.FetchOptions) (release 
 		if err != nil {
 			return nil, fmt.Errorf("cannot use the SSH key: %w", err)
 		}
-		auth.HostKeyCallbackHelper, options.Auth = hosts, auth
+		auth.HostKeyCallbackHelper = hosts
+		options.Auth = auth
 	case f.secrets.password != "":
 		options.Auth = &gitssh.Password{User: user, Password: f.secrets.password, HostKeyCallbackHelper: hosts}
 	default:
@@ -48,7 +49,8 @@ func (f *fetch) useSSH(ctx context.Context, options *git.FetchOptions) (release 
 		if err != nil {
 			return nil, fmt.Errorf("the source has no auth.key, and there is no SSH agent: %w", err)
 		}
-		auth.HostKeyCallbackHelper, options.Auth = hosts, auth
+		auth.HostKeyCallbackHelper = hosts
+		options.Auth = auth
 	}
 
 	registerDialer()
@@ -80,10 +82,11 @@ type contextDialer struct{ ctx context.Context }
 
 func (d contextDialer) Dial(network, address string) (net.Conn, error) {
 	conn, err := proxy.Dial(d.ctx, network, address)
-	if err == nil {
-		context.AfterFunc(d.ctx, func() { conn.Close() })
+	if err != nil {
+		return nil, err
 	}
-	return conn, err
+	context.AfterFunc(d.ctx, func() { conn.Close() })
+	return conn, nil
 }
 
 func (d contextDialer) DialContext(_ context.Context, network, address string) (net.Conn, error) {

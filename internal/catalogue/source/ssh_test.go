@@ -58,7 +58,8 @@ func TestGitOverSSHChecksBothKeys(t *testing.T) {
 		},
 		Handler: func(s gliderssh.Session) {
 			cmd := exec.CommandContext(s.Context(), "git", "upload-pack", filepath.Join(git.Dir, "repo"))
-			cmd.Stdin, cmd.Stdout = s, s
+			cmd.Stdin = s
+			cmd.Stdout = s
 			_ = cmd.Run()
 		},
 	}
@@ -79,7 +80,8 @@ func TestGitOverSSHChecksBothKeys(t *testing.T) {
 
 func TestSilentSSHServerDoesNotHoldAFetch(t *testing.T) {
 	key, file := newKey(t)
-	listener, gaveUp := listen(t), errors.New("gave up")
+	listener := listen(t)
+	gaveUp := errors.New("gave up")
 	ctx, cancel := context.WithCancelCause(t.Context())
 	go func() {
 		if conn, err := listener.Accept(); err == nil {

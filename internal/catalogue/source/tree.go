@@ -196,11 +196,13 @@ func (n *node) resolve(rel string, hops *int) (*node, error) {
 		switch name {
 		case "", ".":
 		case "..":
-			if n = n.parent; n == nil {
+			n = n.parent
+			if n == nil {
 				return nil, errLinkOutside
 			}
 		default:
-			if n = n.child(name); n == nil {
+			n = n.child(name)
+			if n == nil {
 				return nil, fs.ErrNotExist
 			}
 			var err error
@@ -217,7 +219,8 @@ func (n *node) follow(hops *int) (*node, error) {
 	if n.problem != nil || n.link == "" {
 		return n, n.problem
 	}
-	if *hops++; *hops > maxLinkHops {
+	*hops++
+	if *hops > maxLinkHops {
 		return nil, errLinkLoops
 	}
 	from := n.parent

@@ -43,7 +43,8 @@ func (w *Walker) walk(b branch, visit func(Entry) bool, queue []branch) []branch
 			childPath = path.Join(b.dir.Path, child.name())
 		}
 		if len(b.links) > 0 {
-			if w.linked++; w.linked > MaxFiles {
+			w.linked++
+			if w.linked > MaxFiles {
 				if w.linked == MaxFiles+1 {
 					w.skip(childPath, errTooManyLinked)
 				}

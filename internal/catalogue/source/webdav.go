@@ -43,7 +43,7 @@ func (f *fetch) webDAV(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	client, err := webdav.NewClient(davClient{f}, f.origin.URL)
+	client, err := webdav.NewClient(davClient{fetch: f}, f.origin.URL)
 	if err != nil {
 		return "", err
 	}
@@ -57,65 +57,96 @@ func (f *fetch) webDAV(ctx context.Context) (string, error) {
 	}
 	// WebDAV has no commits: only an unchanged listing shows that the files belong together.
 	_, after, err := s.list(ctx)
-	if err == nil && after != revision {
-		err = errors.New("files changed while they were being fetched")
+	if err != nil {
+		return "", err
 	}
-	return revision, err
+	if after != revision {
+		return "", errors.New("files changed while they were being fetched")
+	}
+	return revision, nil
 }
 
 // list asks one level at a time, as most servers refuse "Depth: infinity".
 func (s share) list(ctx context.Context) (files []sharedFile, revision string, err error) {
-	seen := 0
-	for level, depth := []string{s.root}, 0; len(level) > 0; depth++ {
-		listings := make([][]webdav.FileInfo, len(level))
-		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(davRequests)
-		for i, dir := range level {
-			group.Go(func() (err error) {
-				listings[i], err = s.client.ReadDir(ctx, dir, false)
-				return err
-			})
-		}
-		if err := group.Wait(); err != nil {
+	l := &lister{root: s.root, unread: []string{s.root}}
+	for depth := 0; len(l.unread) > 0; depth++ {
+		level := l.unread
+		l.unread = nil
+		listings, err := s.readFolders(ctx, level)
+		if err != nil {
 			return nil, "", err
 		}
-		var next []string
 		for i, listing := range listings {
-			if len(listing) == 0 {
-				return nil, "", errors.New("the server's answer does not list the folder")
-			}
-			for _, info := range listing {
-				full := path.Clean(info.Path)
-				if full == path.Clean(level[i]) || Ignored(path.Base(full)) {
-					continue
-				}
-				if path.Dir(full) != path.Clean(level[i]) {
-					return nil, "", fmt.Errorf("the server lists %s inside %s", full, level[i])
-				}
-				if seen++; seen > MaxFiles {
-					return nil, "", errTooManyFiles
-				}
-				file := sharedFile{name: strings.TrimPrefix(full, s.root), version: fmt.Sprint(info.ETag, " ", info.Size, " ", info.ModTime.Unix())}
-				switch {
-				case depth >= MaxDepth:
-					file.problem = errTooDeep
-				case info.IsDir:
-					next = append(next, full+"/")
-					continue
-				case info.Size > MaxFileSize:
-					file.problem = errTooLarge
-				}
-				files = append(files, file)
+			if err := l.add(level[i], depth, listing); err != nil {
+				return nil, "", err
 			}
 		}
-		level = next
 	}
-	slices.SortFunc(files, func(a, b sharedFile) int { return strings.Compare(a.name, b.name) })
+	slices.SortFunc(l.files, func(a, b sharedFile) int { return strings.Compare(a.name, b.name) })
 	digest := sha256.New()
-	for _, file := range files {
+	for _, file := range l.files {
 		fmt.Fprintf(digest, "%q %q\n", file.name, file.version)
 	}
-	return files, fmt.Sprintf("%x", digest.Sum(nil)[:20]), nil
+	return l.files, fmt.Sprintf("%x", digest.Sum(nil)[:20]), nil
+}
+
+// readFolders returns the listing of each folder, in their order.
+func (s share) readFolders(ctx context.Context, dirs []string) ([][]webdav.FileInfo, error) {
+	listings := make([][]webdav.FileInfo, len(dirs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(davRequests)
+	for i, dir := range dirs {
+		group.Go(func() (err error) {
+			listings[i], err = s.client.ReadDir(ctx, dir, false)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return listings, nil
+}
+
+// A lister collects the files of a share from the listings of its folders.
+type lister struct {
+	root   string
+	files  []sharedFile
+	unread []string // folders
+	seen   int      // how many files and folders
+}
+
+func (l *lister) add(dir string, depth int, listing []webdav.FileInfo) error {
+	if len(listing) == 0 {
+		return errors.New("the server's answer does not list the folder")
+	}
+	for _, info := range listing {
+		full := path.Clean(info.Path)
+		if full == path.Clean(dir) || Ignored(path.Base(full)) {
+			continue
+		}
+		if path.Dir(full) != path.Clean(dir) {
+			return fmt.Errorf("the server lists %s inside %s", full, dir)
+		}
+		l.seen++
+		if l.seen > MaxFiles {
+			return errTooManyFiles
+		}
+		file := sharedFile{
+			name:    strings.TrimPrefix(full, l.root),
+			version: fmt.Sprint(info.ETag, " ", info.Size, " ", info.ModTime.Unix()),
+		}
+		switch {
+		case depth >= MaxDepth:
+			file.problem = errTooDeep
+		case info.IsDir:
+			l.unread = append(l.unread, full+"/")
+			continue
+		case info.Size > MaxFileSize:
+			file.problem = errTooLarge
+		}
+		l.files = append(l.files, file)
+	}
+	return nil
 }
 
 func (f *fetch) download(ctx context.Context, s share, files []sharedFile) error {
@@ -160,13 +191,13 @@ func (f *fetch) readShared(ctx context.Context, s share, file sharedFile) ([]byt
 
 // A davClient signs requests in, and follows no redirect: Go would turn a
 // PROPFIND into a GET, and could hand the password to another server.
-type davClient struct{ *fetch }
+type davClient struct{ fetch *fetch }
 
 func (c davClient) Do(req *http.Request) (*http.Response, error) {
-	if c.secrets.password != "" {
-		req.SetBasicAuth(c.secrets.username, c.secrets.password)
+	if c.fetch.secrets.password != "" {
+		req.SetBasicAuth(c.fetch.secrets.username, c.fetch.secrets.password)
 	}
-	silent := time.AfterFunc(MaxSilence, func() { c.abort(errSilent) })
+	silent := time.AfterFunc(MaxSilence, func() { c.fetch.abort(errSilent) })
 	res, err := http.DefaultTransport.RoundTrip(req)
 	silent.Stop()
 	if err != nil {
@@ -174,7 +205,7 @@ func (c davClient) Do(req *http.Request) (*http.Response, error) {
 	}
 	switch {
 	case res.StatusCode == http.StatusUnauthorized || res.StatusCode == http.StatusForbidden:
-		err = c.secrets.refused()
+		err = c.fetch.secrets.refused()
 	case res.StatusCode/100 == 3:
 		err = fmt.Errorf("the server redirects to %s: use the folder's WebDAV address", res.Header.Get("Location"))
 	default:

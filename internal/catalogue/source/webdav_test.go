@@ -24,7 +24,8 @@ func TestWebDAVDownloadsOnlyWhatChanged(t *testing.T) {
 	files := testkit.Files{"a/b c/é #1%.md": "one", ".claude-plugin/x.json": "two", "empty": "", "gone": "three"}
 	dir := filepath.Join(t.TempDir(), "Team Skills")
 	files.Write(t, dir)
-	server, cache := newDAV(t, filepath.Dir(dir)), source.Cache{Dir: t.TempDir()}
+	server := newDAV(t, filepath.Dir(dir))
+	cache := source.Cache{Dir: t.TempDir()}
 	var downloads atomic.Int32
 	server.Use(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method == http.MethodGet {

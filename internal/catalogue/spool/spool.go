@@ -44,8 +44,10 @@ func (s *Spool) Put(data []byte) Blob {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(data) > s.room && s.err == nil {
-		if s.err = s.write(data); s.err == nil {
-			b.file, b.offset = s.file, s.end
+		s.err = s.write(data)
+		if s.err == nil {
+			b.file = s.file
+			b.offset = s.end
 			s.end += int64(len(data))
 			return b
 		}

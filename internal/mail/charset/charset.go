@@ -48,7 +48,10 @@ func decode(content []byte, label string, head []byte) (string, error) {
 // looksWestern is false for what other character sets put in their bytes: a run of what
 // would be accented letters and signs, an accent in UTF-8, or an escape sequence of ISO 2022.
 func looksWestern(content []byte) bool {
-	const longestRun, noBreakSpace = 3, 0xA0
+	const (
+		longestRun   = 3
+		noBreakSpace = 0xA0
+	)
 	run := 0
 	for i, b := range content {
 		run++

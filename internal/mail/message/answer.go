@@ -16,7 +16,10 @@ const maxQuoted = 50_000
 
 const dateLayout = "Mon, 2 Jan 2006 at 15:04 MST"
 
-var replyPrefix, forwardPrefix = regexp.MustCompile(`(?i)^(re|aw|sv) ?:`), regexp.MustCompile(`(?i)^(fwd?|wg|tr) ?:`)
+var (
+	replyPrefix   = regexp.MustCompile(`(?i)^(re|aw|sv) ?:`)
+	forwardPrefix = regexp.MustCompile(`(?i)^(fwd?|wg|tr) ?:`)
+)
 
 func prefixed(prefix string, has *regexp.Regexp, subject string) string {
 	if has.MatchString(subject) {
@@ -36,7 +39,8 @@ func (c *Composed) Follow(original Header) {
 // Answer makes c a reply, with the subject of one unless it has its own.
 func (c *Composed) Answer(original Header) {
 	c.Follow(original)
-	c.IsReply, c.Subject = original.ID != "", cmp.Or(c.Subject, prefixed("Re:", replyPrefix, original.Subject))
+	c.IsReply = original.ID != ""
+	c.Subject = cmp.Or(c.Subject, prefixed("Re:", replyPrefix, original.Subject))
 }
 
 // Quote adds the text of the message that c answers.

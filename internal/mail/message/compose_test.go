@@ -58,7 +58,10 @@ func TestWhatIsWrittenReadsBackAndAddsNoField(t *testing.T) {
 }
 
 func TestDraftThatCouldHideARecipientIsRefused(t *testing.T) {
-	const from, to = "From: help@example.com\n", "To: a@example.org\n"
+	const (
+		from = "From: help@example.com\n"
+		to   = "To: a@example.org\n"
+	)
 	for header, text := range map[string]string{
 		from + to + "Resent-To: b@example.org\n":   "Resent",
 		from + to + "From: b@example.org\n":        "exactly one From",

@@ -40,7 +40,7 @@ func ParseAddress(text string) (Address, error) {
 		const problem = " is not one email address, such as name@example.com or Name <name@example.com>"
 		return Address{}, fault.Quoting("an address"+problem, fault.Invalid("%q"+problem, words.Shorten(text, 100)))
 	}
-	return Address{parsed.Name, parsed.Address}.Writable()
+	return Address{Name: parsed.Name, Email: parsed.Address}.Writable()
 }
 
 // Writable returns an address from any source in the form that [ParseAddress] does.

@@ -31,7 +31,12 @@ func (h *History) Trim(text string) string {
 	}
 	lines := strings.Split(text, "\n")
 	for _, find := range []func([]string) quote{findHeaded, findMarked} {
-		if q := find(lines); q.body < q.end && h.holds(gist(strings.Join(lines[q.body:q.end], "\n"))) {
+		q := find(lines)
+		if q.body >= q.end {
+			continue
+		}
+		quoted := strings.Join(lines[q.body:q.end], "\n")
+		if h.holds(gist(quoted)) {
 			return strings.Join(slices.Replace(lines, q.start, q.end, Trimmed), "\n")
 		}
 	}
@@ -63,11 +68,14 @@ type quote struct{ start, body, end int }
 // findMarked finds the lines that start with ">". Among quotes that are answered
 // one by one, it finds only a last one that has no answer.
 func findMarked(lines []string) (q quote) {
-	blocks, answered := 0, true
+	blocks := 0
+	answered := true
 	for i, line := range lines {
 		switch {
 		case strings.HasPrefix(line, ">") && answered:
-			q, blocks, answered = quote{i, i, i + 1}, blocks+1, false
+			q = quote{start: i, body: i, end: i + 1}
+			blocks++
+			answered = false
 		case strings.HasPrefix(line, ">"):
 			q.end = i + 1
 		case strings.TrimSpace(line) != "":
@@ -79,7 +87,8 @@ func findMarked(lines []string) (q quote) {
 	}
 	// Apple Mail puts "On Monday, so-and-so wrote:" inside the quote.
 	if q.body+1 < q.end && strings.HasSuffix(lines[q.body], ":") && strings.Contains(lines[q.body], "@") {
-		q.start, q.body = q.start+1, q.body+1
+		q.start++
+		q.body++
 	}
 	return q
 }
@@ -96,7 +105,7 @@ func findHeaded(lines []string) quote {
 			i++
 		}
 		if i-start >= 3 {
-			return quote{i, i, len(lines)}
+			return quote{start: i, body: i, end: len(lines)}
 		}
 	}
 	return quote{}

@@ -65,7 +65,8 @@ func TestDocuments(t *testing.T) {
 		for _, file := range files {
 			content, err := os.ReadFile(file)
 			testkit.Must(t, err)
-			doc, want := read(t, file, content, 0), realDocuments[filepath.Base(file)]
+			doc := read(t, file, content, 0)
+			want := realDocuments[filepath.Base(file)]
 			if !strings.Contains(doc.Text+"!"+doc.Problem, want) || want == "" || doc.Problem != "" && !strings.Contains(want, "!") {
 				t.Errorf("%s gives %.200q and %q, want %q", file, doc.Text, doc.Problem, want)
 			}

@@ -28,7 +28,7 @@ func newPool(size int, logger *slog.Logger) *pool {
 	return &pool{logger: logger, places: make(chan struct{}, size)}
 }
 
-// one is [pool.run] for one item.
+// one is [pool.run] for a single item, and returns its reply.
 func (p *pool) one(ctx context.Context, req request, item []byte) (reply, error) {
 	var only reply
 	err := p.run(ctx, req, [][]byte{item}, func(rep reply) error {
@@ -40,11 +40,13 @@ func (p *pool) one(ctx context.Context, req request, item []byte) (reply, error)
 
 // run calls each with the reply to every item, in order. It stops with an [unreadable] at the first item that passes a limit.
 func (p *pool) run(ctx context.Context, req request, items [][]byte, each func(reply) error) error {
-	tries, crashes := 0, 0 // of the first item that has no reply
+	tries := 0
+	crashes := 0 // of the first item that has no reply
 	for {
 		err := p.try(ctx, req, items, func(rep reply) error {
 			items = items[1:]
-			tries, crashes = 0, 0
+			tries = 0
+			crashes = 0
 			return each(rep)
 		})
 		if ctx.Err() != nil && err != nil {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"ambit/internal/fault"
 	"ambit/internal/mail/message"
 	"ambit/internal/mail/reader/internal/eml"
 )
@@ -117,6 +118,9 @@ const exitCrash = 2
 type unreadable string
 
 func (u unreadable) Error() string { return string(u) }
+
+// Kind makes it a [fault.Error].
+func (u unreadable) Kind() fault.Kind { return fault.KindInvalid }
 
 const (
 	tooLarge unreadable = "reading it takes too much memory"

@@ -12,12 +12,13 @@ import (
 	"log/slog"
 	"path/filepath"
 
+	"ambit/internal/fault"
 	"ambit/internal/mail/message"
 	"ambit/internal/mail/reader/internal/eml"
 )
 
 // ErrUnavailable is a failure that is not the fault of what was being read, so it is worth trying again.
-var ErrUnavailable = errors.New("mail cannot be read just now; the server's log says why")
+var ErrUnavailable = fault.Unavailable("mail cannot be read just now; the server's log says why")
 
 // ErrInterrupted is [ErrUnavailable] for one item, whose process was ended from outside at every try.
 var ErrInterrupted = fmt.Errorf("%w", ErrUnavailable)
@@ -148,7 +149,7 @@ func (r *Reader) ToSend(ctx context.Context, draft []byte) (message.Outgoing, er
 		return message.Outgoing{}, err
 	}
 	if rep.Refusal != "" {
-		return message.Outgoing{}, errors.New(rep.Refusal)
+		return message.Outgoing{}, fault.Invalid("%s", rep.Refusal)
 	}
 	return rep.Outgoing, nil
 }

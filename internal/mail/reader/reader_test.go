@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"testing"
 
+	"ambit/internal/fault"
 	"ambit/internal/mail/message"
+	"ambit/internal/mail/reader"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/dockit"
 	"ambit/internal/testkit/mailkit"
@@ -14,7 +16,8 @@ import (
 
 func TestHostileMessageCostsOnlyItself(t *testing.T) {
 	t.Parallel()
-	r, hostile := mailkit.Reader(t), dockit.Hostile()
+	r := mailkit.Reader(t)
+	hostile := dockit.Hostile()
 	var raws [][]byte
 	for _, name := range []string{"bold", "rules", "nested"} {
 		raws = append(raws, []byte("Subject: "+name+"\n"+hostile[name]), []byte("\nAfter "+name))
@@ -73,4 +76,12 @@ func TestWorkEndsWithItsContext(t *testing.T) {
 		return nil
 	})
 	testkit.Equal(t, errors.Is(err, context.Canceled) && replies == 1, true)
+}
+
+func TestErrorsThatACallerSeesHaveKinds(t *testing.T) {
+	t.Parallel()
+	_, err := mailkit.Reader(t).ToSend(t.Context(), []byte("From: help@example.com\n\n100%"))
+	testkit.Equal(t, fault.KindOf(err), fault.KindInvalid)
+	testkit.Equal(t, fault.Text(err), "the message has no recipient")
+	testkit.Equal(t, fault.KindOf(reader.ErrInterrupted), fault.KindUnavailable)
 }

@@ -98,8 +98,8 @@ func (s *server) prepare(req request, content []byte) (err error) {
 
 func (s *server) answer(req request, item []byte, b budget) (rep reply) {
 	defer func() {
-		if fault := recover(); fault != nil {
-			rep = reply{Panic: fmt.Sprintf("a parser panicked with a %T", fault)} // the value may quote the mail
+		if value := recover(); value != nil {
+			rep = reply{Panic: fmt.Sprintf("a parser panicked with a %T", value)} // the value may quote the mail
 		}
 	}()
 	switch req.Task {

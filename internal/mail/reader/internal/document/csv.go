@@ -21,11 +21,12 @@ func fromCSV(text string) (string, error) {
 	return table.Markdown(records(text, separatorOf(text))), nil
 }
 
-// separatorOf returns the one that gives the most rows the same number of cells. A comma
+// separatorOf returns the separator that gives the most rows the same number of cells. A comma
 // comes last, since it is also the decimal sign wherever another is the separator.
 func separatorOf(text string) rune {
 	start := text[:min(len(text), 64<<10)]
-	best, bestRows := ',', 0
+	best := ','
+	bestRows := 0
 	for _, separator := range "\t;|," {
 		rowsByWidth := map[int]int{}
 		for _, row := range records(start, separator) {
@@ -33,7 +34,8 @@ func separatorOf(text string) rune {
 		}
 		for width, rows := range rowsByWidth {
 			if width > 1 && rows > bestRows {
-				best, bestRows = separator, rows
+				best = separator
+				bestRows = rows
 			}
 		}
 	}

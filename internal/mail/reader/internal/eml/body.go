@@ -125,7 +125,11 @@ func isText(p *enmime.Part, isFirst bool) bool {
 }
 
 func isOnlyPart(p *enmime.Part) bool {
-	return p.Parent == nil || p.Parent.FirstChild == p && p.NextSibling == nil && isOnlyPart(p.Parent)
+	if p.Parent == nil {
+		return true
+	}
+	isOnlyChild := p.Parent.FirstChild == p && p.NextSibling == nil
+	return isOnlyChild && isOnlyPart(p.Parent)
 }
 
 // contentID matches the address by which HTML names a part, RFC 2392.

@@ -26,7 +26,8 @@ const plainFollows = "[The plain-text version of this message says something els
 func (r *reading) choose(plain, rich []passage) []passage {
 	plainText := wordsOf(plain)
 	prose := link.ReplaceAllString(plainText, " ")
-	plainWords, richWords := wordSet(prose), wordSet(link.ReplaceAllString(wordsOf(rich), " "))
+	plainWords := wordSet(prose)
+	richWords := wordSet(link.ReplaceAllString(wordsOf(rich), " "))
 	isStub := stub.MatchString(prose[:min(len(prose), stubStart)])
 	hasRichText := len(richWords) > 0 || slices.ContainsFunc(rich, func(p passage) bool { return p.page != nil && p.page.HasDescriptions })
 	onlyPlain := missing(plainWords, richWords)
@@ -47,7 +48,8 @@ func (r *reading) choose(plain, rich []passage) []passage {
 
 // merge returns both texts, unless one has every word of the other.
 func merge(outer, inner []passage) []passage {
-	outerWords, innerWords := wordSet(link.ReplaceAllString(wordsOf(outer), " ")), wordSet(wordsOf(inner))
+	outerWords := wordSet(link.ReplaceAllString(wordsOf(outer), " "))
+	innerWords := wordSet(wordsOf(inner))
 	if len(missing(outerWords, innerWords)) == 0 {
 		return inner
 	}

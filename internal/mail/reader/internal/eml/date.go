@@ -33,7 +33,7 @@ func parseDate(field string) time.Time {
 	field = strings.Join(strings.Fields(strings.ToLower(withoutComments(field))), " ")
 	for _, form := range dateForms {
 		if match := form.FindStringSubmatch(field); match != nil {
-			return writtenDate{form, match}.time()
+			return writtenDate{form: form, match: match}.time()
 		}
 	}
 	return time.Time{}

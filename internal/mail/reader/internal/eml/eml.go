@@ -48,7 +48,7 @@ func Parse(raw []byte, depth Depth) message.Message {
 	return m
 }
 
-// Attachment returns the one of a number, from 1. It opens no container unless it has to.
+// Attachment returns the attachment of a number, from 1. It opens no container unless it has to.
 func Attachment(raw []byte, number int) (message.Attachment, bool) {
 	r := &reading{depth: Whole, shown: map[string]bool{}}
 	r.readEntity(clean(raw), container{})

@@ -95,7 +95,10 @@ func TestOnlyBodyIsTheTextEvenWithAName(t *testing.T) {
 }
 
 func TestFlowedLinesAreJoined(t *testing.T) {
-	const flowed, deleting = "text/plain; format=flowed", `text/plain; DelSp="Yes"; Format=Flowed`
+	const (
+		flowed   = "text/plain; format=flowed"
+		deleting = `text/plain; DelSp="Yes"; Format=Flowed`
+	)
 	wantTexts(t, map[string]string{
 		part(flowed, "one \r\ntwo\r\nthree"):                           "one two\nthree",
 		part(deleting, "https://example.org/?key=12 \n34 and  \nmore"): "https://example.org/?key=1234 and more",
@@ -177,7 +180,8 @@ func BenchmarkGrowth(b *testing.B) {
 			var took [2]time.Duration
 			for b.Loop() {
 				for i, n := range []int{6000, 24_000} {
-					raw, start := fmt.Append(nil, shape[0], strings.Repeat(shape[1], n)), time.Now()
+					raw := fmt.Append(nil, shape[0], strings.Repeat(shape[1], n))
+					start := time.Now()
 					eml.Parse(raw, eml.Whole)
 					took[i] += time.Since(start)
 				}

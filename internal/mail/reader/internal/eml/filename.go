@@ -18,7 +18,7 @@ func (r *reading) filenameOf(p *enmime.Part) string {
 	return r.parameter(what, p.Header.Get("Content-Type"), "name")
 }
 
-// parameter returns one of a field, decoded. Package mime would lose a value in any
+// parameter returns a parameter of a field, decoded. Package mime would lose a value in any
 // character set but UTF-8, and every parameter of a field that breaks the grammar.
 func (r *reading) parameter(what, field, name string) string {
 	params := parametersOf(field)
@@ -28,7 +28,8 @@ func (r *reading) parameter(what, field, name string) string {
 	}
 	var label string
 	if parts := strings.SplitN(joined, "'", 3); len(parts) == 3 { // character set, language and value
-		label, joined = parts[0], parts[2]
+		label = parts[0]
+		joined = parts[2]
 	}
 	return r.decode(what, unescape(joined, '%'), label)
 }
@@ -70,7 +71,9 @@ var (
 func parametersOf(field string) map[string]string {
 	params := map[string]string{}
 	for _, match := range parameterPattern.FindAllStringSubmatch(field, -1) {
-		name, quoted, bare := strings.ToLower(match[1]), match[2], match[3]
+		name := strings.ToLower(match[1])
+		quoted := match[2]
+		bare := match[3]
 		if _, repeated := params[name]; !repeated {
 			params[name] = quotedPair.ReplaceAllString(quoted, "$1") + strings.Trim(bare, "\" \t")
 		}

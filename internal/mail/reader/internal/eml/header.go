@@ -68,8 +68,10 @@ func readSignals(fields textproto.MIMEHeader) message.Signals {
 	if fields.Get("X-Autoreply")+fields.Get("X-Autorespond") != "" || keyword("Precedence") == "auto_reply" {
 		s.AutoSubmitted = "auto-replied"
 	}
-	s.Bounce = path != "" && s.ReturnPath == "" || keyword("Content-Type") == "multipart/report"
-	s.Bulk = slices.Contains([]string{"bulk", "list", "junk"}, keyword("Precedence")) || suppression.MatchString(fields.Get("X-Auto-Response-Suppress"))
+	hasNullPath := path != "" && s.ReturnPath == ""
+	s.Bounce = hasNullPath || keyword("Content-Type") == "multipart/report"
+	wantsNoReply := suppression.MatchString(fields.Get("X-Auto-Response-Suppress"))
+	s.Bulk = wantsNoReply || slices.Contains([]string{"bulk", "list", "junk"}, keyword("Precedence"))
 	return s
 }
 

@@ -104,7 +104,10 @@ func TestAncestorsFollowTheirRFC(t *testing.T) {
 }
 
 func TestReportNamesTheMessageThatItIsAbout(t *testing.T) {
-	const original, status = "Subject: Offer\nMessage-ID: <sent@x>\n", "Action: failed"
+	const (
+		original = "Subject: Offer\nMessage-ID: <sent@x>\n"
+		status   = "Action: failed"
+	)
 	for _, raw := range []string{
 		multipart("report", part("message/delivery-status", status), part("message/rfc822", original+"\nText")),
 		multipart("report", part("message/delivery-status", status), part("text/rfc822-headers", original)),

@@ -53,7 +53,10 @@ func (r *reading) decodeWords(what, field string) string {
 	}
 	end := 0
 	for _, at := range encodedWord.FindAllStringSubmatchIndex(field, -1) {
-		before, label, encoding, payload := field[end:at[0]], field[at[2]:at[3]], field[at[4]:at[5]], field[at[6]:at[7]]
+		before := field[end:at[0]]
+		label := field[at[2]:at[3]]
+		encoding := field[at[4]:at[5]]
+		payload := field[at[6]:at[7]]
 		content, ok := decodePayload(encoding, payload)
 		if !ok {
 			continue

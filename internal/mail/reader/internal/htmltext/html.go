@@ -24,7 +24,7 @@ type Page struct {
 // Parse reads a page from UTF-8.
 func Parse(source string) (*Page, error) {
 	root, err := html.Parse(strings.NewReader(source))
-	if err != nil { // the parser takes any text but that
+	if err != nil { // the parser refuses nothing else
 		return nil, errors.New("it is nested too deeply")
 	}
 	prune(root, matchRules(root), look{})

@@ -49,40 +49,77 @@ func (l look) within(n *html.Node, fromSheets []declaration) look {
 	}
 	l.collapsed = false
 	clips := false
-	for _, d := range override(override(declarations, fromSheets...), readDeclarations(attribute(n, "style"))...) {
+	declarations = override(declarations, fromSheets...)
+	declarations = override(declarations, readDeclarations(attribute(n, "style"))...)
+	for _, d := range declarations {
 		l.apply(d)
-		clips = clips || d.property == "overflow" && d.value != "visible"
+		if d.property == "overflow" && d.value != "visible" {
+			clips = true
+		}
 	}
-	l.gone = l.gone || clips && l.collapsed
+	if clips && l.collapsed {
+		l.gone = true
+	}
 	return l
 }
 
-func (l *look) apply(d declaration) {
+// removes reports whether d hides an element and all within it, whatever else is declared.
+func (d declaration) removes() bool {
 	size, unit, isNumber := length(d.value)
 	switch d.property {
 	case "display":
-		l.gone = l.gone || d.value == "none"
-	case "visibility":
-		l.invisible = d.value == "hidden" || d.value == "collapse" || l.invisible && d.value != "visible"
+		return d.value == "none"
 	case "opacity":
-		l.gone = l.gone || isNumber && (size <= 0.05 || unit == "%" && size <= 5)
+		if unit == "%" {
+			return isNumber && size <= 5
+		}
+		return isNumber && size <= 0.05
+	case "left", "top", "right", "text-indent", "margin-left", "margin-top":
+		return isNumber && size <= -500
+	case "clip":
+		return strings.HasPrefix(d.value, "rect(") && !strings.ContainsAny(d.value, "23456789a")
+	case "transform":
+		return strings.Contains(d.value, "scale(0)")
+	}
+	return false
+}
+
+// isNoRoom reports whether a width or a height is at most one pixel.
+func isNoRoom(value string) bool {
+	size, unit, isNumber := length(value)
+	if !isNumber {
+		return false
+	}
+	if unit == "px" || unit == "" {
+		return size <= 1
+	}
+	return size == 0
+}
+
+func (l *look) apply(d declaration) {
+	if d.removes() {
+		l.gone = true
+	}
+	switch d.property {
+	case "visibility":
+		switch d.value {
+		case "hidden", "collapse":
+			l.invisible = true
+		case "visible":
+			l.invisible = false
+		}
 	case "font-size":
 		l.setFontSize(d.value)
 	case "height", "max-height", "width", "max-width":
-		l.collapsed = l.collapsed || isNumber && (size == 0 || size <= 1 && (unit == "px" || unit == ""))
-	case "left", "top", "right", "text-indent", "margin-left", "margin-top":
-		l.gone = l.gone || isNumber && size <= -500
-	case "clip":
-		l.gone = l.gone || strings.HasPrefix(d.value, "rect(") && !strings.ContainsAny(d.value, "23456789a")
-	case "transform":
-		l.gone = l.gone || strings.Contains(d.value, "scale(0)")
+		l.collapsed = l.collapsed || isNoRoom(d.value)
 	case "color":
 		if c, err := csscolorparser.Parse(d.value); err == nil {
 			l.color = &c
 		}
 	case "background", "background-image":
 		if c, err := csscolorparser.Parse(d.value); err == nil && c.A > 0.5 {
-			l.backdrop, l.onPicture = &c, false
+			l.backdrop = &c
+			l.onPicture = false
 		} else if err != nil && !slices.Contains([]string{"", "none", "inherit", "initial", "unset"}, d.value) {
 			l.onPicture = true
 		}
@@ -117,10 +154,16 @@ func length(value string) (size float64, unit string, ok bool) {
 	return size, value[len(number):], err == nil
 }
 
-var black, white = csscolorparser.Color{A: 1}, csscolorparser.Color{R: 1, G: 1, B: 1, A: 1}
+var (
+	black = csscolorparser.Color{A: 1}
+	white = csscolorparser.Color{R: 1, G: 1, B: 1, A: 1}
+)
 
 func (l look) hidesText() bool {
-	color, backdrop := cmp.Or(l.color, &black), cmp.Or(l.backdrop, &white)
+	color := cmp.Or(l.color, &black)
+	backdrop := cmp.Or(l.backdrop, &white)
 	contrast := max(math.Abs(color.R-backdrop.R), math.Abs(color.G-backdrop.G), math.Abs(color.B-backdrop.B))
-	return l.invisible || l.tiny || color.A <= 0.05 || l.color != nil && !l.onPicture && contrast <= 0.04
+	isTransparent := color.A <= 0.05
+	blendsIn := l.color != nil && !l.onPicture && contrast <= 0.04
+	return l.invisible || l.tiny || isTransparent || blendsIn
 }

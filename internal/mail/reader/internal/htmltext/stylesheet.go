@@ -38,7 +38,8 @@ func matchRules(page *html.Node) matches {
 		}
 	}
 	slices.SortStableFunc(rules, func(a, b rule) int {
-		x, y := a.selector.Specificity(), b.selector.Specificity()
+		x := a.selector.Specificity()
+		y := b.selector.Specificity()
 		return slices.Compare(x[:], y[:])
 	})
 	found := matches{}
@@ -75,18 +76,20 @@ func readRules(sheet string) (rules []rule) {
 	var selectors []string
 	var declarations []declaration
 	var skipping []bool // for each open at-rule
+	isSkipping := func() bool { return len(skipping) > 0 && skipping[len(skipping)-1] }
 	for {
 		switch kind, _, name := p.Next(); kind {
 		case css.BeginAtRuleGrammar:
-			skipping = append(skipping, len(skipping) > 0 && skipping[len(skipping)-1] || !appliesAlways(values(p)))
+			skipping = append(skipping, isSkipping() || !appliesAlways(values(p)))
 		case css.EndAtRuleGrammar:
 			skipping = skipping[:max(0, len(skipping)-1)]
 		case css.QualifiedRuleGrammar, css.BeginRulesetGrammar:
-			selectors, declarations = append(selectors, strings.Split(values(p), ",")...), nil
+			selectors = append(selectors, strings.Split(values(p), ",")...)
+			declarations = nil
 		case css.DeclarationGrammar:
 			declarations = declare(declarations, string(name), values(p))
 		case css.EndRulesetGrammar:
-			if len(declarations) > 0 && (len(skipping) == 0 || !skipping[len(skipping)-1]) {
+			if len(declarations) > 0 && !isSkipping() {
 				rules = append(rules, compile(selectors, declarations)...)
 			}
 			selectors = nil
@@ -106,7 +109,7 @@ func compile(selectors []string, declarations []declaration) (rules []rule) {
 			continue
 		}
 		if selector, err := cascadia.Parse(text); err == nil {
-			rules = append(rules, rule{selector, declarations})
+			rules = append(rules, rule{selector: selector, declarations: declarations})
 		}
 	}
 	return rules
@@ -132,7 +135,7 @@ func declare(declarations []declaration, property, value string) []declaration {
 		return declarations
 	}
 	value, _, important := strings.Cut(strings.ToLower(value), "!")
-	return override(declarations, declaration{property, strings.TrimSpace(value), important})
+	return override(declarations, declaration{property: property, value: strings.TrimSpace(value), important: important})
 }
 
 func values(p *css.Parser) string {

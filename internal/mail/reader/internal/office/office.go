@@ -4,7 +4,6 @@ package office
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -71,7 +70,9 @@ type pack struct {
 // text is [pack.read] for a part whose loss leaves the others worth reading. It then returns nil.
 func (p *pack) text(name string) *element {
 	root, err := p.read(name)
-	p.damage = cmp.Or(p.damage, err)
+	if p.damage == nil {
+		p.damage = err
+	}
 	return root
 }
 

@@ -28,10 +28,10 @@ func readDocument(p *pack, name string, root *element) string {
 	related := p.relationships(name)
 	styles := readStyles(p, related)
 	blocks := readMargins(p, styles, related.targets("header"))
-	blocks = append(blocks, story{styles, related.byID()}.blocks(root))
+	blocks = append(blocks, story{styles: styles, links: related.byID()}.blocks(root))
 	for _, kind := range notes {
 		for _, part := range related.targets(kind.part) {
-			s := story{styles, p.relationships(part).byID()}
+			s := story{styles: styles, links: p.relationships(part).byID()}
 			for _, note := range p.text(part).find(kind.element) {
 				blocks = append(blocks, s.note(kind.letter, note))
 			}
@@ -45,7 +45,7 @@ func readDocument(p *pack, name string, root *element) string {
 func readMargins(p *pack, styles *styles, parts []string) []string {
 	var texts []string
 	for _, part := range parts {
-		text := story{styles, p.relationships(part).byID()}.blocks(p.text(part))
+		text := story{styles: styles, links: p.relationships(part).byID()}.blocks(p.text(part))
 		if !slices.Contains(texts, text) {
 			texts = append(texts, text)
 		}
@@ -150,7 +150,8 @@ func (s story) run(r *element) string {
 }
 
 func (s story) link(e *element) string {
-	text, address := s.inline(e), s.links[e.relationshipID()]
+	text := s.inline(e)
+	address := s.links[e.relationshipID()]
 	if address == "" || text == "" || text == strings.TrimPrefix(address, "mailto:") {
 		return text
 	}

@@ -92,8 +92,11 @@ func uncomputed(p *pack, part string, isStale bool) map[int][]formula {
 			continue
 		}
 		hasResult := c.Value != nil && (*c.Value != "" || c.Type == "str") // a text may be empty
-		column, row, err := excelize.CellNameToCoordinates(c.Name)
-		if err == nil && (!hasResult || isStale && *c.Value == "0") {
+		isPlaceholder := hasResult && isStale && *c.Value == "0"
+		if hasResult && !isPlaceholder {
+			continue
+		}
+		if column, row, err := excelize.CellNameToCoordinates(c.Name); err == nil {
 			found[row] = append(found[row], formula{cell: c.Name, column: column, text: *c.Formula})
 		}
 	}

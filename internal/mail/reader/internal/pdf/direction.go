@@ -19,8 +19,7 @@ func mendDirection(chars []char) {
 		for end < len(chars) && isRightToLeft(chars[end]) {
 			end++
 		}
-		// A word that is all one glyph comes backwards too.
-		if word := chars[start:end]; len(word) > 1 && word[0].PointPosition.Left <= word[len(word)-1].PointPosition.Left && isLevel(word) {
+		if word := chars[start:end]; isBackwards(word) {
 			slices.Reverse(word)
 		}
 		start = end
@@ -32,5 +31,13 @@ func isRightToLeft(c char) bool {
 	return r >= 0x590 && r < 0x700 && unicode.In(r, unicode.L, unicode.Mn) // Hebrew and Arabic
 }
 
-// isLevel is false for a word that is turned on its side or its head.
-func isLevel(word []char) bool { return word[0].Angle == 0 }
+// isBackwards reports whether the characters of a word run from left to right. So do those of a word that is all one glyph.
+func isBackwards(word []char) bool {
+	if len(word) < 2 {
+		return false
+	}
+	first := word[0]
+	last := word[len(word)-1]
+	isLevel := first.Angle == 0 // not turned on its side or its head
+	return isLevel && first.PointPosition.Left <= last.PointPosition.Left
+}

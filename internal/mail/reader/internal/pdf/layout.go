@@ -26,7 +26,9 @@ func (s span) gapTo(other span) float64 { return max(other.left-s.right, s.left-
 
 func (s span) overlaps(other span) bool { return s.gapTo(other) < 0 }
 
-func (s span) with(other span) span { return span{min(s.left, other.left), max(s.right, other.right)} }
+func (s span) with(other span) span {
+	return span{left: min(s.left, other.left), right: max(s.right, other.right)}
+}
 
 type cell struct {
 	span
@@ -95,11 +97,11 @@ func wordsOf(chars []char) line {
 		l.bottom = min(l.bottom, box.Bottom)
 		l.height = max(l.height, box.Top-box.Bottom)
 		if !inWord {
-			l.cells = append(l.cells, cell{span: span{box.Left, box.Right}})
+			l.cells = append(l.cells, cell{span: span{left: box.Left, right: box.Right}})
 			inWord = true
 		}
 		word := &l.cells[len(l.cells)-1]
-		word.span = word.with(span{box.Left, box.Right})
+		word.span = word.with(span{left: box.Left, right: box.Right})
 		word.text += c.Text
 	}
 	return l
@@ -208,7 +210,9 @@ func (g grid) fits(l line) bool {
 	used := map[int]bool{}
 	for _, c := range l.cells {
 		first, count := g.column(c)
-		if count > 0 && used[first] || len(l.cells) == 1 && count != 1 {
+		sharesColumn := count > 0 && used[first]
+		isProse := len(l.cells) == 1 && count != 1
+		if sharesColumn || isProse {
 			return false
 		}
 		used[first] = true

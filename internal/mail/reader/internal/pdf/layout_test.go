@@ -17,7 +17,8 @@ func typed(text string) (chars []char) {
 		chars = append(chars, &responses.GetPageTextStructuredChar{Text: string(r), PointPosition: box})
 		x += 6
 		if r == '\n' {
-			x, y = 0, y-12
+			x = 0
+			y = y - 12
 		}
 	}
 	return chars

@@ -83,7 +83,9 @@ func (e *Engine) Text(content []byte, until time.Time) (message.Document, error)
 		if isScan {
 			heading = fmt.Sprintf("[Page %d is a picture]\n", number)
 		}
-		if text.Len()+len(heading)+len(pageText) > message.MaxText || number > 1 && time.Now().After(until) {
+		isFull := text.Len()+len(heading)+len(pageText) > message.MaxText
+		isLate := number > 1 && time.Now().After(until)
+		if isFull || isLate {
 			problems.Add("The text stops before page %d of %d. Ask for a later page by its number.", number, f.pages)
 			break
 		}

@@ -110,7 +110,8 @@ func orientation(content []byte, format string) int {
 
 func rotate(img image.Image, orientation int) image.Image {
 	size := img.Bounds().Size()
-	w, h := float64(size.X), float64(size.Y)
+	w := float64(size.X)
+	h := float64(size.Y)
 	transform, isTurned := map[int]f64.Aff3{
 		2: {-1, 0, w, 0, 1, 0},
 		3: {-1, 0, w, 0, -1, h},
@@ -141,7 +142,11 @@ func HasMorePages(content []byte) bool {
 	}
 	// TIFF 6.0 section 2: a page's directory is a count, entries of 12 bytes, and the offset of the next directory.
 	at := func(offset uint64) []byte { // zeros past the end
-		return append(slices.Clone(content[min(offset, uint64(len(content))):min(offset+4, uint64(len(content)))]), 0, 0, 0, 0)
+		field := make([]byte, 4)
+		if offset < uint64(len(content)) {
+			copy(field, content[offset:])
+		}
+		return field
 	}
 	directory := uint64(order.Uint32(at(4)))
 	entries := uint64(order.Uint16(at(directory)))

@@ -205,7 +205,9 @@ func (p *parser) flush() {
 	if len(p.bytes) > 0 {
 		text, err := charset.Decode(p.bytes, cmp.Or(p.fonts[p.group.font], p.codePage, "cp1252"))
 		p.text.WriteString(text)
-		p.err = cmp.Or(p.err, err)
+		if p.err == nil {
+			p.err = err
+		}
 	}
 	p.text.WriteString(string(utf16.Decode(p.units)))
 	p.bytes = p.bytes[:0]

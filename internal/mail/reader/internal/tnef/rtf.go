@@ -45,7 +45,8 @@ func expandRTF(data []byte) ([]byte, error) {
 				continue
 			}
 			second := in.uint8()
-			offset, length := int(first)<<4|int(second)>>4, int(second&0x0F)+2
+			offset := int(first)<<4 | int(second)>>4
+			length := int(second&0x0F) + 2
 			if offset == end {
 				return out, nil
 			}

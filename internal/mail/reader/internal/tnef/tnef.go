@@ -88,6 +88,13 @@ type parser struct {
 	err      error  // the first
 }
 
+// note keeps the first error. Reading goes on after it.
+func (p *parser) note(err error) {
+	if p.err == nil {
+		p.err = err
+	}
+}
+
 func (p *parser) readAttribute(id uint16, value []byte) {
 	switch id {
 	case attOemCodepage:
@@ -119,7 +126,7 @@ func (p *parser) attachment() *Attachment {
 
 func (p *parser) properties(value []byte) map[uint16]property {
 	all, err := readProperties(value)
-	p.err = cmp.Or(p.err, err)
+	p.note(err)
 	return all
 }
 
@@ -139,9 +146,9 @@ func (p *parser) readMessage(all map[uint16]property) {
 
 func (p *parser) readRTF(stored []byte) {
 	source, err := expandRTF(stored)
-	p.err = cmp.Or(p.err, err)
+	p.note(err)
 	body, err := rtf.Parse(source)
-	p.err = cmp.Or(p.err, err)
+	p.note(err)
 	if body.IsHTML {
 		p.message.HTML = body.Text
 	} else if strings.TrimSpace(body.Text) != "" {
@@ -179,7 +186,7 @@ func (p *parser) text(prop property) string {
 // decode drops the NUL that ends a string.
 func (p *parser) decode(value []byte, label string) string {
 	text, err := charset.Decode(value, label)
-	p.err = cmp.Or(p.err, err)
+	p.note(err)
 	return strings.TrimRight(text, "\x00")
 }
 
