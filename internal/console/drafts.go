@@ -61,7 +61,7 @@ func sendDraft(v *visit, box *gate.Mailbox) error {
 	for _, recipient := range receipt.Recipients {
 		recipients = append(recipients, recipient.Address)
 	}
-	box.Report.SetDetail(fmt.Sprintf("%s %s %s to=%s", draftID(v), receipt.ID, receipt.Status, strings.Join(recipients, ",")))
+	box.Report.AddDetail(fmt.Sprintf("%s %s to=%s", receipt.ID, receipt.Status, strings.Join(recipients, ",")))
 	if receipt.HasFailed() {
 		box.Report.Fail("it reached no recipient")
 	}

@@ -83,7 +83,7 @@ func routes(d *door, apps *oauth.Server) []route {
 		inWorkspace("GET "+workspace+"/settings", showWorkspaceSettings, unrecorded, access.WorkspaceManage),
 		inWorkspace("POST "+workspace+"/settings", removeWorkspace, recordedByDomain, access.WorkspaceManage),
 
-		onMailbox("POST "+mailbox+"/default", makeDefault, changes("connection.default", noDetail)),
+		onMailbox("POST "+mailbox+"/default", makeDefault, changes("user.default", noDetail)),
 		onMailbox("GET "+mailbox+"/drafts", showDrafts, reads("drafts.list", noDetail), access.ThreadsRead),
 		onMailbox("GET "+mailbox+"/drafts/{id}", showDraft, reads("draft.read", draftID), access.ThreadsRead),
 		onMailbox("POST "+mailbox+"/drafts/{id}/send", sendDraft, changes("sendDraft", draftID), access.EmailsSend, access.ThreadsRead),
