@@ -3,6 +3,7 @@ package mail
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"golang.org/x/oauth2"
 
@@ -28,10 +29,7 @@ func (s *Service) Admin(actor team.Actor) Admin {
 }
 
 // Providers returns the providers that the operator has an OAuth client for.
-func (s *Service) Providers() []provider.OAuth { return s.servers.Providers }
-
-// Providers is [Service.Providers].
-func (a Admin) Providers() []provider.OAuth { return a.service.Providers() }
+func (a Admin) Providers() []provider.OAuth { return slices.Clone(a.service.servers.Providers) }
 
 // NewConnection returns a connection that is yet to be saved, if the Actor may add one to the workspace.
 func (a Admin) NewConnection(ctx context.Context, workspace, address string) (connection.Connection, error) {
@@ -61,7 +59,7 @@ func (a Admin) SetConnection(ctx context.Context, workspace, address string, s S
 	if err := a.save(ctx, c, s); err != nil {
 		return err
 	}
-	return a.Sweep(ctx)
+	return index.Sweep(ctx, a.service.db)
 }
 
 var (
@@ -69,8 +67,11 @@ var (
 	errNewLogin   = fault.InField("password", fault.Invalid("a new server or username discards the stored password: give the password again"))
 )
 
-// Try signs in to the servers of a connection that is yet to be added, and stores nothing.
+// Try signs in to the servers of a connection that is yet to be added, and stores nothing. It is for an operator.
 func (a Admin) Try(ctx context.Context, s Settings) error {
+	if err := a.actor.Check(ctx, a.service.db, team.Operators); err != nil {
+		return err
+	}
 	c, err := a.apply(ctx, s, connection.Connection{})
 	if err != nil {
 		return err
@@ -198,8 +199,13 @@ func (a Admin) RemoveConnection(ctx context.Context, workspace, address string) 
 	if err := a.connections.Remove(ctx, workspace, address); err != nil {
 		return err
 	}
-	return a.Sweep(ctx)
+	return index.Sweep(ctx, a.service.db)
 }
 
-// Sweep deletes the indexes of connections that are gone. A running server does so too.
-func (a Admin) Sweep(ctx context.Context) error { return index.Sweep(ctx, a.service.db) }
+// Sweep deletes the indexes of connections that are gone, for an operator. A running server does so by itself.
+func (a Admin) Sweep(ctx context.Context) error {
+	if err := a.actor.Check(ctx, a.service.db, team.Operators); err != nil {
+		return err
+	}
+	return index.Sweep(ctx, a.service.db)
+}

@@ -12,7 +12,7 @@ import (
 // keptFrom is the size, in bytes, from which an attachment comes in several parts, and so is worth keeping.
 const keptFrom = 16 << 10
 
-// Attachment returns one from the IMAP server. The caller must not change its content.
+// Attachment fetches an attachment from the IMAP server. The caller must not change its content.
 func (m *Mailbox) Attachment(ctx context.Context, id string) (message.Attachment, error) {
 	if err := m.ceiling.Require(access.ThreadsRead); err != nil {
 		return message.Attachment{}, err
@@ -26,7 +26,7 @@ func (m *Mailbox) Attachment(ctx context.Context, id string) (message.Attachment
 	if err != nil || number < 1 {
 		return message.Attachment{}, m.notFound("attachment")
 	}
-	if a, ok := m.service.attachment.get(id); ok {
+	if a, isKept := m.service.attachment.get(id); isKept {
 		return a, nil
 	}
 	raw, err := m.raw(ctx, stored)

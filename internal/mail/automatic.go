@@ -2,7 +2,6 @@ package mail
 
 import (
 	"context"
-	"errors"
 
 	"ambit/internal/access"
 	"ambit/internal/mail/internal/imapsync"
@@ -22,28 +21,29 @@ type Edge = index.Edge
 // ArrivalAge is how old a message can be and still make an [Arrival].
 const ArrivalAge = index.ArrivalAge
 
-// IsTransient reports whether a failure is one that trying again may get past.
-func IsTransient(err error) bool {
-	return imapsync.IsInternal(err) || errors.Is(err, imapsync.ErrStale) || errors.Is(err, imapsync.ErrUnavailable) || errors.Is(err, context.Canceled)
-}
-
-// Ceiling returns the ceiling that m was opened with.
-func (m *Mailbox) Ceiling() access.Mailbox { return m.ceiling }
-
 // Watch starts the arrivals of a mailbox, and returns where its inbox ends now.
-func (m *Mailbox) Watch(ctx context.Context) (edge Edge, err error) {
+func (m *Mailbox) Watch(ctx context.Context) (Edge, error) {
 	if err := m.ceiling.Require(access.RulesWrite); err != nil {
-		return edge, err
+		return Edge{}, err
 	}
-	err = m.onServer(ctx, func(ctx context.Context, e imapsync.Editor) (err error) {
+	var edge Edge
+	err := m.onServer(ctx, func(ctx context.Context, e imapsync.Editor) (err error) {
 		edge, err = e.Watch(ctx)
 		return err
 	})
 	return edge, err
 }
 
-// CheckQuery returns why a query cannot be run on this mailbox, if it cannot.
+// CheckQuery returns why a rule's query cannot be run on this mailbox, if it cannot. For a caller who may not
+// read mail it checks only the syntax, since to accept or refuse a folder would tell whether it exists.
 func (m *Mailbox) CheckQuery(ctx context.Context, text string) error {
+	if err := m.ceiling.Require(access.RulesWrite); err != nil {
+		return err
+	}
+	if !m.mayKnowFolders() {
+		_, err := query.Parse(text)
+		return err
+	}
 	_, err := m.search(ctx, Listing{Folder: query.Anywhere, Query: text, AsRule: true})
 	return err
 }
@@ -67,7 +67,10 @@ func (m *Mailbox) Arrived(ctx context.Context, a Arrival) (*Arrived, error) {
 		return nil, err
 	}
 	_, stored, err := m.threadOf(ctx, "message", m.id(messageID, a.Digest))
-	return &Arrived{box: m, stored: stored}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Arrived{box: m, stored: stored}, nil
 }
 
 // ID returns the id of the message.
@@ -100,11 +103,16 @@ func (a *Arrived) Change(ctx context.Context, c Change) error {
 }
 
 // fetch gets the message from the IMAP server, once.
-func (a *Arrived) fetch(ctx context.Context) (err error) {
-	if a.raw == nil {
-		a.raw, err = a.box.raw(ctx, a.stored)
+func (a *Arrived) fetch(ctx context.Context) error {
+	if a.raw != nil {
+		return nil
 	}
-	return err
+	raw, err := a.box.raw(ctx, a.stored)
+	if err != nil {
+		return err
+	}
+	a.raw = raw
+	return nil
 }
 
 // Header returns the header of the message.
@@ -144,21 +152,30 @@ func (a *Arrived) Reply(ctx context.Context, key string, l Letter, t template.Te
 		return err
 	}
 	return a.send(ctx, key, l, func(c *message.Composed) error {
-		err := render(c, t, variables)
+		if err := render(c, t, variables); err != nil {
+			return err
+		}
 		c.AutoSubmitted = "auto-replied"
 		c.Answer(h)
-		return err
+		return nil
 	})
 }
 
+// send queues a letter, and leaves it to the outbox's worker, so that a slow SMTP server holds up no rule.
 func (a *Arrived) send(ctx context.Context, key string, l Letter, fill func(*message.Composed) error) error {
-	needs := access.NewPermissions(access.ThreadsRead, access.RulesWrite)
-	_, err := a.box.queue(ctx, needs, outbox.Request{Key: "rule " + key + " " + a.stored.Digest, Shared: true}, func() ([]byte, error) {
+	request := outbox.Request{
+		Needs:      access.NewPermissions(access.ThreadsRead, access.RulesWrite),
+		Key:        "rule " + key + " " + a.stored.Digest,
+		Shared:     true,
+		Unattended: true,
+	}
+	_, err := a.box.queue(ctx, request, func() ([]byte, error) {
 		c, err := a.box.compose(l, "")
-		if c.Mark = a.box.mark(); err == nil {
-			err = fill(&c)
-		}
 		if err != nil {
+			return nil, err
+		}
+		c.Mark = a.box.mark()
+		if err := fill(&c); err != nil {
 			return nil, err
 		}
 		return c.Bytes()

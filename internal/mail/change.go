@@ -1,13 +1,12 @@
 package mail
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/emersion/go-imap/v2"
-
+	"ambit/internal/fault"
+	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/words"
 )
 
@@ -32,45 +31,48 @@ func (c Change) String() string {
 	if c.Starred != nil {
 		parts = append(parts, fmt.Sprint("starred=", *c.Starred))
 	}
-	for _, field := range [][2]string{{"addLabels", strings.Join(c.AddLabels, ",")}, {"removeLabels", strings.Join(c.RemoveLabels, ",")}, {"moveTo", c.MoveTo}} {
-		if field[1] != "" {
-			parts = append(parts, fmt.Sprintf("%s=%q", field[0], field[1]))
+	describe := func(name, value string) {
+		if value != "" {
+			parts = append(parts, fmt.Sprintf("%s=%q", name, value))
 		}
 	}
+	describe("addLabels", strings.Join(c.AddLabels, ","))
+	describe("removeLabels", strings.Join(c.RemoveLabels, ","))
+	describe("moveTo", c.MoveTo)
 	return strings.Join(parts, " ")
 }
 
-// flags checks c, and returns the IMAP flags that it adds and removes.
-func (c Change) flags() (add, remove []imap.Flag, err error) {
-	if len(c.AddLabels)+len(c.RemoveLabels) > maxLabels {
-		return nil, nil, fmt.Errorf("one call may name %d labels", maxLabels)
-	}
-	set := func(flag imap.Flag, on *bool) {
-		if on != nil && *on {
-			add = append(add, flag)
-		} else if on != nil {
-			remove = append(remove, flag)
-		}
-	}
-	set(imap.FlagSeen, c.Read)
-	set(imap.FlagFlagged, c.Starred)
-	for i, label := range slices.Concat(c.AddLabels, c.RemoveLabels) {
-		adding := i < len(c.AddLabels)
-		if !isKeyword(label) {
-			return nil, nil, fmt.Errorf(`%q cannot be a label: use 1 to %d ASCII characters, with no space and none of ( ) { %% * " \ ]`, words.Shorten(label, 100), maxLabel)
-		} else if !adding && slices.ContainsFunc(c.AddLabels, func(added string) bool { return strings.EqualFold(added, label) }) {
-			return nil, nil, fmt.Errorf("the label %q is both added and removed", label)
-		}
-		set(imap.Flag(label), &adding)
-	}
-	if len(add)+len(remove) == 0 && c.MoveTo == "" {
-		return nil, nil, errors.New("there is nothing to change: give read, starred, addLabels, removeLabels or moveTo")
-	}
-	return add, remove, nil
+func (c Change) flags() imapsync.FlagChange {
+	return imapsync.FlagChange{Read: c.Read, Starred: c.Starred, AddLabels: c.AddLabels, RemoveLabels: c.RemoveLabels}
 }
 
-// isKeyword is the atom of RFC 9051 section 9. It has no backslash, so no label can be \Deleted.
+// check returns why c cannot be made in any mailbox, if it cannot.
+func (c Change) check() error {
+	labels := slices.Concat(c.AddLabels, c.RemoveLabels)
+	if len(labels) > maxLabels {
+		return fault.Invalid("one call may name %d labels", maxLabels)
+	}
+	for _, label := range labels {
+		if !isKeyword(label) {
+			return fault.Invalid(`%q cannot be a label: use 1 to %d ASCII characters, with no space and none of ( ) { %% * " \ ]`, words.Shorten(label, 100), maxLabel)
+		}
+	}
+	for _, label := range c.RemoveLabels {
+		if slices.ContainsFunc(c.AddLabels, func(added string) bool { return strings.EqualFold(added, label) }) {
+			return fault.Invalid("the label %q is both added and removed", label)
+		}
+	}
+	if c.flags().IsEmpty() && c.MoveTo == "" {
+		return fault.Invalid("there is nothing to change: give read, starred, addLabels, removeLabels or moveTo")
+	}
+	return nil
+}
+
+// isKeyword reports whether a label is an atom, RFC 9051 section 9. An atom has no backslash, so no label can be \Deleted.
 func isKeyword(label string) bool {
-	return label != "" && len(label) <= maxLabel &&
-		!strings.ContainsFunc(label, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`(){%*"\]`, r) })
+	if label == "" || len(label) > maxLabel {
+		return false
+	}
+	isSpecial := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`(){%*"\]`, r) }
+	return !strings.ContainsFunc(label, isSpecial)
 }

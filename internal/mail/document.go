@@ -2,10 +2,10 @@ package mail
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
+	"ambit/internal/fault"
 	"ambit/internal/mail/message"
 	"ambit/internal/words"
 )
@@ -69,23 +69,26 @@ func (m *Mailbox) document(ctx context.Context, id string, a message.Attachment,
 		return doc, nil
 	}
 	doc, err := m.service.reader.Document(ctx, a, page)
+	if err != nil {
+		return message.Document{}, err
+	}
 	mayHaveParts := len(doc.Text) > excerptText || len(doc.Scans) > 1
-	if err == nil && mayHaveParts {
+	if mayHaveParts {
 		m.service.document.put(key, doc)
 	}
-	return doc, err
+	return doc, nil
 }
 
 func checkPlace(doc message.Document, offset, page int) error {
 	switch {
 	case page < 0:
-		return errors.New("pages are numbered from 1")
+		return fault.Invalid("pages are numbered from 1")
 	case doc.Pages > 0 && page > doc.Pages:
-		return fmt.Errorf("the page must be from 1 to %d", doc.Pages)
+		return fault.Invalid("the page must be from 1 to %d", doc.Pages)
 	case doc.Pages == 0 && page > 1 && doc.Problem == "":
-		return errors.New("only a PDF has pages: go through this file by its nextOffset")
+		return fault.Invalid("only a PDF has pages: go through this file by its nextOffset")
 	case offset < 0 || offset > len(doc.Text):
-		return fmt.Errorf("the offset must be from 0 to %d", len(doc.Text))
+		return fault.Invalid("the offset must be from 0 to %d", len(doc.Text))
 	}
 	return nil
 }
@@ -108,7 +111,7 @@ func (m *Mailbox) addScans(ctx context.Context, e *Excerpt, a message.Attachment
 		if err != nil {
 			return 0, err
 		}
-		if drawn.Picture == nil { // the excerpt ends with it, since to fail may have taken long
+		if drawn.Picture == nil { // the excerpt ends with this page, since the failure may have taken a long time
 			e.Problem = strings.TrimSpace(fmt.Sprintf("%s Page %d cannot be drawn. %s", e.Problem, scan.Page, drawn.Problem))
 			return i + 1, nil
 		}

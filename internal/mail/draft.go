@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/emersion/go-imap/v2"
-
 	"ambit/internal/access"
 	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/outbox"
+	"ambit/internal/mail/message"
 )
 
 // A Drafting is a call to save a draft.
@@ -21,47 +20,70 @@ type Drafting struct {
 	InReplyTo string // the id of a message or a thread
 }
 
-// A SavedDraft is one in the Drafts folder.
+// A SavedDraft is a draft in the Drafts folder.
 type SavedDraft struct {
 	DraftID string `json:"draftId"`
 	Warning string `json:"warning,omitempty"`
 }
 
-// draft finds a message only if it is in Drafts, so that no tool can delete received mail.
+// draft finds a message only if it is in Drafts, so that no call can delete received mail.
 func (m *Mailbox) draft(ctx context.Context, id string) (*index.Message, error) {
 	_, stored, err := m.threadOf(ctx, "draft", id)
-	if err == nil && !isIn(stored, index.Drafts) {
+	if err != nil {
+		return nil, err
+	}
+	if !isIn(stored, index.Drafts) {
 		return nil, m.notFound("draft")
 	}
-	return stored, err
+	return stored, nil
 }
 
-// SaveDraft adds a draft, and only then deletes the one that it replaces.
-func (m *Mailbox) SaveDraft(ctx context.Context, d Drafting) (saved SavedDraft, err error) {
+// SaveDraft adds a draft, and only then deletes the draft that it replaces.
+func (m *Mailbox) SaveDraft(ctx context.Context, d Drafting) (SavedDraft, error) {
 	if err := m.ceiling.Require(access.DraftsWrite); err != nil {
-		return saved, err
+		return SavedDraft{}, err
 	}
-	var old *index.Message
-	if d.Replaces != "" {
-		if old, err = m.draft(ctx, d.Replaces); err != nil {
-			return saved, err
-		}
+	old, err := m.replacedBy(ctx, d)
+	if err != nil {
+		return SavedDraft{}, err
 	}
 	raw, err := m.writeDraft(ctx, d, old)
 	if err != nil {
-		return saved, err
+		return SavedDraft{}, err
 	}
+	var saved SavedDraft
 	err = m.onServer(context.WithoutCancel(ctx), func(ctx context.Context, e imapsync.Editor) error {
-		digest, err := e.File(ctx, index.Drafts, raw, imap.FlagDraft, imap.FlagSeen)
-		if saved.DraftID = m.id(draftID, digest); err != nil || old == nil {
+		digest, err := e.File(ctx, index.Drafts, raw)
+		if err != nil {
 			return err
 		}
-		if err := e.DiscardDraft(ctx, old); err != nil && !imapsync.IsInternal(err) {
-			saved.Warning = "The earlier draft could not be deleted: " + imapsync.Explain(err).Error() + "."
+		saved.DraftID = m.id(draftID, digest)
+		if old != nil {
+			saved.Warning = m.discardReplaced(ctx, e, old)
 		}
 		return nil
 	})
-	return saved, err
+	if err != nil {
+		return SavedDraft{}, err
+	}
+	return saved, nil
+}
+
+// replacedBy returns nil if the new draft replaces none.
+func (m *Mailbox) replacedBy(ctx context.Context, d Drafting) (*index.Message, error) {
+	if d.Replaces == "" {
+		return nil, nil
+	}
+	return m.draft(ctx, d.Replaces)
+}
+
+// discardReplaced returns a warning if the old draft stays on the server. If only the index fails, the sync mends it.
+func (m *Mailbox) discardReplaced(ctx context.Context, e imapsync.Editor, old *index.Message) (warning string) {
+	err := e.DiscardDraft(ctx, old)
+	if err == nil || imapsync.IsInternal(err) {
+		return ""
+	}
+	return "The earlier draft could not be deleted: " + m.shown(imapsync.Explain(err)).Error() + "."
 }
 
 func (m *Mailbox) writeDraft(ctx context.Context, d Drafting, old *index.Message) ([]byte, error) {
@@ -69,27 +91,37 @@ func (m *Mailbox) writeDraft(ctx context.Context, d Drafting, old *index.Message
 	if err != nil {
 		return nil, err
 	}
-	if d.InReplyTo != "" {
-		original, err := m.toAnswer(ctx, d.InReplyTo, strings.HasPrefix(strings.TrimSpace(d.InReplyTo), threadID))
-		if err == nil {
-			err = m.answer(&c, original, false)
-		}
-		if err != nil {
-			return nil, err
-		}
-	} else if old != nil {
-		if err := m.index.Load(ctx, []*index.Message{old}); err != nil {
-			return nil, err
-		}
-		c.References, c.IsReply = old.References, true
+	if err := m.putInThread(ctx, &c, d.InReplyTo, old); err != nil {
+		return nil, err
 	}
 	if err := m.ceiling.RequireDraft(c.From.Email, recipientsOf(c)...); err != nil {
 		return nil, err
 	}
-	if err := attach(ctx, &c, d.Files); err != nil {
+	if err := m.attach(ctx, &c, d.Files); err != nil {
 		return nil, err
 	}
 	return c.Bytes()
+}
+
+// putInThread makes a draft a reply, or else keeps it in the thread of the draft that it replaces, if any.
+func (m *Mailbox) putInThread(ctx context.Context, c *message.Composed, inReplyTo string, old *index.Message) error {
+	if inReplyTo != "" {
+		isThread := strings.HasPrefix(strings.TrimSpace(inReplyTo), threadID)
+		original, err := m.toAnswer(ctx, inReplyTo, isThread)
+		if err != nil {
+			return err
+		}
+		return m.answer(c, original, false)
+	}
+	if old == nil {
+		return nil
+	}
+	if err := m.index.Load(ctx, []*index.Message{old}); err != nil {
+		return err
+	}
+	c.References = old.References
+	c.IsReply = true
+	return nil
 }
 
 // DeleteDraft deletes a draft for good.
@@ -101,7 +133,9 @@ func (m *Mailbox) DeleteDraft(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	return m.onServer(context.WithoutCancel(ctx), func(ctx context.Context, e imapsync.Editor) error { return e.DiscardDraft(ctx, stored) })
+	return m.onServer(context.WithoutCancel(ctx), func(ctx context.Context, e imapsync.Editor) error {
+		return e.DiscardDraft(ctx, stored)
+	})
 }
 
 // SendDraft sends a draft as the IMAP server holds it, once, and deletes it when it has gone.
@@ -113,7 +147,8 @@ func (m *Mailbox) SendDraft(ctx context.Context, id string) (Receipt, error) {
 	if digest == "" {
 		return Receipt{}, m.notFound("draft")
 	}
-	return m.sendOnce(ctx, access.NewPermissions(access.ThreadsRead), outbox.Request{Draft: digest}, func() ([]byte, error) {
+	request := outbox.Request{Needs: access.NewPermissions(access.ThreadsRead), Draft: digest}
+	return m.sendOnce(ctx, request, func() ([]byte, error) {
 		stored, err := m.draft(ctx, id)
 		if err != nil {
 			return nil, err

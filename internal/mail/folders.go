@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/message"
 	"ambit/internal/words"
@@ -26,39 +27,44 @@ func (m *Mailbox) Folders(ctx context.Context) ([]Folder, error) {
 		return nil, err
 	}
 	stored, err := m.index.Folders(ctx)
+	if err != nil {
+		return nil, err
+	}
 	folders := []Folder{}
 	for _, f := range stored {
 		count, err := m.index.Count(ctx, f)
 		if err != nil {
 			return nil, err
 		}
-		folders = append(folders, Folder{message.Visible(f.Name), string(f.Role), count.Messages, count.Unread})
+		folders = append(folders, Folder{Name: message.Visible(f.Name), Role: string(f.Role), Messages: count.Messages, Unread: count.Unread})
 	}
-	return folders, err
+	return folders, nil
 }
 
-// roleNamed returns "" if the name is not that of a role.
+// roleNamed returns the role that has a name, or "".
 func roleNamed(name string) index.Role {
 	role := index.Role(strings.ToLower(strings.TrimSpace(name)))
 	if role == "spam" {
 		return index.Junk
-	} else if !slices.Contains(index.Roles, role) {
+	}
+	if !slices.Contains(index.Roles, role) {
 		return ""
 	}
 	return role
 }
 
-// findFolder goes by role if the name is one in lower case, and otherwise by
-// the exact name first. The archive of a Gmail account is All Mail.
+// findFolder returns the folder that a caller means by a name or a role.
 func findFolder(folders index.Folders, name string) (index.Folder, bool) {
-	role, folded := roleNamed(name), words.Fold(strings.TrimSpace(name))
-	for _, fits := range []func(index.Folder) bool{
-		func(f index.Folder) bool { return role != "" && string(f.Role) == name },
+	role := roleNamed(name)
+	folded := words.Fold(strings.TrimSpace(name))
+	bestFirst := []func(index.Folder) bool{
+		func(f index.Folder) bool { return role != "" && string(f.Role) == name }, // a role, in lower case
 		func(f index.Folder) bool { return f.Name == name },
 		func(f index.Folder) bool { return role != "" && f.Role == role },
-		func(f index.Folder) bool { return role == index.Archive && f.Role == index.All },
+		func(f index.Folder) bool { return role == index.Archive && f.Role == index.All }, // Gmail's archive is All Mail
 		func(f index.Folder) bool { return words.Fold(message.Visible(f.Name)) == folded },
-	} {
+	}
+	for _, fits := range bestFirst {
 		if i := slices.IndexFunc(folders, fits); i >= 0 {
 			return folders[i], true
 		}
@@ -66,8 +72,13 @@ func findFolder(folders index.Folders, name string) (index.Folder, bool) {
 	return index.Folder{}, false
 }
 
+// noSuchFolder lists the folders that there are, to a caller who may read them.
 func (m *Mailbox) noSuchFolder(folders index.Folders, name string) error {
-	return fmt.Errorf("%w (the folders are: %s)", m.notFound(fmt.Sprintf("folder %q", words.Shorten(name, 100))), folderNames(folders))
+	err := m.notFound(fmt.Sprintf("folder %q", words.Shorten(name, 100)))
+	if m.mayKnowFolders() {
+		err = fmt.Errorf("%w (the folders are: %s)", err, folderNames(folders))
+	}
+	return fault.Quoting("folder not found", err)
 }
 
 func folderNames(folders index.Folders) string {

@@ -2,11 +2,11 @@ package mail
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
 	"ambit/internal/mail/internal/index"
 )
 
@@ -20,11 +20,14 @@ const (
 	attachmentID = "a_"
 
 	// These have a random part in place of a digest.
-	sendID, ruleID = "s_", "r_"
+	sendID = "s_"
+	ruleID = "r_"
 
-	kindSize, tagSize = 2, 8
+	kindSize = 2
+	tagSize  = 8
 )
 
+// tagOf goes by the workspace and the address, so that ids outlast a connection that is removed and added again.
 func tagOf(m access.Mailbox) string {
 	return index.Digest([]byte(string(m.Workspace().ID()) + " " + m.Address()))[:tagSize]
 }
@@ -53,7 +56,7 @@ func MessageID(m access.Mailbox, digest string) string { return messageID + tagO
 // RuleID returns the id that callers know a rule of this mailbox by.
 func (m *Mailbox) RuleID(own string) string { return m.id(ruleID, own) }
 
-// Within returns what an id has after its mailbox, or "" if it is not from this one.
+// Within returns the part of an id that follows the tag of its mailbox. It returns "" for an id from another mailbox.
 func (m *Mailbox) Within(id string) string {
 	rest, ours := cutID(id, m.tag)
 	if !ours || strings.Trim(rest, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
@@ -63,9 +66,9 @@ func (m *Mailbox) Within(id string) string {
 }
 
 // ErrNotFound is the answer for what is not in the mailbox, whether or not it is in another.
-var ErrNotFound = errors.New("not found")
+var ErrNotFound = fault.NotFound("not found")
 
-// notFound adds why the index may not have it.
+// notFound returns [ErrNotFound] for some thing, with a warning if the index may be behind the mailbox.
 func (m *Mailbox) notFound(what string) error {
 	if s := m.Status(); s.Syncing {
 		return fmt.Errorf("%s %w. %s", what, ErrNotFound, s.Warning)
@@ -76,14 +79,16 @@ func (m *Mailbox) notFound(what string) error {
 // threadOf returns the thread that holds the message of an id, and that message.
 func (m *Mailbox) threadOf(ctx context.Context, what, id string) (thread []*index.Message, named *index.Message, err error) {
 	digest, _, _ := strings.Cut(m.Within(id), "_")
-	if len(digest) == index.DigestSize {
-		if thread, err = m.index.Thread(ctx, digest); err != nil {
-			return nil, nil, err
-		}
+	if len(digest) != index.DigestSize {
+		return nil, nil, m.notFound(what)
 	}
-	for _, message := range thread {
-		if message.Digest == digest {
-			return thread, message, nil
+	thread, err = m.index.Thread(ctx, digest)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, stored := range thread {
+		if stored.Digest == digest {
+			return thread, stored, nil
 		}
 	}
 	return nil, nil, m.notFound(what)

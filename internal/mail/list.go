@@ -3,7 +3,6 @@ package mail
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/message"
 	"ambit/internal/mail/query"
@@ -50,42 +50,70 @@ type Summary struct {
 	Labels        []string `json:"labels,omitempty"`
 }
 
-var errBadCursor = errors.New("the cursor is not from this listing: send the nextCursor of the page before, with the same other arguments")
+var errBadCursor = fault.Invalid("the cursor is not from this listing: send the nextCursor of the page before, with the same other arguments")
 
-// Threads returns a page of threads, newest first, and the cursor of the next if there is one.
+// Threads returns a page of threads, newest first, and the cursor of the next page if there is one.
 func (m *Mailbox) Threads(ctx context.Context, l Listing) (page []Summary, next string, err error) {
 	if err := m.ceiling.Require(access.ThreadsRead); err != nil {
 		return nil, "", err
-	} else if l.Limit < 0 {
-		return nil, "", fmt.Errorf("the limit must be from 1 to %d", MaxThreads)
+	}
+	if l.Limit < 0 {
+		return nil, "", fault.Invalid("the limit must be from 1 to %d", MaxThreads)
 	}
 	search, err := m.search(ctx, l)
 	if err != nil {
 		return nil, "", err
 	}
-	listing, after := index.Digest(fmt.Appendf(nil, "%s %q %q", m.tag, l.Folder, l.Query))[:6], index.Start
-	if l.Cursor != "" {
-		text, ours := strings.CutPrefix(l.Cursor, listing)
-		position, err := strconv.ParseInt(text, 36, 64)
-		if !ours || err != nil {
-			return nil, "", errBadCursor
-		}
-		after = index.Position(position)
+	prefix := m.cursorPrefix(l)
+	after, err := positionOf(l.Cursor, prefix)
+	if err != nil {
+		return nil, "", err
 	}
-	hits, more, err := m.index.Search(ctx, search, after, min(cmp.Or(l.Limit, DefaultThreads), MaxThreads))
+	limit := min(cmp.Or(l.Limit, DefaultThreads), MaxThreads)
+	hits, more, err := m.index.Search(ctx, search, after, limit)
+	if err != nil {
+		return nil, "", err
+	}
 	page = []Summary{}
-	for size := 0; len(page) < len(hits) && size < pageSize; {
-		h := hits[len(page)]
-		page = append(page, m.summarise(h))
-		size += len(h.Subject) + len(h.LatestSubject) + len(h.Sender) + len(h.Recipients) + len(h.Snippet) + len(h.Problem) + len(h.Labels) + 100
-	}
-	if more || len(page) < len(hits) {
-		if len(page) > 0 {
-			after = hits[len(page)-1].Position
+	size := 0
+	for _, h := range hits {
+		if size >= pageSize {
+			more = true
+			break
 		}
-		next = listing + strconv.FormatInt(int64(after), 36)
+		page = append(page, m.summarise(h))
+		size += sizeOf(h)
+		after = h.Position
 	}
-	return page, next, err
+	if !more {
+		return page, "", nil
+	}
+	return page, prefix + strconv.FormatInt(int64(after), 36), nil
+}
+
+// cursorPrefix starts every cursor of one listing, so that a cursor from another listing is noticed.
+func (m *Mailbox) cursorPrefix(l Listing) string {
+	return index.Digest(fmt.Appendf(nil, "%s %q %q", m.tag, l.Folder, l.Query))[:6]
+}
+
+func positionOf(cursor, prefix string) (index.Position, error) {
+	if cursor == "" {
+		return index.Start, nil
+	}
+	text, isOurs := strings.CutPrefix(cursor, prefix)
+	if !isOurs {
+		return 0, errBadCursor
+	}
+	position, err := strconv.ParseInt(text, 36, 64)
+	if err != nil {
+		return 0, errBadCursor
+	}
+	return index.Position(position), nil
+}
+
+// sizeOf is about how many bytes of JSON the summary of a hit takes.
+func sizeOf(h index.Hit) int {
+	return 100 + len(h.Subject) + len(h.LatestSubject) + len(h.Sender) + len(h.Recipients) + len(h.Snippet) + len(h.Problem) + len(h.Labels)
 }
 
 // listedSubject is how many characters of a subject a listing shows.
@@ -116,8 +144,8 @@ func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 // usual stands for every folder but Junk and Trash. No query can name it, since it has a quotation mark.
 const usual = `"usual`
 
-// search looks in the inbox if it is asked for nothing, and otherwise everywhere
-// but Junk and Trash unless it is told where.
+// search turns a listing into a search of the index. An empty listing is of the
+// inbox. A query that names no folder covers every folder but Junk and Trash.
 func (m *Mailbox) search(ctx context.Context, l Listing) (index.Search, error) {
 	q, err := query.Parse(l.Query)
 	if err != nil {
@@ -139,35 +167,51 @@ func (m *Mailbox) search(ctx context.Context, l Listing) (index.Search, error) {
 		q = query.WithDocuments(q)
 	}
 	s := index.Search{Query: q, Folders: map[string][]int64{}}
-	return s, m.resolveFolders(q, folders, s.Folders)
+	if err := m.resolveFolders(q, folders, s.Folders); err != nil {
+		return index.Search{}, err
+	}
+	return s, nil
 }
 
 // namesAFolder is false for "-in:sent", which asks for no more folders than the usual ones.
 func namesAFolder(n query.Node) bool {
-	return n.Kind == query.In || n.Kind != query.Not && slices.ContainsFunc(n.Children, namesAFolder)
+	if n.Kind == query.In {
+		return true
+	}
+	return n.Kind != query.Not && slices.ContainsFunc(n.Children, namesAFolder)
 }
 
+// resolveFolders puts in ids the folders that each name in a query stands for.
 func (m *Mailbox) resolveFolders(n query.Node, folders index.Folders, ids map[string][]int64) error {
 	for _, child := range n.Children {
 		if err := m.resolveFolders(child, folders, ids); err != nil {
 			return err
 		}
 	}
-	if n.Kind != query.In || ids[n.Name] != nil {
+	if n.Kind != query.In {
 		return nil
 	}
-	ids[n.Name] = []int64{}
-	switch f, found := findFolder(folders, n.Name); {
-	case found:
-		ids[n.Name] = []int64{f.ID}
-	case n.Name == usual || strings.EqualFold(n.Name, query.Anywhere):
-		for _, f := range folders {
-			if n.Name != usual || f.Role != index.Junk && f.Role != index.Trash {
-				ids[n.Name] = append(ids[n.Name], f.ID)
-			}
-		}
-	case roleNamed(n.Name) == "": // with no folder for a role, nothing is in it
+	meant, isKnown := foldersMeantBy(folders, n.Name)
+	if !isKnown {
 		return m.noSuchFolder(folders, n.Name)
 	}
+	ids[n.Name] = []int64{}
+	for _, f := range meant {
+		ids[n.Name] = append(ids[n.Name], f.ID)
+	}
 	return nil
+}
+
+func foldersMeantBy(folders index.Folders, name string) (meant index.Folders, isKnown bool) {
+	if f, found := findFolder(folders, name); found {
+		return index.Folders{f}, true
+	}
+	if strings.EqualFold(name, query.Anywhere) {
+		return folders, true
+	}
+	if name == usual {
+		isUnusual := func(f index.Folder) bool { return f.Role == index.Junk || f.Role == index.Trash }
+		return slices.DeleteFunc(slices.Clone(folders), isUnusual), true
+	}
+	return nil, roleNamed(name) != "" // a role that has no folder has no mail
 }

@@ -5,11 +5,13 @@ package mail
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
 	"ambit/internal/access"
 	"ambit/internal/connection"
+	"ambit/internal/fault"
 	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/outbox"
@@ -67,10 +69,13 @@ func New(o Options) *Service {
 	}
 }
 
-// Worker returns the worker that retries queued messages.
+// Worker returns the worker that sends queued messages.
 func (s *Service) Worker() store.Worker { return s.outbox.Worker() }
 
-// Prune deletes the messages that failed to go long ago.
+// OutboxRetention is how long a send is kept, with its subject and recipients. Its idempotency key works for all of that time.
+const OutboxRetention = outbox.Retention
+
+// Prune deletes the finished sends that are older than [OutboxRetention], and the messages that failed to go long ago.
 func (s *Service) Prune(ctx context.Context) error { return s.outbox.Prune(ctx) }
 
 // Close waits a while for the messages that are being sent. Others stay queued. It then ends the reader's processes.
@@ -106,40 +111,21 @@ func (s *Service) Open(ctx context.Context, ceiling access.Mailbox) (*Mailbox, e
 	if err != nil {
 		return nil, err
 	}
-	return &Mailbox{s, ceiling, x, tagOf(ceiling)}, nil
+	return &Mailbox{service: s, ceiling: ceiling, index: x, tag: tagOf(ceiling)}, nil
 }
 
-// A Status says how far an answer from the index can be trusted.
-type Status struct {
-	Syncing bool   `json:"syncing"` // the index may be behind the mailbox
-	Warning string `json:"warning,omitempty"`
-}
+// Ceiling returns the ceiling that m was opened with.
+func (m *Mailbox) Ceiling() access.Mailbox { return m.ceiling }
 
-// staleAfter is well past the longest time between two checks by a running sync.
-const staleAfter = 3 * MaxPoll
+// mayKnowFolders reports whether an answer may name folders that the caller has not named.
+func (m *Mailbox) mayKnowFolders() bool { return m.ceiling.Has(access.ThreadsRead) }
 
-// Status returns the state of the index as it was when m was opened.
-func (m *Mailbox) Status() Status {
-	s := m.index.State
-	held := "This is the mail as of " + s.Checked.Format(time.RFC3339) + "."
-	if s.Checked.IsZero() {
-		held = "No mail has been read from it yet, which does not mean that it is empty."
-	} else if !s.Complete {
-		held = "Only part of the mail had been read by " + s.Checked.Format(time.RFC3339) + "."
+// shown returns an error as the caller may see it: without what it quotes of the mailbox, unless they may read the mailbox.
+func (m *Mailbox) shown(err error) error {
+	if err == nil || m.mayKnowFolders() || fault.IsHidden(err) {
+		return err
 	}
-	switch {
-	case s.Problem != "":
-		return Status{true, "The mailbox is unavailable: " + s.Problem + ". " + held}
-	case !s.Complete:
-		return Status{true, "The mailbox is still syncing, newest first, so some mail may be missing."}
-	case time.Since(s.Checked) > staleAfter:
-		return Status{true, "The mailbox is not being synced. " + held}
-	case s.Gaps != "":
-		return Status{false, "The mail server would not hand over " + s.Gaps + "."}
-	case m.index.HasDue:
-		return Status{false, "Some mail is still being read in the background, so search may miss the words in its attachments."}
-	}
-	return Status{}
+	return fault.Reword(err, "%s", fault.Unquoted(err))
 }
 
 // onServer runs fn with a connection to the IMAP server.
@@ -148,5 +134,13 @@ func (m *Mailbox) onServer(ctx context.Context, fn func(context.Context, imapsyn
 	if err != nil {
 		return err
 	}
-	return m.service.servers.Edit(ctx, c, m.index, fn)
+	return m.shown(m.service.servers.Edit(ctx, c, m.index, fn))
+}
+
+// IsTransient reports whether a failure is one that trying again may get past.
+func IsTransient(err error) bool {
+	return imapsync.IsInternal(err) ||
+		errors.Is(err, imapsync.ErrStale) ||
+		errors.Is(err, imapsync.ErrUnavailable) ||
+		errors.Is(err, context.Canceled)
 }

@@ -8,7 +8,7 @@ import (
 	"ambit/internal/mail/internal/index"
 )
 
-// A Connection is a row of the operator's list.
+// A Connection is a row of the list of connections. In JSON, its settings and its sync are one object.
 type Connection struct {
 	connection.Connection
 	Sync Progress `json:"sync"`
@@ -23,43 +23,56 @@ type Progress struct {
 	Problem string    `json:"problem,omitempty"`
 }
 
-// Connections lists those of one workspace, or of all for "".
+// Connections lists the connections of one workspace, or of all for "".
 func (a Admin) Connections(ctx context.Context, workspace string) ([]Connection, error) {
 	all, err := a.connections.List(ctx, workspace)
+	if err != nil {
+		return nil, err
+	}
+	isOperator, err := a.actor.IsOperator(ctx, a.service.db)
+	if err != nil {
+		return nil, err
+	}
 	connections := []Connection{}
 	for _, c := range all {
-		progress, err := a.progress(ctx, c)
+		x, err := index.Open(ctx, a.service.db, c.ID)
 		if err != nil {
 			return nil, err
 		}
-		connections = append(connections, Connection{c, progress})
+		progress, err := progressOf(ctx, x, isOperator)
+		if err != nil {
+			return nil, err
+		}
+		connections = append(connections, Connection{Connection: c, Sync: progress})
 	}
-	return connections, err
+	return connections, nil
 }
 
-func (a Admin) progress(ctx context.Context, c connection.Connection) (Progress, error) {
-	x, err := index.Open(ctx, a.service.db, c.ID)
+func progressOf(ctx context.Context, x *index.Index, mayNameFolders bool) (Progress, error) {
+	state := x.State
+	p := Progress{State: "synced", Checked: state.Checked, Problem: state.Problem}
+	isStale := !state.Checked.IsZero() && time.Since(state.Checked) > staleAfter
+	switch {
+	case state.Problem != "":
+		p.State = "failing"
+	case x.ID() == "" || isStale:
+		p.State = "waiting"
+	case !state.Complete:
+		p.State = "syncing"
+	case state.Gaps != "":
+		p.Problem = "the server would not hand over " + gapsOf(state, mayNameFolders)
+	}
+	folders, err := x.Folders(ctx)
 	if err != nil {
 		return Progress{}, err
 	}
-	p := Progress{State: "synced", Checked: x.State.Checked, Problem: x.State.Problem}
-	switch {
-	case p.Problem != "":
-		p.State = "failing"
-	case x.ID() == "" || !p.Checked.IsZero() && time.Since(p.Checked) > staleAfter:
-		p.State = "waiting"
-	case !x.State.Complete:
-		p.State = "syncing"
-	case x.State.Gaps != "":
-		p.Problem = "the server would not hand over " + x.State.Gaps
-	}
-	folders, err := x.Folders(ctx)
 	for _, f := range folders {
 		count, err := x.Count(ctx, f)
 		if err != nil {
-			return p, err
+			return Progress{}, err
 		}
-		p.Indexed, p.Total = p.Indexed+count.Messages, p.Total+f.OnServer
+		p.Indexed += count.Messages
+		p.Total += f.OnServer
 	}
-	return p, err
+	return p, nil
 }

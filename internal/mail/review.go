@@ -15,21 +15,26 @@ import (
 const reviewed = 100
 
 // Drafts returns the newest drafts, without their text.
-func (m *Mailbox) Drafts(ctx context.Context) (drafts []Message, err error) {
+func (m *Mailbox) Drafts(ctx context.Context) ([]Message, error) {
 	threads, _, err := m.Threads(ctx, Listing{Folder: string(index.Drafts), Limit: reviewed})
+	if err != nil {
+		return nil, err
+	}
+	var drafts []Message
 	for _, summary := range threads {
 		thread, _, err := m.threadOf(ctx, "thread", summary.ID)
-		if thread = slices.DeleteFunc(thread, func(stored *index.Message) bool { return !isIn(stored, index.Drafts) }); err == nil {
-			err = m.index.Load(ctx, thread)
-		}
 		if err != nil {
+			return nil, err
+		}
+		thread = slices.DeleteFunc(thread, func(stored *index.Message) bool { return !isIn(stored, index.Drafts) })
+		if err := m.index.Load(ctx, thread); err != nil {
 			return nil, err
 		}
 		for _, stored := range slices.Backward(thread) {
 			drafts = append(drafts, m.show(stored))
 		}
 	}
-	return drafts, err
+	return drafts, nil
 }
 
 // A Proof is a draft as it would leave, for a person to read first.
@@ -39,29 +44,33 @@ type Proof struct {
 }
 
 // Proof reads a draft from the IMAP server, and trims nothing.
-func (m *Mailbox) Proof(ctx context.Context, id string) (p Proof, err error) {
+func (m *Mailbox) Proof(ctx context.Context, id string) (Proof, error) {
 	if err := m.ceiling.Require(access.ThreadsRead); err != nil {
-		return p, err
+		return Proof{}, err
 	}
 	stored, err := m.draft(ctx, id)
 	if err != nil {
-		return p, err
+		return Proof{}, err
 	}
 	raw, err := m.raw(ctx, stored)
 	if err != nil {
-		return p, err
+		return Proof{}, err
 	}
-	p.Message, err = m.service.reader.Open(ctx, raw)
+	opened, err := m.service.reader.Open(ctx, raw)
 	if err != nil {
-		return p, err
+		return Proof{}, err
 	}
+	p := Proof{Message: opened}
 	if p.HTML == "" && bytes.Contains(bytes.ToLower(raw), []byte("text/html")) {
 		p.Problem += " It may have an HTML version that is too large or too intricate to show here."
 	}
 	out, err := m.service.reader.ToSend(ctx, raw)
-	if p.Refusal = err; err == nil {
-		p.Refusal, p.Bcc = m.ceiling.RequireSend(out.From, out.Recipients...), p.hidden(out.Recipients)
+	if err != nil {
+		p.Refusal = err
+		return p, nil //nolint:nilerr // a person may still read a draft that cannot be sent
 	}
+	p.Refusal = m.ceiling.RequireSend(out.From, out.Recipients...)
+	p.Bcc = p.hidden(out.Recipients)
 	return p, nil
 }
 
@@ -83,13 +92,17 @@ type Outgoing struct {
 }
 
 // Outbox returns the newest sends from the mailbox, whoever made them.
-func (m *Mailbox) Outbox(ctx context.Context) (all []Outgoing, err error) {
+func (m *Mailbox) Outbox(ctx context.Context) ([]Outgoing, error) {
 	if err := m.ceiling.Require(access.ThreadsRead); err != nil {
 		return nil, err
 	}
 	sends, err := m.service.outbox.Newest(ctx, m.ceiling, reviewed)
-	for _, s := range sends {
-		all = append(all, Outgoing{Receipt{m.id(sendID, s.ID), s.Status(), s.Recipients, s.Warning}, s.From, s.Subject, s.Created})
+	if err != nil {
+		return nil, err
 	}
-	return all, err
+	var all []Outgoing
+	for _, s := range sends {
+		all = append(all, Outgoing{Receipt: m.receipt(s), From: s.From, Subject: s.Subject, Created: s.Created})
+	}
+	return all, nil
 }

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"ambit/internal/access"
 	"ambit/internal/connection"
@@ -19,7 +18,7 @@ import (
 	"ambit/internal/store"
 )
 
-// Settings are those of a connection that are to be set. A zero field is left as it is.
+// Settings are what is to be set of a connection. A zero field is left as it is.
 type Settings struct {
 	IMAP, SMTP         string // URLs
 	Username, Password string
@@ -29,88 +28,113 @@ type Settings struct {
 	Rebuild            bool              // start the index afresh
 }
 
-func (s Settings) applyTo(was connection.Connection) (c connection.Connection, err error) {
-	c = was
-	if c.IMAP, err = remote.ParseURL("imap", cmp.Or(s.IMAP, c.IMAP)); err != nil {
-		return c, fault.InField("imap", err)
+// applyTo returns a connection with the settings, if they are well formed.
+func (s Settings) applyTo(before connection.Connection) (connection.Connection, error) {
+	after := before
+	var err error
+	after.IMAP, err = remote.ParseURL("imap", cmp.Or(s.IMAP, before.IMAP))
+	if err != nil {
+		return connection.Connection{}, fault.InField("imap", err)
 	}
-	if s.NoSMTP {
-		c.SMTP = ""
-	} else if s.SMTP != "" {
-		if c.SMTP, err = remote.ParseURL("smtp", s.SMTP); err != nil {
-			return c, fault.InField("smtp", err)
-		}
+	after.SMTP, err = s.smtpOf(before)
+	if err != nil {
+		return connection.Connection{}, fault.InField("smtp", err)
+	}
+	after.Aliases, err = s.aliasesOf(before)
+	if err != nil {
+		return connection.Connection{}, fault.InField("alias", err)
+	}
+	after.Folders, err = s.foldersOf(before)
+	if err != nil {
+		return connection.Connection{}, err
 	}
 	if s.Password != "" {
-		c.Provider = ""
+		after.Provider = ""
 	}
-	c.Username = cmp.Or(strings.TrimSpace(s.Username), c.Username)
-	if s.Rebuild || c.IMAP != was.IMAP || c.Username != was.Username { // another mailbox may have the same UIDs
-		c.IndexID = store.NewID()
+	after.Username = cmp.Or(strings.TrimSpace(s.Username), before.Username)
+	isAnotherMailbox := after.IMAP != before.IMAP || after.Username != before.Username // which may have the same UIDs
+	if s.Rebuild || isAnotherMailbox {
+		after.IndexID = store.NewID()
 	}
-	if s.Aliases != nil {
-		c.Aliases = nil
+	return after, nil
+}
+
+func (s Settings) smtpOf(before connection.Connection) (string, error) {
+	if s.NoSMTP {
+		return "", nil
 	}
+	if s.SMTP == "" {
+		return before.SMTP, nil
+	}
+	return remote.ParseURL("smtp", s.SMTP)
+}
+
+func (s Settings) aliasesOf(before connection.Connection) ([]string, error) {
+	if s.Aliases == nil {
+		return before.Aliases, nil
+	}
+	var aliases []string
 	for _, text := range s.Aliases {
 		alias, err := access.ParseAddress(text)
 		if err != nil {
-			return c, fault.InField("alias", err)
-		} else if alias != c.Address && !slices.Contains(c.Aliases, alias) {
-			c.Aliases = append(c.Aliases, alias)
+			return nil, err
+		}
+		if alias != before.Address && !slices.Contains(aliases, alias) {
+			aliases = append(aliases, alias)
 		}
 	}
-	c.Folders = map[string]string{}
-	maps.Copy(c.Folders, was.Folders)
+	return aliases, nil
+}
+
+func (s Settings) foldersOf(before connection.Connection) (map[string]string, error) {
+	folders := map[string]string{}
+	maps.Copy(folders, before.Folders)
 	for name, folder := range s.Folders {
 		role := roleNamed(name)
-		if imapsync.SpecialUses[role] == "" {
-			return c, fmt.Errorf("%q is not a role of a folder; those are: sent, drafts, archive, junk, trash", name)
-		} else if c.Folders[string(role)] = folder; folder == "" {
-			delete(c.Folders, string(role))
+		if !imapsync.IsSpecialUse(role) {
+			return nil, fault.Invalid("%q is not a role of a folder; those are: sent, drafts, archive, junk, trash", name)
 		}
+		if folder == "" {
+			delete(folders, string(role))
+			continue
+		}
+		folders[string(role)] = folder
 	}
-	return c, nil
+	return folders, nil
 }
 
-// try signs in to both servers, and names each that fails.
+// try signs in to both servers at once, and names each that fails.
 func try(ctx context.Context, account remote.Account, folders map[string]string) error {
 	smtpErr := make(chan error, 1)
-	go func() { smtpErr <- blame("smtp", trySMTP(ctx, account)) }()
-	return errors.Join(blame("imap", tryIMAP(ctx, account, folders)), <-smtpErr)
+	go func() { smtpErr <- account.TrySMTP(ctx) }()
+	imapErr := tryIMAP(ctx, account, folders)
+	return errors.Join(blame("imap", imapErr), blame("smtp", <-smtpErr))
 }
 
+// blame makes a failure to use a server the fault of a setting: the password if that was refused, and otherwise the server's URL.
 func blame(server string, err error) error {
-	if unusable, ok := errors.AsType[*remote.Error](err); ok && unusable.Refused {
-		return fault.InField("password", err)
-	}
-	return fault.InField(server, err)
-}
-
-func trySMTP(ctx context.Context, account remote.Account) error {
-	if account.SMTP == "" {
+	if err == nil {
 		return nil
 	}
-	client, err := account.DialSMTP(ctx)
-	if err == nil && client.Quit() != nil {
-		client.Close()
+	field := server
+	if unusable, ok := errors.AsType[*remote.Error](err); ok && unusable.Refused {
+		field = "password"
 	}
-	return err
+	return fault.InField(field, fault.Invalid("%w", err))
 }
 
+// tryIMAP also checks that each folder which the settings give a role is there.
 func tryIMAP(ctx context.Context, account remote.Account, settings map[string]string) error {
-	client, err := account.DialIMAP(ctx, time.Minute, nil)
+	folders, err := imapsync.TryIMAP(ctx, account, settings)
 	if err != nil {
 		return err
 	}
-	defer client.Close()
-	folders, err := imapsync.ListFolders(client, settings)
-	if err != nil {
-		return fmt.Errorf("cannot list the folders: %s", remote.Describe(err))
-	}
 	for role, name := range settings {
-		if !slices.ContainsFunc(folders, func(f index.Folder) bool { return f.Name == name && string(f.Role) == role }) {
-			return fmt.Errorf("there is no folder %q to be %s; the folders are: %s", name, role, folderNames(folders))
+		if slices.ContainsFunc(folders, func(f index.Folder) bool { return f.Name == name && string(f.Role) == role }) {
+			continue
 		}
+		missing := fmt.Sprintf("there is no folder %q to be %s", name, role)
+		return fault.Quoting(missing, fault.Invalid("%s; the folders are: %s", missing, folderNames(folders)))
 	}
 	return nil
 }

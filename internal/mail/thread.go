@@ -2,26 +2,27 @@ package mail
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/message"
 	"ambit/internal/words"
 )
 
 const (
-	// A page is made from at most so many messages, and so many bytes of their text before trimming.
-	pageMessages, pageSource = 50, 1 << 20
+	// These limit what one page is made from.
+	pageMessages = 50
+	pageSource   = 1 << 20 // bytes of text, before quotations are trimmed
 
 	shownAddresses = 100 // in one field
 )
 
-// A Thread is a page of one, oldest first.
+// A Thread is one page of a thread, oldest message first.
 type Thread struct {
 	ID           string    `json:"id"`
 	Subject      string    `json:"subject"`
@@ -30,7 +31,7 @@ type Thread struct {
 	Messages     []Message `json:"messages"`
 }
 
-// A Message is one of a thread, or a part of a long one.
+// A Message is a message of a thread, or a part of a long message.
 type Message struct {
 	ID          string       `json:"id"`
 	DraftID     string       `json:"draftId,omitempty"`
@@ -51,7 +52,7 @@ type Message struct {
 	Attachments []Attachment `json:"attachments"`
 }
 
-// An Attachment is one of a message.
+// An Attachment describes a file in a message.
 type Attachment struct {
 	ID       string `json:"id"`
 	Filename string `json:"filename"`
@@ -61,102 +62,146 @@ type Attachment struct {
 	Problem  string `json:"problem,omitempty"`
 }
 
-var errStaleCursor = errors.New("the cursor is not from this thread, or its message has gone: start again without one")
+var errStaleCursor = fault.Invalid("the cursor is not from this thread, or its message has gone: start again without one")
 
 // Thread returns a page of the thread that holds the message of an id. It marks nothing as read.
-func (m *Mailbox) Thread(ctx context.Context, id, cursor string) (t Thread, err error) {
+func (m *Mailbox) Thread(ctx context.Context, id, cursor string) (Thread, error) {
 	if err := m.ceiling.Require(access.ThreadsRead); err != nil {
-		return t, err
+		return Thread{}, err
 	}
 	all, _, err := m.threadOf(ctx, "thread", id)
 	if err != nil {
-		return t, err
+		return Thread{}, err
 	}
-	first, offset, err := locate(all, cursor)
+	start, err := locate(all, cursor)
 	if err != nil {
-		return t, err
+		return Thread{}, err
 	}
-	end := first
-	for size := 0; end < min(len(all), first+pageMessages) && size < pageSource; end++ {
-		size += all[end].Size
+	earlier := all[max(0, start.message-message.Lookback):start.message]
+	candidates := forOnePage(all[start.message:])
+	if err := m.index.Load(ctx, slices.Concat(all[:1], earlier, candidates)); err != nil {
+		return Thread{}, err
 	}
-	earlier := all[max(0, first-message.Lookback):first]
-	if err := m.index.Load(ctx, slices.Concat(all[:1], earlier, all[first:end])); err != nil {
-		return t, err
+	messages, next, err := m.fillPage(earlier, candidates, start)
+	if err != nil {
+		return Thread{}, err
 	}
-	var history message.History
-	for _, stored := range earlier {
-		history.Add(stored.Text)
-	}
-
-	t = Thread{ID: m.id(threadID, all[0].Digest), Subject: all[0].Subject, MessageCount: len(all)}
-	next, room := first, pageSize
-	for ; next < end; next, offset = next+1, 0 {
-		text := history.Trim(all[next].Text)
-		history.Add(all[next].Text)
-		if offset > len(text) {
-			return Thread{}, errStaleCursor
-		}
-		shown := m.show(all[next])
-		room -= shown.headerSize()
-		if len(text)-offset > room && next > first {
-			break
-		}
-		from, to := words.Part(text, offset, max(room, pageSize/2))
-		shown.Text, shown.Continues = text[from:to], to < len(text)
-		t.Messages, room = append(t.Messages, shown), room-(to-from)
-		if shown.Continues {
-			offset = to
-			break
-		}
-	}
-	if next < len(all) {
-		t.NextCursor = all[next].Digest + strconv.Itoa(offset)
+	t := Thread{ID: m.id(threadID, all[0].Digest), Subject: all[0].Subject, MessageCount: len(all), Messages: messages}
+	if next.message < len(all) {
+		t.NextCursor = all[next.message].Digest + strconv.Itoa(next.offset)
 	}
 	return t, nil
 }
 
-// locate returns the message that a cursor names, and the offset in its text.
-func locate(thread []*index.Message, cursor string) (at, offset int, err error) {
+// forOnePage returns as many of the first messages as one page may be made from.
+func forOnePage(messages []*index.Message) []*index.Message {
+	size := 0
+	for i, stored := range messages {
+		if i == pageMessages || size >= pageSource {
+			return messages[:i]
+		}
+		size += stored.Size
+	}
+	return messages
+}
+
+// fillPage shows candidates until the page is full, without what they quote of earlier
+// messages. The first candidate is the one at start. It returns where the next page starts.
+func (m *Mailbox) fillPage(earlier, candidates []*index.Message, start place) (page []Message, next place, err error) {
+	var history message.History
+	for _, stored := range earlier {
+		history.Add(stored.Text)
+	}
+	next = start
+	room := pageSize
+	for _, stored := range candidates {
+		text := history.Trim(stored.Text)
+		history.Add(stored.Text)
+		if next.offset > len(text) {
+			return nil, place{}, errStaleCursor
+		}
+		shown := m.show(stored)
+		room -= shown.headerSize()
+		if len(page) > 0 && len(text) > room {
+			break
+		}
+		from, to := words.Part(text, next.offset, max(room, pageSize/2))
+		shown.Text = text[from:to]
+		shown.Continues = to < len(text)
+		page = append(page, shown)
+		room -= len(shown.Text)
+		if shown.Continues {
+			next.offset = to
+			break
+		}
+		next = place{message: next.message + 1}
+	}
+	return page, next, nil
+}
+
+// A place is where in a thread a page starts.
+type place struct {
+	message int // its index in the thread
+	offset  int // in its trimmed text
+}
+
+// locate returns the place that a cursor names.
+func locate(thread []*index.Message, cursor string) (place, error) {
 	if cursor == "" {
-		return 0, 0, nil
+		return place{}, nil
 	}
-	at = slices.IndexFunc(thread, func(m *index.Message) bool { return strings.HasPrefix(cursor, m.Digest) })
+	at := slices.IndexFunc(thread, func(m *index.Message) bool { return strings.HasPrefix(cursor, m.Digest) })
 	if at < 0 {
-		return 0, 0, errStaleCursor
+		return place{}, errStaleCursor
 	}
-	if offset, err = strconv.Atoi(cursor[index.DigestSize:]); err != nil || offset < 0 {
-		return 0, 0, errStaleCursor
+	offset, err := strconv.Atoi(cursor[index.DigestSize:])
+	if err != nil || offset < 0 {
+		return place{}, errStaleCursor
 	}
-	return at, offset, nil
+	return place{message: at, offset: offset}, nil
 }
 
 // show returns all of a message but its text.
 func (m *Mailbox) show(stored *index.Message) Message {
 	shown := Message{
-		ID: m.id(messageID, stored.Digest), Date: timestamp(stored.Date), Subject: stored.Subject, Problem: stored.Problem, Attachments: []Attachment{},
-		From: strings.Join(message.Strings(stored.From, shownAddresses), ", "), ReplyTo: message.Strings(stored.ReplyTo, shownAddresses),
-		To: message.Strings(stored.To, shownAddresses), Cc: message.Strings(stored.Cc, shownAddresses), Bcc: message.Strings(stored.Bcc, shownAddresses),
+		ID:          m.id(messageID, stored.Digest),
+		From:        strings.Join(message.Strings(stored.From, shownAddresses), ", "),
+		ReplyTo:     message.Strings(stored.ReplyTo, shownAddresses),
+		To:          message.Strings(stored.To, shownAddresses),
+		Cc:          message.Strings(stored.Cc, shownAddresses),
+		Bcc:         message.Strings(stored.Bcc, shownAddresses),
+		Date:        timestamp(stored.Date),
+		Subject:     stored.Subject,
+		Problem:     stored.Problem,
+		Attachments: m.attachmentsOf(stored),
 	}
 	for _, c := range stored.Copies {
-		shown.Folders, shown.Labels = append(shown.Folders, message.Visible(c.Folder.Name)), append(shown.Labels, strings.Fields(c.Labels)...)
-		shown.Unread, shown.Starred = shown.Unread || c.Unread, shown.Starred || c.Starred
-		if c.Folder.Role == index.Drafts {
-			shown.DraftID = m.id(draftID, stored.Digest)
-		}
+		shown.Folders = append(shown.Folders, message.Visible(c.Folder.Name))
+		shown.Labels = append(shown.Labels, strings.Fields(c.Labels)...)
+		shown.Unread = shown.Unread || c.Unread
+		shown.Starred = shown.Starred || c.Starred
 	}
 	slices.Sort(shown.Folders)
+	shown.Folders = slices.Compact(shown.Folders)
 	slices.Sort(shown.Labels)
-	shown.Folders, shown.Labels = slices.Compact(shown.Folders), slices.Compact(shown.Labels)
+	shown.Labels = slices.Compact(shown.Labels)
+	if isIn(stored, index.Drafts) {
+		shown.DraftID = m.id(draftID, stored.Digest)
+	}
+	return shown
+}
+
+func (m *Mailbox) attachmentsOf(stored *index.Message) []Attachment {
 	idOf := func(number int) string { return fmt.Sprintf("%s_%d", m.id(attachmentID, stored.Digest), number) }
+	all := []Attachment{}
 	for i, a := range stored.Attachments {
 		listed := Attachment{ID: idOf(i + 1), Filename: a.Filename, MIMEType: a.MIMEType, Size: a.Size, Problem: a.Problem}
 		if a.Within > 0 {
 			listed.Within = idOf(a.Within)
 		}
-		shown.Attachments = append(shown.Attachments, listed)
+		all = append(all, listed)
 	}
-	return shown
+	return all
 }
 
 // headerSize is about how many bytes of JSON the message takes without its text.

@@ -1,16 +1,13 @@
 package mail
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/emersion/go-imap/v2"
-
 	"ambit/internal/access"
+	"ambit/internal/fault"
 	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/mail/internal/index"
 )
@@ -28,12 +25,23 @@ type Outcome struct {
 	err error
 }
 
+// fail keeps the first error of an outcome.
+func (o *Outcome) fail(err error) {
+	if o.err != nil {
+		return
+	}
+	o.err = err
+	o.OK = false
+	o.Error = err.Error()
+}
+
 // An update is one change to several threads.
 type update struct {
-	add, remove []imap.Flag
-	target      index.Folder // with no ID if it is yet to be made, and zero if nothing moves
-	flagged     copies
-	moved       copies
+	box     *Mailbox
+	flags   imapsync.FlagChange
+	target  index.Folder // with no ID if it is yet to be made, and zero if nothing moves
+	flagged copies
+	moved   copies
 }
 
 // copies are the outcomes that depend on each copy, by folder and UID.
@@ -58,53 +66,59 @@ func (cs copies) uids(f index.Folder) []index.UID { return slices.Sorted(maps.Ke
 func (cs copies) fail(f index.Folder, uids []index.UID, err error) {
 	for _, uid := range uids {
 		for _, o := range cs[f][uid] {
-			o.err = cmp.Or(o.err, err)
-			o.OK, o.Error = false, o.err.Error()
+			o.fail(err)
 		}
 	}
 }
 
 // Update changes threads on the IMAP server. It returns an outcome for each id, in
 // order. Once it has begun, it finishes even if ctx ends.
-func (m *Mailbox) Update(ctx context.Context, ids []string, c Change) (outcomes []Outcome, err error) {
+func (m *Mailbox) Update(ctx context.Context, ids []string, c Change) ([]Outcome, error) {
 	u, err := m.plan(ctx, c)
 	if err != nil {
 		return nil, err
-	} else if len(ids) == 0 || len(ids) > MaxUpdated {
-		return nil, fmt.Errorf("give from 1 to %d thread ids", MaxUpdated)
 	}
-	outcomes = make([]Outcome, len(ids))
+	if len(ids) == 0 || len(ids) > MaxUpdated {
+		return nil, fault.Invalid("give from 1 to %d thread ids", MaxUpdated)
+	}
+	outcomes := make([]Outcome, len(ids))
 	for i, id := range ids {
 		outcomes[i] = Outcome{ID: id[:min(len(id), 100)], OK: true}
-		switch thread, _, err := m.threadOf(ctx, "thread", id); {
-		case errors.Is(err, ErrNotFound):
-			outcomes[i].OK, outcomes[i].Error = false, err.Error()
-		case err != nil:
-			return nil, err
-		default:
-			u.include(thread, &outcomes[i])
+		thread, _, err := m.threadOf(ctx, "thread", id)
+		if errors.Is(err, ErrNotFound) {
+			outcomes[i].OK = false
+			outcomes[i].Error = err.Error()
+			continue
 		}
+		if err != nil {
+			return nil, err
+		}
+		u.include(thread, &outcomes[i])
 	}
 	if len(u.flagged) == 0 {
 		return outcomes, nil
 	}
-	return outcomes, m.onServer(context.WithoutCancel(ctx), u.apply)
+	err = m.onServer(context.WithoutCancel(ctx), u.apply)
+	return outcomes, err
 }
 
 // plan checks a change, and returns an update that has no messages yet.
-func (m *Mailbox) plan(ctx context.Context, c Change) (u *update, err error) {
+func (m *Mailbox) plan(ctx context.Context, c Change) (*update, error) {
 	if err := m.ceiling.Require(access.ThreadsWrite); err != nil {
 		return nil, err
 	}
-	u = &update{flagged: copies{}, moved: copies{}}
-	if u.add, u.remove, err = c.flags(); err != nil {
+	if err := c.check(); err != nil {
 		return nil, err
 	}
-	u.target, err = m.destination(ctx, c.MoveTo)
-	return u, err
+	target, err := m.destination(ctx, c.MoveTo)
+	if err != nil {
+		return nil, err
+	}
+	return &update{box: m, flags: c.flags(), target: target, flagged: copies{}, moved: copies{}}, nil
 }
 
-// destination refuses Drafts, from where a tool could delete a message, and Sent, from where none could move it back.
+// destination returns the folder to move to. It refuses Drafts, where a call
+// could delete a message, and Sent, from where no call could move it back.
 func (m *Mailbox) destination(ctx context.Context, name string) (index.Folder, error) {
 	if name == "" {
 		return index.Folder{}, nil
@@ -113,71 +127,87 @@ func (m *Mailbox) destination(ctx context.Context, name string) (index.Folder, e
 	if err != nil {
 		return index.Folder{}, err
 	}
-	f, found := findFolder(folders, name)
-	if !found {
-		f.Role = roleNamed(name)
+	f, exists := findFolder(folders, name)
+	if !exists {
+		f = index.Folder{Role: roleNamed(name)}
 	}
 	if f.Role == index.Drafts || f.Role == index.Sent {
-		return f, errors.New("nothing can be moved into Drafts or Sent")
-	} else if !found && imapsync.SpecialUses[f.Role] == "" {
-		return f, m.noSuchFolder(folders, name)
+		return index.Folder{}, fault.Invalid("nothing can be moved into Drafts or Sent")
+	}
+	canBeMade := imapsync.IsSpecialUse(f.Role)
+	if !exists && !canBeMade {
+		return index.Folder{}, m.noSuchFolder(folders, name)
 	}
 	return f, nil
 }
 
+func (u *update) isMove() bool { return u.target != index.Folder{} }
+
+// include adds the copies of a thread that the update changes.
 func (u *update) include(thread []*index.Message, o *Outcome) {
-	moving, stays := u.target != index.Folder{}, true
-	for _, message := range thread {
-		var toMove []index.Located
-		if moving {
-			toMove = movable(message.Copies, u.target)
-			stays = stays && !slices.ContainsFunc(message.Copies, func(c index.Located) bool { return c.Folder.ID == u.target.ID }) && len(toMove) == 0
-		}
-		for _, c := range message.Copies {
-			if slices.Contains(toMove, c) {
+	reachesTarget := false
+	for _, stored := range thread {
+		for _, c := range stored.Copies {
+			moves := u.isMove() && isMovable(c, stored, u.target)
+			if moves {
 				u.moved.add(c, o)
 			}
-			if slices.Contains(toMove, c) || len(u.add)+len(u.remove) > 0 { // with no flags, this finds out whether it is still there
+			if moves || !u.flags.IsEmpty() { // to set no flags still finds out whether the copy is there
 				u.flagged.add(c, o)
+			}
+			if moves || c.Folder.ID == u.target.ID {
+				reachesTarget = true
 			}
 		}
 	}
-	if moving && stays {
+	if u.isMove() && !reachesTarget {
 		o.Note = "Nothing was moved: sent copies and drafts stay where they are."
 	}
 }
 
-// movable returns the copies of one message that a move takes. Its copy in All
-// Mail goes only if it has no other, since on Gmail that one stands for them all.
-func movable(all []index.Located, target index.Folder) []index.Located {
-	return slices.DeleteFunc(slices.Clone(all), func(c index.Located) bool {
-		return c.Folder.ID == target.ID || c.Folder.Role == index.Sent || c.Folder.Role == index.Drafts ||
-			c.Folder.Role == index.All && slices.ContainsFunc(all, func(other index.Located) bool { return other.Folder.Role != index.All })
-	})
+// isMovable reports whether a move takes one copy of a message. The copy in All Mail goes
+// only if the message has no other, since on Gmail that copy stands for them all.
+func isMovable(c index.Located, of *index.Message, target index.Folder) bool {
+	if c.Folder.ID == target.ID || c.Folder.Role == index.Sent || c.Folder.Role == index.Drafts {
+		return false
+	}
+	if c.Folder.Role != index.All {
+		return true
+	}
+	isElsewhere := slices.ContainsFunc(of.Copies, func(other index.Located) bool { return other.Folder.Role != index.All })
+	return !isElsewhere
 }
 
-// apply sets every flag before it moves anything, since on Gmail a move to Trash takes all copies.
-func (u *update) apply(ctx context.Context, e imapsync.Editor) (err error) {
+// apply sets every flag before it moves anything, since on Gmail a move to Trash takes all
+// copies. What the server refuses in one folder goes into the outcomes, and the rest goes on.
+func (u *update) apply(ctx context.Context, e imapsync.Editor) error {
 	if len(u.moved) > 0 && u.target.ID == 0 {
-		if u.target, err = e.MakeFolder(ctx, u.target.Role); err != nil {
+		made, err := e.MakeFolder(ctx, u.target.Role)
+		if err != nil {
 			return err
 		}
+		u.target = made
 	}
 	for _, f := range u.flagged.folders() {
-		gone, err := e.SetFlags(ctx, f, u.flagged.uids(f), u.add, u.remove)
+		uids := u.flagged.uids(f)
+		gone, err := e.SetFlags(ctx, f, uids, u.flags)
 		if imapsync.IsInternal(err) {
 			return err
-		} else if err != nil {
-			u.flagged.fail(f, u.flagged.uids(f), imapsync.Explain(err))
+		}
+		if err != nil {
+			u.flagged.fail(f, uids, u.box.shown(imapsync.Explain(err)))
 			delete(u.moved, f)
 		}
 		u.flagged.fail(f, gone, imapsync.ErrStale)
 	}
 	for _, f := range u.moved.folders() {
-		if err := e.Move(ctx, f, u.target, u.moved.uids(f)); imapsync.IsInternal(err) {
+		uids := u.moved.uids(f)
+		err := e.Move(ctx, f, u.target, uids)
+		if imapsync.IsInternal(err) {
 			return err
-		} else if err != nil {
-			u.moved.fail(f, u.moved.uids(f), imapsync.Explain(err))
+		}
+		if err != nil {
+			u.moved.fail(f, uids, u.box.shown(imapsync.Explain(err)))
 		}
 	}
 	return nil

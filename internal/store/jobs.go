@@ -15,6 +15,7 @@ import (
 )
 
 const (
+	// workersPerKind is how many jobs of one kind a process runs at once, unless their Worker says otherwise.
 	workersPerKind = 8
 
 	// presumedDead is how long a job runs before it may be started again, in case
@@ -40,9 +41,10 @@ func (db *DB) jobDriver(pool *sql.DB) riverdriver.Driver[*sql.Tx] {
 func (db *DB) migrateJobs(version int) func(context.Context, *sql.DB) error {
 	return func(ctx context.Context, pool *sql.DB) error {
 		migrator, err := rivermigrate.New(db.jobDriver(pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
-		if err == nil {
-			_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, &rivermigrate.MigrateOpts{TargetVersion: version})
+		if err != nil {
+			return err
 		}
+		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, &rivermigrate.MigrateOpts{TargetVersion: version})
 		return err
 	}
 }
@@ -56,41 +58,57 @@ func (tx *Tx) Enqueue(ctx context.Context, job Job) error {
 // A Worker does one kind of job.
 type Worker func(stop context.Context, config *river.Config)
 
-// Does returns the Worker that calls work. That is called again after the time
-// that it returns, if any, or with backoff after an error.
+// Does returns the Worker that calls work. The job runs again after the time that
+// work returns, if that is not zero. After an error it runs again with backoff.
 func Does[J Job](work func(context.Context, J) (again time.Duration, err error)) Worker {
+	return DoesAtOnce(workersPerKind, work)
+}
+
+// DoesAtOnce is [Does] with another number of jobs at once, for work that mostly waits.
+func DoesAtOnce[J Job](workers int, work func(context.Context, J) (again time.Duration, err error)) Worker {
 	return func(stop context.Context, config *river.Config) {
 		var job J
-		config.Queues[job.Kind()] = river.QueueConfig{MaxWorkers: workersPerKind}
+		config.Queues[job.Kind()] = river.QueueConfig{MaxWorkers: workers}
 		river.AddWorker(config.Workers, river.WorkFunc(func(_ context.Context, j *river.Job[J]) error {
-			ctx, cancel := context.WithTimeout(stop, jobTimeout) // River's own ends at presumedDead
+			ctx, cancel := context.WithTimeout(stop, jobTimeout) // River's own context ends at presumedDead
 			defer cancel()
 			again, err := work(ctx, j.Args)
-			if err != nil && stop.Err() == nil {
-				config.Logger.WarnContext(ctx, "a job failed, and will be tried again", "kind", job.Kind(), "error", err)
+			if err != nil {
+				if stop.Err() == nil {
+					config.Logger.WarnContext(ctx, "a job failed, and will be tried again", "kind", job.Kind(), "error", err)
+				}
+				return err
 			}
-			if err == nil && again > 0 {
+			if again > 0 {
 				return river.JobSnooze(again)
 			}
-			return err
+			return nil
 		}))
 	}
 }
 
-// Work does jobs, with whichever other processes do, until ctx ends.
-func (db *DB) Work(ctx context.Context, logger *slog.Logger, workers ...Worker) (err error) {
+// Work does jobs until ctx ends, and then waits for those that are running. Other processes may share the work.
+func (db *DB) Work(ctx context.Context, logger *slog.Logger, workers ...Worker) error {
 	pool := db.pool
 	if db.Dialect == SQLite { // while River waits to write, it must not hold the connections that requests read with
-		if pool, err = openSQLite(db.DataDir); err != nil {
+		own, err := openSQLite(db.DataDir)
+		if err != nil {
 			return err
 		}
-		defer pool.Close()
-		pool.SetMaxOpenConns(1)
+		defer own.Close()
+		own.SetMaxOpenConns(1)
+		pool = own
 	}
 	config := &river.Config{
-		Queues: map[string]river.QueueConfig{}, Workers: river.NewWorkers(), PollOnly: true, RetryPolicy: backoff{},
-		JobTimeout: presumedDead, RescueStuckJobsAfter: presumedDead, JobStuckThreshold: jobTimeout, CompletedJobRetentionPeriod: jobsKept,
-		Logger: slog.New(warnings{logger.Handler(), ctx.Done()}),
+		Queues:                      map[string]river.QueueConfig{},
+		Workers:                     river.NewWorkers(),
+		PollOnly:                    true,
+		RetryPolicy:                 backoff{},
+		JobTimeout:                  presumedDead,
+		RescueStuckJobsAfter:        presumedDead,
+		JobStuckThreshold:           jobTimeout,
+		CompletedJobRetentionPeriod: jobsKept,
+		Logger:                      slog.New(warnings{Handler: logger.Handler(), stopping: ctx.Done()}),
 	}
 	for _, add := range workers {
 		add(ctx, config)
@@ -109,7 +127,8 @@ func (db *DB) Work(ctx context.Context, logger *slog.Logger, workers ...Worker) 
 type backoff struct{}
 
 func (backoff) NextRetry(job *rivertype.JobRow) time.Time {
-	return time.Now().Add(min(time.Second<<min(len(job.Errors), 10), 10*time.Minute))
+	doublings := min(len(job.Errors), 10)
+	return time.Now().Add(min(time.Second<<doublings, 10*time.Minute))
 }
 
 // warnings leaves out River's account of its routine, and of what a shutdown interrupts.

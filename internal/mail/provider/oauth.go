@@ -13,20 +13,41 @@ type OAuth struct {
 	Consent []oauth2.AuthCodeOption // what makes it give a refresh token
 }
 
-// Google returns that of Gmail and Google Workspace.
+// Google returns the provider of Gmail and Google Workspace.
 func Google(clientID, clientSecret string) OAuth {
-	return OAuth{"google", "Google", "imaps://imap.gmail.com:993", "smtps://smtp.gmail.com:465", oauth2.Config{
-		ClientID: clientID, ClientSecret: clientSecret, Scopes: []string{"https://mail.google.com/"},
-		Endpoint: oauth2.Endpoint{AuthURL: "https://accounts.google.com/o/oauth2/v2/auth", TokenURL: "https://oauth2.googleapis.com/token", AuthStyle: oauth2.AuthStyleInParams},
-	}, []oauth2.AuthCodeOption{oauth2.AccessTypeOffline, oauth2.ApprovalForce}}
+	return OAuth{
+		ID:   "google",
+		Name: "Google",
+		IMAP: "imaps://imap.gmail.com:993",
+		SMTP: "smtps://smtp.gmail.com:465",
+		Config: oauth2.Config{
+			ClientID:     clientID,
+			ClientSecret: clientSecret,
+			Scopes:       []string{"https://mail.google.com/"},
+			Endpoint: oauth2.Endpoint{
+				AuthURL:   "https://accounts.google.com/o/oauth2/v2/auth",
+				TokenURL:  "https://oauth2.googleapis.com/token",
+				AuthStyle: oauth2.AuthStyleInParams,
+			},
+		},
+		Consent: []oauth2.AuthCodeOption{oauth2.AccessTypeOffline, oauth2.ApprovalForce},
+	}
 }
 
-// Microsoft returns that of Microsoft 365 and Outlook.com. The tenant is "common" unless the client is for one alone.
+// Microsoft returns the provider of Microsoft 365 and Outlook.com. The tenant is "common" unless the client is for a single tenant.
 func Microsoft(clientID, clientSecret, tenant string) OAuth {
 	endpoint := endpoints.AzureAD(tenant)
 	endpoint.AuthStyle = oauth2.AuthStyleInParams
-	return OAuth{"microsoft", "Microsoft", "imaps://outlook.office365.com:993", "smtp://smtp.office365.com:587", oauth2.Config{
-		ClientID: clientID, ClientSecret: clientSecret, Endpoint: endpoint,
-		Scopes: []string{"offline_access", "https://outlook.office.com/IMAP.AccessAsUser.All", "https://outlook.office.com/SMTP.Send"},
-	}, nil}
+	return OAuth{
+		ID:   "microsoft",
+		Name: "Microsoft",
+		IMAP: "imaps://outlook.office365.com:993",
+		SMTP: "smtp://smtp.office365.com:587",
+		Config: oauth2.Config{
+			ClientID:     clientID,
+			ClientSecret: clientSecret,
+			Scopes:       []string{"offline_access", "https://outlook.office.com/IMAP.AccessAsUser.All", "https://outlook.office.com/SMTP.Send"},
+			Endpoint:     endpoint,
+		},
+	}
 }

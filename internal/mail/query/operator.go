@@ -13,13 +13,15 @@ import (
 var operators = []string{"from", "to", "cc", "subject", "filename", "in", "label", "is", "has", "after", "before"}
 
 // findOperator returns "" if name:value is only a word with a colon in it, such
-// as "Re:" or a URL. To search for a misspelt operator as words would find nothing, silently.
+// as "Re:" or a URL. A misspelt operator is an error, since as words it would silently find nothing.
 func findOperator(name, value string) (string, error) {
 	name = strings.ToLower(name)
 	if slices.Contains(operators, name) {
 		return name, nil
 	}
-	if name == "" || value == "" || strings.HasPrefix(value, "//") || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_") != "" {
+	isLetters := name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_") == ""
+	isURL := strings.HasPrefix(value, "//")
+	if !isLetters || isURL || value == "" {
 		return "", nil
 	}
 	return "", fmt.Errorf("there is no operator %s: (they are %s:); to search for these words, put them in quotes", name, strings.Join(operators, ": "))
@@ -81,7 +83,8 @@ func leaf(operator, value string) (n Node, err error) {
 	}
 	if isBlank(n) {
 		return n, errors.New(noWords)
-	} else if operator == "to" {
+	}
+	if operator == "to" {
 		return Node{Kind: Or, Children: []Node{person(inTo, value), n}}, nil
 	}
 	return n, nil

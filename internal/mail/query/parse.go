@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"ambit/internal/fault"
 )
 
 const (
@@ -13,8 +15,8 @@ const (
 	maxDepth  = 10
 )
 
-// Parse reads a query. OR binds more tightly than the space between terms. The
-// only error is a [*SyntaxError].
+// Parse reads a query. OR binds more tightly than the space between terms. Every
+// error wraps a [*SyntaxError].
 func Parse(text string) (Node, error) {
 	p := &parser{text: []rune(text)}
 	if len(p.text) > maxLength {
@@ -39,8 +41,10 @@ type parser struct {
 	at, terms int
 }
 
+// errorAt returns an error whose reason stays out of the audit log, since it may repeat words of the query.
 func errorAt(index int, format string, args ...any) error {
-	return &SyntaxError{index + 1, fmt.Sprintf(format, args...)}
+	err := &SyntaxError{Position: index + 1, Reason: fmt.Sprintf(format, args...)}
+	return fault.Quoting(fmt.Sprintf("the query does not parse at character %d", err.Position), err)
 }
 
 // peek returns 0 at the end.
@@ -78,106 +82,158 @@ func (p *parser) take(keyword string) (bool, error) {
 		return false, nil
 	}
 	start := p.at
-	if p.at += len(keyword); !p.more() {
+	p.at += len(keyword)
+	if !p.more() {
 		return false, errorAt(start, "%s needs a term after it", keyword)
 	}
 	return true, nil
 }
 
-// all reads terms up to the end of a group. The operator is that of "from:(a OR b)".
-func (p *parser) all(operator string, depth int) (n Node, err error) {
+// all reads terms up to the end of a group. The operator applies to each of them, as in "from:(a OR b)".
+func (p *parser) all(operator string, depth int) (Node, error) {
+	all := Node{Kind: And}
 	for p.more() {
 		if _, err := p.take("AND"); err != nil {
-			return n, err
+			return Node{}, err
 		}
-		start, either := p.at, Node{Kind: Or}
-		for again := true; again; {
-			term, err := p.term(operator, depth)
-			if err != nil {
-				return n, err
-			}
-			either.Children = append(either.Children, term)
-			if again, err = p.take("OR"); err != nil {
-				return n, err
-			}
+		n, err := p.either(operator, depth)
+		if err != nil {
+			return Node{}, err
 		}
-		switch blank := slices.ContainsFunc(either.Children, isBlank); {
-		case len(either.Children) > 1 && blank:
-			return n, errorAt(start, noWords)
-		case len(either.Children) > 1:
-			n.Children = append(n.Children, either)
-		case !blank: // punctuation between words, as in "Q3 - budget", is passed over
-			n.Children = append(n.Children, either.Children[0])
+		if !isBlank(n) { // punctuation between words, as in "Q3 - budget", is passed over
+			all.Children = append(all.Children, n)
 		}
 	}
-	return n, nil
+	return all, nil
+}
+
+// either reads one term, or several with OR between them.
+func (p *parser) either(operator string, depth int) (Node, error) {
+	start := p.at
+	var terms []Node
+	for again := true; again; {
+		term, err := p.term(operator, depth)
+		if err != nil {
+			return Node{}, err
+		}
+		terms = append(terms, term)
+		again, err = p.take("OR")
+		if err != nil {
+			return Node{}, err
+		}
+	}
+	if len(terms) == 1 {
+		return terms[0], nil
+	}
+	if slices.ContainsFunc(terms, isBlank) {
+		return Node{}, errorAt(start, noWords)
+	}
+	return Node{Kind: Or, Children: terms}, nil
 }
 
 func isBlank(n Node) bool { return n.Kind == Phrase && len(n.Tokens) == 0 }
 
 func (p *parser) term(operator string, depth int) (Node, error) {
 	start := p.at
-	if p.terms++; p.terms > maxTerms || depth > maxDepth {
+	p.terms++
+	if p.terms > maxTerms || depth > maxDepth {
 		return Node{}, errorAt(start, "a query may have %d terms, nested %d deep", maxTerms, maxDepth)
 	}
-	negated, err := p.take("NOT")
+	isNegated, err := p.takeNegation()
 	if err != nil {
 		return Node{}, err
 	}
-	if rest := p.text[p.at:]; !negated && len(rest) > 1 && rest[0] == '-' && !unicode.IsSpace(rest[1]) && rest[1] != ')' {
-		negated, p.at = true, p.at+1
-	}
-	if negated {
+	if isNegated {
 		n, err := p.term(operator, depth+1)
 		if err != nil || isBlank(n) {
 			return n, err
 		}
 		return Node{Kind: Not, Children: []Node{n}}, nil
 	}
-
-	word := string(p.word())
-	if word == "OR" {
+	if string(p.word()) == "OR" {
 		return Node{}, errorAt(start, "OR needs a term before it")
 	}
-	if name, value, ok := strings.Cut(word, ":"); ok && operator == "" {
-		if operator, err = findOperator(name, value); err != nil {
-			return Node{}, errorAt(start, "%v", err)
-		} else if operator != "" {
-			if p.at += len([]rune(name)) + 1; !p.more() {
-				return Node{}, errorAt(start, "%s: needs a value", operator)
-			}
+	if operator == "" {
+		operator, err = p.takeOperator()
+		if err != nil {
+			return Node{}, err
 		}
 	}
 	return p.value(operator, depth)
 }
 
+// takeNegation takes NOT, or a minus sign that touches the next term.
+func (p *parser) takeNegation() (bool, error) {
+	isTaken, err := p.take("NOT")
+	if err != nil || isTaken {
+		return isTaken, err
+	}
+	rest := p.text[p.at:]
+	if len(rest) < 2 || rest[0] != '-' || unicode.IsSpace(rest[1]) || rest[1] == ')' {
+		return false, nil
+	}
+	p.at++
+	return true, nil
+}
+
+// takeOperator takes an operator and its colon. It returns "" if none comes next.
+func (p *parser) takeOperator() (string, error) {
+	start := p.at
+	name, value, hasColon := strings.Cut(string(p.word()), ":")
+	if !hasColon {
+		return "", nil
+	}
+	operator, err := findOperator(name, value)
+	if err != nil {
+		return "", errorAt(start, "%v", err)
+	}
+	if operator == "" {
+		return "", nil
+	}
+	p.at += len([]rune(name)) + 1
+	if !p.more() {
+		return "", errorAt(start, "%s: needs a value", operator)
+	}
+	return operator, nil
+}
+
+// value reads a group, a quoted phrase or a bare word.
 func (p *parser) value(operator string, depth int) (Node, error) {
-	start, value := p.at, p.word()
-	switch {
-	case p.peek() == '(':
-		p.at++
-		n, err := p.all(operator, depth+1)
-		switch {
-		case err != nil:
-			return n, err
-		case p.peek() != ')':
-			return n, errorAt(start, "this ( is never closed")
-		case len(n.Children) == 0:
-			return n, errorAt(start, noWords)
-		}
-		p.at++
-		return n, nil
-	case isQuote(p.peek()):
+	if p.peek() == '(' {
+		return p.group(operator, depth)
+	}
+	start := p.at
+	value := p.word()
+	if isQuote(p.peek()) {
 		length := slices.IndexFunc(p.text[start+1:], isQuote)
 		if length < 0 {
 			return Node{}, errorAt(start, "this quotation mark is never closed")
 		}
-		value, p.at = p.text[start+1:start+1+length], p.at+2
+		value = p.text[start+1 : start+1+length]
+		p.at += 2 // the quotation marks
 	}
 	p.at += len(value)
 	n, err := leaf(operator, string(value))
 	if err != nil {
-		return n, errorAt(start, "%v", err)
+		return Node{}, errorAt(start, "%v", err)
 	}
+	return n, nil
+}
+
+// group reads terms between parentheses.
+func (p *parser) group(operator string, depth int) (Node, error) {
+	start := p.at
+	p.at++
+	n, err := p.all(operator, depth+1)
+	if err != nil {
+		return Node{}, err
+	}
+	if p.peek() != ')' {
+		return Node{}, errorAt(start, "this ( is never closed")
+	}
+	if len(n.Children) == 0 {
+		return Node{}, errorAt(start, noWords)
+	}
+	p.at++
 	return n, nil
 }

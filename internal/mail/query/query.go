@@ -5,6 +5,8 @@ package query
 import (
 	"fmt"
 	"time"
+
+	"ambit/internal/fault"
 )
 
 // A Kind is what a [Node] tests.
@@ -57,3 +59,6 @@ type SyntaxError struct {
 func (e *SyntaxError) Error() string {
 	return fmt.Sprintf("the query does not parse at character %d: %s", e.Position, e.Reason)
 }
+
+// Kind makes it a [fault.Error].
+func (e *SyntaxError) Kind() fault.Kind { return fault.KindInvalid }

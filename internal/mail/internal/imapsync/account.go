@@ -2,13 +2,14 @@ package imapsync
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"golang.org/x/oauth2"
 
 	"ambit/internal/connection"
+	"ambit/internal/fault"
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/provider"
 )
@@ -18,34 +19,76 @@ func WithPassword(c connection.Connection, password string) remote.Account {
 	return remote.Account{IMAP: c.IMAP, SMTP: c.SMTP, Username: c.Username, Password: password, PublicOnly: c.PublicOnly}
 }
 
+// keyOf names what is kept in memory for a connection as it is now.
+func keyOf(c connection.Connection) remote.Key {
+	return remote.Key{Connection: c.ID, Revision: c.Revision()}
+}
+
+// errNoSignIn hides a cause that is for operators. The sync logs that cause.
+var errNoSignIn = fault.Unavailable("the mailbox is unavailable: this server cannot sign in to it, and its log says why")
+
 // Account returns what it takes to sign in to a connection's servers now.
 func (s *Servers) Account(c connection.Connection) (remote.Account, error) {
 	a, err := s.account(c)
-	if err != nil { // the sync logs the cause, which is for operators
-		return a, errors.New("the mailbox is unavailable: this server cannot sign in to it, and its log says why")
+	if err != nil {
+		return remote.Account{}, errNoSignIn
 	}
 	return a, nil
 }
 
 func (s *Servers) account(c connection.Connection) (remote.Account, error) {
-	password, err := s.Connections.Secret(c)
-	if err != nil || c.Provider == "" {
-		return WithPassword(c, password), err
+	secret, err := s.Connections.Secret(c)
+	if err != nil {
+		return remote.Account{}, err
+	}
+	if c.Provider == "" {
+		return WithPassword(c, secret), nil
 	}
 	i := slices.IndexFunc(s.Providers, func(p provider.OAuth) bool { return p.ID == c.Provider })
 	if i < 0 {
 		return remote.Account{}, fmt.Errorf("it signs in with OAuth, and this process has no OAuth client for %s", c.Provider)
 	}
-	tokens, _ := s.tokens.LoadOrStore(c.Revision(), &remote.Tokens{Fetch: func(ctx context.Context) (fresh *oauth2.Token, err error) {
-		err = s.Connections.RenewSecret(ctx, c, func(refreshToken string) (string, error) {
-			if fresh, err = s.Providers[i].TokenSource(ctx, &oauth2.Token{RefreshToken: refreshToken}).Token(); err != nil {
-				return "", err
-			}
-			return fresh.RefreshToken, nil
-		})
-		return fresh, err
-	}})
 	a := WithPassword(c, "")
-	a.Tokens = tokens.(*remote.Tokens)
+	a.Tokens = s.tokensOf(c, s.Providers[i])
 	return a, nil
+}
+
+// tokensOf returns the access token that every sign-in to a connection shares.
+func (s *Servers) tokensOf(c connection.Connection, p provider.OAuth) *remote.Tokens {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.tokens == nil {
+		s.tokens = map[remote.Key]*remote.Tokens{}
+	}
+	key := keyOf(c)
+	if s.tokens[key] == nil {
+		fetch := func(ctx context.Context) (*oauth2.Token, error) { return s.refresh(ctx, c, p) }
+		s.tokens[key] = &remote.Tokens{Fetch: fetch}
+	}
+	return s.tokens[key]
+}
+
+// refresh gets an access token, and stores the refresh token that comes with it.
+func (s *Servers) refresh(ctx context.Context, c connection.Connection, p provider.OAuth) (*oauth2.Token, error) {
+	var fresh *oauth2.Token
+	err := s.Connections.RenewSecret(ctx, c, func(refreshToken string) (string, error) {
+		token, err := p.TokenSource(ctx, &oauth2.Token{RefreshToken: refreshToken}).Token()
+		if err != nil {
+			return "", err
+		}
+		fresh = token
+		return token.RefreshToken, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return fresh, nil
+}
+
+// retain drops the access tokens and the signed-in sessions of every connection that has been changed or removed.
+func (s *Servers) retain(current map[remote.Key]bool) {
+	s.pool.Retain(current)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.DeleteFunc(s.tokens, func(key remote.Key, _ *remote.Tokens) bool { return !current[key] })
 }

@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	// One step fetches at most so many messages, and so many bytes unless its first message is larger.
-	stepMessages, stepSize = 200, 4 << 20
+	// These limit what one step fetches. A step always takes its first message, whatever its size.
+	stepMessages = 200
+	stepSize     = 4 << 20 // bytes
 
 	// stepTime is how long a step goes on to further messages, before it stores them and gives other mailboxes their turn.
 	stepTime = 5 * time.Second
@@ -36,24 +37,18 @@ type backlog struct {
 
 	wake chan struct{} // holds a value once the sync has caught up
 	turn chan struct{} // shared by every mailbox, so that one step at a time holds mail in memory
+
+	isUpgraded bool
 }
 
 func (b *backlog) run(ctx context.Context) {
-	isUpgraded := false
 	for {
 		select {
 		case <-b.wake:
 		case <-ctx.Done():
 			return
 		}
-		var err error
-		if !isUpgraded {
-			err = b.index.Upgrade(ctx)
-			isUpgraded = err == nil
-		}
-		if err == nil {
-			err = b.drain(ctx)
-		}
+		err := b.drain(ctx)
 		if err != nil && ctx.Err() == nil && !errors.Is(err, index.ErrRemoved) {
 			b.logger.WarnContext(ctx, "cannot read some mail for its documents yet", "error", err)
 		}
@@ -62,6 +57,12 @@ func (b *backlog) run(ctx context.Context) {
 
 // drain works until nothing is due or something fails. The sync's next round wakes it again.
 func (b *backlog) drain(ctx context.Context) error {
+	if !b.isUpgraded {
+		if err := b.index.Upgrade(ctx); err != nil {
+			return err
+		}
+		b.isUpgraded = true
+	}
 	for {
 		due, err := b.index.Due(ctx, stepMessages)
 		if err != nil || len(due) == 0 {
@@ -82,29 +83,39 @@ func (b *backlog) step(ctx context.Context, due []index.Due) error {
 		return ctx.Err()
 	}
 	folder, wanted := together(due)
+	err := b.replace(ctx, folder, wanted)
+	if len(wanted) == 0 || ctx.Err() != nil {
+		return err
+	}
+	failed := slices.Collect(maps.Values(wanted))
+	return errors.Join(err, b.index.Postpone(ctx, failed))
+}
+
+// replace fetches and reads some messages. It leaves in wanted only those that failed.
+func (b *backlog) replace(ctx context.Context, folder index.Folder, wanted map[index.UID]index.Due) error {
 	var fetched []remote.Fetched
 	err := b.servers.Edit(ctx, b.connection, b.index, func(_ context.Context, e Editor) (err error) {
 		fetched, err = e.fetchSome(folder, wanted)
 		return err
 	})
-	if err == nil {
-		err = b.read(ctx, fetched, wanted)
-	}
-	if len(wanted) == 0 || ctx.Err() != nil {
+	if err != nil {
 		return err
 	}
-	return errors.Join(err, b.index.Postpone(ctx, slices.Collect(maps.Values(wanted))))
+	return b.read(ctx, fetched, wanted)
 }
 
-// together picks a folder of the first message, and returns the messages that it holds by their UIDs.
-// One that has failed before goes alone, and from another of its folders, in case it or its folder was the cause.
+// together picks a folder of the first message, and returns the due messages in that folder by their UIDs.
+// A message that has failed before goes alone, and from another of its folders, in case it or its folder was the cause.
 func together(due []index.Due) (index.Folder, map[index.UID]index.Due) {
 	first := due[0]
 	place := first.Copies[first.Tries%len(first.Copies)]
 	wanted := map[index.UID]index.Due{place.UID: first}
+	if first.Tries > 0 {
+		return place.Folder, wanted
+	}
 	for _, d := range due[1:] {
 		i := slices.IndexFunc(d.Copies, func(c index.Located) bool { return c.Folder.ID == place.Folder.ID })
-		if i >= 0 && first.Tries == 0 && d.Tries == 0 {
+		if i >= 0 && d.Tries == 0 {
 			wanted[d.Copies[i].UID] = d
 		}
 	}
@@ -116,7 +127,7 @@ func (e Editor) fetchSome(f index.Folder, wanted map[index.UID]index.Due) ([]rem
 	if _, err := e.open(f, false); err != nil {
 		return nil, err
 	}
-	sizes, err := e.Client.Fetch(uidSet(slices.Sorted(maps.Keys(wanted))), &imap.FetchOptions{UID: true, RFC822Size: true}).Collect()
+	sizes, err := e.client.Fetch(uidSet(slices.Sorted(maps.Keys(wanted))), &imap.FetchOptions{UID: true, RFC822Size: true}).Collect()
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +139,7 @@ func (e Editor) fetchSome(f index.Folder, wanted map[index.UID]index.Due) ([]rem
 		}
 	}
 	var fetched []remote.Fetched
-	err = remote.Fetch(e.Client, uidSet(slices.Sorted(maps.Keys(wanted))), func(m remote.Fetched) error {
+	err = remote.Fetch(e.client, uidSet(slices.Sorted(maps.Keys(wanted))), func(m remote.Fetched) error {
 		if index.Digest(m.Raw) == wanted[index.UID(m.UID)].Digest {
 			fetched = append(fetched, m)
 		}
@@ -141,7 +152,8 @@ func (e Editor) fetchSome(f index.Folder, wanted map[index.UID]index.Due) ([]rem
 // read replaces messages in the index. It takes out of wanted each that it has stored, or has left for the next step.
 func (b *backlog) read(ctx context.Context, fetched []remote.Fetched, wanted map[index.UID]index.Due) error {
 	var held []*index.Prepared
-	size, start := 0, time.Now()
+	size := 0
+	start := time.Now()
 	for _, m := range fetched {
 		if size > maxHeld || time.Since(start) > stepTime {
 			break
@@ -175,7 +187,8 @@ func readWhole(ctx context.Context, r *reader.Reader, raw []byte) (index.Parsed,
 		return index.Parsed{}, err
 	}
 	parsed := index.Parsed{Message: m, Documents: map[int]message.Document{}}
-	room, start := message.MaxText, time.Now()
+	room := message.MaxText
+	start := time.Now()
 	for i, a := range m.Attachments {
 		if !a.IsDocument {
 			continue

@@ -58,19 +58,22 @@ type difference struct {
 	changed       []index.Copy
 }
 
-// differ takes both lists in order of UID.
+// differ compares two lists of copies, each in order of UID.
 func differ(local, server []index.Copy) (d difference) {
 	for len(local) > 0 || len(server) > 0 {
 		switch {
 		case len(local) == 0 || len(server) > 0 && server[0].UID < local[0].UID:
-			d.missing, server = append(d.missing, server[0].UID), server[1:]
+			d.missing = append(d.missing, server[0].UID)
+			server = server[1:]
 		case len(server) == 0 || local[0].UID < server[0].UID:
-			d.gone, local = append(d.gone, local[0].UID), local[1:]
+			d.gone = append(d.gone, local[0].UID)
+			local = local[1:]
 		default:
 			if local[0] != server[0] {
 				d.changed = append(d.changed, server[0])
 			}
-			local, server = local[1:], server[1:]
+			local = local[1:]
+			server = server[1:]
 		}
 	}
 	return d
@@ -78,26 +81,31 @@ func differ(local, server []index.Copy) (d difference) {
 
 // compare sets the flags of the selected folder, and notes what is missing and gone.
 func (w *worker) compare(ctx context.Context, c *imapclient.Client, f *folder) error {
-	d, enough, err := w.differSince(ctx, c, f)
-	if err == nil && !enough {
-		d, err = w.differWholly(ctx, c, f)
-	}
+	d, isEnough, err := w.differSince(ctx, c, f)
 	if err != nil {
 		return err
 	}
-	f.missing, f.gone = f.worthTrying(d.missing), d.gone
+	if !isEnough {
+		d, err = w.differWholly(ctx, c, f)
+		if err != nil {
+			return err
+		}
+	}
+	f.missing = f.fetching.worthTrying(d.missing)
+	f.gone = d.gone
 	return w.index.SetFlags(ctx, f.Folder, d.changed)
 }
 
-// differSince asks only for what changed, RFC 7162. That tells of no deletion,
+// differSince asks only for what changed, RFC 7162. The answer tells of no deletion,
 // so it is enough only if the counts show that there was none.
-func (w *worker) differSince(ctx context.Context, c *imapclient.Client, f *folder) (d difference, enough bool, err error) {
-	if f.modSeq == 0 || f.OnServer == 0 || len(f.missing)+f.deleted+f.givenUp > 0 || w.isDue(f) {
-		return d, false, nil
+func (w *worker) differSince(ctx context.Context, c *imapclient.Client, f *folder) (d difference, isEnough bool, err error) {
+	hasUnindexed := len(f.missing) > 0 || f.deleted > 0 || f.fetching.givenUp > 0
+	if f.modSeq == 0 || f.OnServer == 0 || hasUnindexed || w.isDue(f) {
+		return difference{}, false, nil
 	}
 	server, deleted, err := fetchFlags(c, everyUID, f.modSeq)
 	if err != nil || deleted > 0 {
-		return d, false, err
+		return difference{}, false, err
 	}
 	uids := make([]index.UID, len(server))
 	for i, found := range server {
@@ -105,11 +113,14 @@ func (w *worker) differSince(ctx context.Context, c *imapclient.Client, f *folde
 	}
 	local, err := w.index.CopiesAt(ctx, f.Folder, uids)
 	if err != nil {
-		return d, false, err
+		return difference{}, false, err
 	}
 	count, err := w.index.Count(ctx, f.Folder)
+	if err != nil {
+		return difference{}, false, err
+	}
 	d = differ(local, server)
-	return d, count.Messages+len(d.missing) == f.OnServer, err
+	return d, count.Messages+len(d.missing) == f.OnServer, nil
 }
 
 func (w *worker) differWholly(ctx context.Context, c *imapclient.Client, f *folder) (difference, error) {
@@ -119,8 +130,10 @@ func (w *worker) differWholly(ctx context.Context, c *imapclient.Client, f *fold
 		return difference{}, err
 	}
 	var server []index.Copy
-	if f.deleted = 0; f.OnServer > 0 {
-		if server, f.deleted, err = fetchFlags(c, everyUID, 0); err != nil {
+	f.deleted = 0
+	if f.OnServer > 0 {
+		server, f.deleted, err = fetchFlags(c, everyUID, 0)
+		if err != nil {
 			return difference{}, err
 		}
 	}

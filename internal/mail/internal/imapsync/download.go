@@ -17,10 +17,11 @@ import (
 
 const (
 	// A batch starts small, so that the first page is soon there, and grows while it is quick.
-	firstBatch, largestBatch = 50, 1000
-	batchTime                = 2 * time.Second
+	firstBatch   = 50
+	largestBatch = 1000
+	batchTime    = 2 * time.Second
 
-	// A message that fails to arrive so many times is left for a while.
+	// A message that fails to arrive maxStrikes times is left until strikesCount has passed.
 	maxStrikes   = 3
 	strikesCount = time.Hour
 
@@ -56,21 +57,35 @@ func (a *attempts) worthTrying(missing []index.UID) []index.UID {
 	return missing
 }
 
+// resize halves a batch that was slow, and doubles a full one that was quick.
+func (a *attempts) resize(fetched int, took time.Duration) {
+	if took > batchTime {
+		a.batch = max(1, a.batch/2)
+		return
+	}
+	if took < batchTime/2 && fetched == a.batch {
+		a.batch = min(2*a.batch, largestBatch)
+	}
+}
+
 // download fetches the newest of the selected folder's missing messages. After a
 // failure it goes one at a time, to find the message that is the cause.
 func (w *worker) download(ctx context.Context, c *imapclient.Client, f *folder) error {
-	f.batch = cmp.Or(f.batch, firstBatch)
-	rest := max(0, len(f.missing)-f.batch)
-	batch, start := f.missing[rest:], time.Now()
-	if len(batch) == 0 {
+	if len(f.missing) == 0 {
 		return nil
 	}
+	fetching := &f.fetching
+	fetching.batch = cmp.Or(fetching.batch, firstBatch)
+	rest := max(0, len(f.missing)-fetching.batch)
+	batch := f.missing[rest:]
+	start := time.Now()
 	received, fetchErr, err := w.fetch(ctx, c, f, batch)
 	if err != nil {
 		return err
 	}
 	if len(received) > 0 {
-		w.failures, f.refusals = 0, 0
+		w.failures = 0
+		fetching.refusals = 0
 	}
 	left := slices.DeleteFunc(slices.Clone(batch), func(uid index.UID) bool { return received[uid] })
 	f.missing = f.missing[:rest]
@@ -79,41 +94,34 @@ func (w *worker) download(ctx context.Context, c *imapclient.Client, f *folder) 
 		f.missing = append(f.missing, left...)
 	case len(left) > 0: // the next comparison says whether they are still there
 		for _, uid := range left {
-			f.strike(uid)
+			fetching.strike(uid)
 		}
 		f.compared = time.Time{}
-	case time.Since(start) > batchTime:
-		f.batch = max(1, f.batch/2)
-	case time.Since(start) < batchTime/2 && len(batch) == f.batch:
-		f.batch = min(2*f.batch, largestBatch)
+	default:
+		fetching.resize(len(batch), time.Since(start))
 	}
-	if fetchErr != nil {
-		f.batch = 1
-		f.refusals++
+	if fetchErr == nil {
+		return nil
 	}
-	if remote.IsAnswer(fetchErr) && f.refusals < maxRefusals {
+	fetching.batch = 1
+	fetching.refusals++
+	if remote.IsAnswer(fetchErr) && fetching.refusals < maxRefusals {
 		return nil
 	}
 	return fetchErr
 }
 
-// fetch gives the adder what arrives, even if the server then fails. A fetchErr may be the fault of one message.
+// fetch gives the adder what arrives, even if the server then fails. One message may be to blame for a fetchErr, and none is for an err.
 func (w *worker) fetch(ctx context.Context, c *imapclient.Client, f *folder, uids []index.UID) (received map[index.UID]bool, fetchErr, err error) {
 	in := &intake{worker: w, folder: f.Folder, since: time.Now(), received: map[index.UID]bool{}}
-	fetchErr = remote.Fetch(c, uidSet(uids), func(m remote.Fetched) error {
-		err = in.take(ctx, m)
-		return err
-	})
-	if err == nil {
-		err = in.parse(ctx)
-	}
+	fetchErr, err = in.fetch(ctx, c, uids)
 	if errors.Is(err, reader.ErrInterrupted) {
-		fetchErr, err = err, nil
+		return in.received, err, in.add(ctx)
 	}
-	if err == nil {
-		err = in.add(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
-	return in.received, fetchErr, err
+	return in.received, fetchErr, in.add(ctx)
 }
 
 func uidSet(uids []index.UID) (set imap.UIDSet) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/emersion/go-imap/v2/imapclient"
+
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/message"
@@ -28,6 +30,18 @@ type intake struct {
 	heldSize     int
 	since        time.Time          // when the index was last given any, so that no mail waits for a run of hostile messages
 	received     map[index.UID]bool // those that have been parsed
+}
+
+// fetch gets messages and parses all that arrive. A fetchErr is the server's, and an err is the reader's or the index's.
+func (in *intake) fetch(ctx context.Context, c *imapclient.Client, uids []index.UID) (fetchErr, err error) {
+	fetchErr = remote.Fetch(c, uidSet(uids), func(m remote.Fetched) error {
+		err = in.take(ctx, m)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return fetchErr, in.parse(ctx)
 }
 
 // take parses a large message before it returns, so that no second one is fetched meanwhile.

@@ -1,23 +1,32 @@
 package imapsync
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 
+	"ambit/internal/fault"
 	"ambit/internal/mail/internal/index"
+	"ambit/internal/mail/internal/remote"
 	"ambit/internal/words"
 )
 
 const inbox = "INBOX"
 
-// SpecialUses are the roles that a setting can give a folder, with the attributes of RFC 6154.
-var SpecialUses = map[index.Role]imap.MailboxAttr{
-	index.Sent: imap.MailboxAttrSent, index.Drafts: imap.MailboxAttrDrafts, index.Archive: imap.MailboxAttrArchive,
-	index.Junk: imap.MailboxAttrJunk, index.Trash: imap.MailboxAttrTrash,
+// specialUses are the attributes of RFC 6154, by the role that each gives a folder.
+var specialUses = map[index.Role]imap.MailboxAttr{
+	index.Sent:    imap.MailboxAttrSent,
+	index.Drafts:  imap.MailboxAttrDrafts,
+	index.Archive: imap.MailboxAttrArchive,
+	index.Junk:    imap.MailboxAttrJunk,
+	index.Trash:   imap.MailboxAttrTrash,
 }
+
+// IsSpecialUse reports whether a setting can give a folder a role, and whether [Editor.MakeFolder] can make one for it.
+func IsSpecialUse(role index.Role) bool { return specialUses[role] != "" }
 
 // wellKnown are folded names, the likeliest first.
 var wellKnown = map[index.Role][]string{
@@ -39,26 +48,57 @@ var wellKnown = map[index.Role][]string{
 // unsynced marks the folders that cannot be opened, and Gmail's views of mail that is in others.
 var unsynced = []imap.MailboxAttr{imap.MailboxAttrNoSelect, imap.MailboxAttrNonExistent, imap.MailboxAttrFlagged, imap.MailboxAttrImportant}
 
-// ListFolders returns the server's folders, sorted, with the role of each. A role
-// goes by the settings, then by SPECIAL-USE, then by a well-known name.
-func ListFolders(c *imapclient.Client, settings map[string]string) (index.Folders, error) {
-	caps := c.Caps()
-	listed, err := c.List("", "*", &imap.ListOptions{ReturnSpecialUse: caps.Has(imap.CapSpecialUse) && caps.Has(imap.CapListExtended)}).Collect()
+// TryIMAP signs in to an account's IMAP server, and returns its folders with the roles that some settings would give them.
+func TryIMAP(ctx context.Context, account remote.Account, settings map[string]string) (index.Folders, error) {
+	client, err := account.DialIMAP(ctx, answerTimeout, nil)
 	if err != nil {
 		return nil, err
 	}
-	listed = slices.DeleteFunc(listed, func(l *imap.ListData) bool {
-		return strings.EqualFold(l.Mailbox, inbox) || strings.ContainsRune(l.Mailbox, 0) ||
-			slices.ContainsFunc(unsynced, func(a imap.MailboxAttr) bool { return slices.Contains(l.Attrs, a) })
-	})
+	defer client.Close()
+	folders, err := listFolders(client, settings)
+	if err != nil {
+		return nil, fault.Unavailable("cannot list the folders: %s", remote.Describe(err))
+	}
+	return folders, nil
+}
+
+// listFolders returns the server's folders, sorted, with the role of each.
+func listFolders(c *imapclient.Client, settings map[string]string) (index.Folders, error) {
+	caps := c.Caps()
+	options := &imap.ListOptions{ReturnSpecialUse: caps.Has(imap.CapSpecialUse) && caps.Has(imap.CapListExtended)}
+	listed, err := c.List("", "*", options).Collect()
+	if err != nil {
+		return nil, err
+	}
+	return withRoles(listed, settings), nil
+}
+
+// isLeftOut is true of the inbox too, which every mailbox has whether or not it is listed.
+func isLeftOut(l *imap.ListData) bool {
+	if strings.EqualFold(l.Mailbox, inbox) || strings.ContainsRune(l.Mailbox, 0) {
+		return true
+	}
+	return slices.ContainsFunc(unsynced, func(a imap.MailboxAttr) bool { return slices.Contains(l.Attrs, a) })
+}
+
+// withRoles gives each role to at most one folder. A role goes by the settings, then by SPECIAL-USE, then by a well-known name.
+func withRoles(listed []*imap.ListData, settings map[string]string) index.Folders {
+	listed = slices.DeleteFunc(listed, isLeftOut)
 	slices.SortFunc(listed, func(a, b *imap.ListData) int { return strings.Compare(a.Mailbox, b.Mailbox) })
 	listed = slices.CompactFunc(listed, func(a, b *imap.ListData) bool { return a.Mailbox == b.Mailbox })
 
 	folders := make(index.Folders, len(listed))
+	folded := map[*imap.ListData]string{}
+	for i, l := range listed {
+		folders[i].Name = l.Mailbox
+		folded[l] = words.Fold(strings.TrimPrefix(l.Mailbox, inbox+string(l.Delim)))
+	}
+	isGiven := map[index.Role]bool{}
 	give := func(role index.Role, fits func(*imap.ListData) bool) {
 		for i, l := range listed {
-			if folders[i].Role == "" && fits(l) && !slices.ContainsFunc(folders, func(f index.Folder) bool { return f.Role == role }) {
+			if !isGiven[role] && folders[i].Role == "" && fits(l) {
 				folders[i].Role = role
+				isGiven[role] = true
 			}
 		}
 	}
@@ -67,18 +107,14 @@ func ListFolders(c *imapclient.Client, settings map[string]string) (index.Folder
 	}
 	give(index.All, func(l *imap.ListData) bool { return slices.Contains(l.Attrs, imap.MailboxAttrAll) })
 	for _, role := range index.Roles {
-		give(role, func(l *imap.ListData) bool { return slices.Contains(l.Attrs, SpecialUses[role]) })
+		give(role, func(l *imap.ListData) bool { return slices.Contains(l.Attrs, specialUses[role]) })
 	}
-	names := map[*imap.ListData]string{}
-	for i, l := range listed {
-		folders[i].Name, names[l] = l.Mailbox, words.Fold(strings.TrimPrefix(l.Mailbox, inbox+string(l.Delim)))
-	}
-	for role, known := range wellKnown {
-		for _, name := range known {
-			give(role, func(l *imap.ListData) bool { return names[l] == name })
+	for role, names := range wellKnown {
+		for _, name := range names {
+			give(role, func(l *imap.ListData) bool { return folded[l] == name })
 		}
 	}
 	folders = append(folders, index.Folder{Name: inbox, Role: index.Inbox})
 	folders.Sort()
-	return folders, nil
+	return folders
 }

@@ -25,7 +25,7 @@ func (e Editor) Move(ctx context.Context, from, to index.Folder, uids []index.UI
 			return err
 		}
 		to.Validity = arrived.UIDValidity
-		if err := e.Index.Move(ctx, from, to, e.follow(before, to, arrived.DestUIDs)); err != nil {
+		if err := e.index.Move(ctx, from, to, e.follow(before, to, arrived.DestUIDs)); err != nil {
 			return err
 		}
 	}
@@ -35,19 +35,22 @@ func (e Editor) Move(ctx context.Context, from, to index.Folder, uids []index.UI
 // move does without the client's stand-in for MOVE, which deletes even if the
 // copy fails, and may send a plain EXPUNGE that takes other mail with it.
 func (e Editor) move(uids []index.UID, to string) (*imap.CopyData, error) {
-	if e.Client.Caps().Has(imap.CapMove) { // RFC 6851
-		moved, err := e.Client.Move(uidSet(uids), to).Wait()
+	if e.client.Caps().Has(imap.CapMove) { // RFC 6851
+		moved, err := e.client.Move(uidSet(uids), to).Wait()
 		if err != nil {
 			return nil, err
 		}
 		arrived, _ := moved.DestUIDs.(imap.UIDSet)
 		return &imap.CopyData{UIDValidity: moved.UIDValidity, DestUIDs: arrived}, nil
 	}
-	copied, err := e.Client.Copy(uidSet(uids), to).Wait()
-	if err == nil {
-		err = e.expunge(uids)
+	copied, err := e.client.Copy(uidSet(uids), to).Wait()
+	if err != nil {
+		return nil, err
 	}
-	return copied, err
+	if err := e.expunge(uids); err != nil {
+		return nil, err
+	}
+	return copied, nil
 }
 
 // follow pairs the old UIDs with the new. It cannot go by their order in COPYUID,
@@ -59,7 +62,10 @@ func (e Editor) follow(before map[string][]index.UID, to index.Folder, arrived i
 	if _, err := e.open(to, false); err != nil {
 		return nil
 	}
-	after, _ := e.identify(arrived)
+	after, err := e.identify(arrived)
+	if err != nil {
+		return nil
+	}
 	for identity, old := range before {
 		if len(old) == 1 && len(after[identity]) == 1 {
 			moves = append(moves, index.Move{From: old[0], To: after[identity][0]})
@@ -71,7 +77,7 @@ func (e Editor) follow(before map[string][]index.UID, to index.Folder, arrived i
 // identify groups messages of the selected folder by their header and size.
 func (e Editor) identify(uids imap.UIDSet) (map[string][]index.UID, error) {
 	header := &imap.FetchItemBodySection{Specifier: imap.PartSpecifierHeader, Peek: true}
-	found, err := e.Client.Fetch(uids, &imap.FetchOptions{UID: true, RFC822Size: true, BodySection: []*imap.FetchItemBodySection{header}}).Collect()
+	found, err := e.client.Fetch(uids, &imap.FetchOptions{UID: true, RFC822Size: true, BodySection: []*imap.FetchItemBodySection{header}}).Collect()
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,8 @@
 package imapsync
 
 import (
-	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -21,13 +21,15 @@ type folder struct {
 	compared time.Time // when all of it was last compared; zero if that is due
 	refusal  string    // why the server would not open it
 
-	missing []index.UID // to be fetched, in order
-	gone    []index.UID // to be removed
-	deleted int         // copies that are flagged for deletion, and so left out
-	attempts
+	missing  []index.UID // to be fetched, in order
+	gone     []index.UID // to be removed
+	deleted  int         // copies that are flagged for deletion, and so left out
+	fetching attempts
 }
 
-// A mark changes with most changes to a folder, and with CONDSTORE with all.
+func (f *folder) isBehind() bool { return len(f.missing) > 0 || f.compared.IsZero() }
+
+// A mark sums up a folder. Most changes to the folder change its mark, and with CONDSTORE all do.
 type mark struct {
 	validity, messages, unseen uint32
 	next                       imap.UID
@@ -36,7 +38,7 @@ type mark struct {
 
 // round looks once at every folder that may have changed.
 func (w *worker) round(ctx context.Context, c *imapclient.Client, hasNews bool) error {
-	vanished, err := w.listFolders(ctx, c)
+	vanished, err := w.followFolders(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -50,10 +52,11 @@ func (w *worker) round(ctx context.Context, c *imapclient.Client, hasNews bool) 
 		return err
 	}
 	for i, f := range others {
-		if marks[i] != f.mark || w.isDue(f) {
-			if err := w.look(ctx, c, f, &marks[i], false); err != nil {
-				return err
-			}
+		if marks[i] == f.mark && !w.isDue(f) {
+			continue
+		}
+		if err := w.look(ctx, c, f, &marks[i], false); err != nil {
+			return err
 		}
 	}
 
@@ -72,58 +75,60 @@ func (w *worker) round(ctx context.Context, c *imapclient.Client, hasNews bool) 
 	return nil
 }
 
-// listFolders makes the worker's folders those of the server, and returns the ones that only the index has.
-func (w *worker) listFolders(ctx context.Context, c *imapclient.Client) (vanished []index.Folder, err error) {
-	stored, err := w.index.Folders(ctx) // first, so that one that a tool makes meanwhile has not vanished
+// followFolders makes the worker's folders those of the server, and returns the ones that only the index has.
+func (w *worker) followFolders(ctx context.Context, c *imapclient.Client) (vanished []index.Folder, err error) {
+	// The index is read first, so that a folder which a call makes meanwhile does not seem to have vanished.
+	stored, err := w.index.Folders(ctx)
 	if err != nil {
 		return nil, err
 	}
-	listed, err := ListFolders(c, w.settings)
+	listed, err := listFolders(c, w.settings)
 	if err != nil {
 		return nil, err
 	}
-	byName, known := map[string]index.Folder{}, map[int64]*folder{}
+	byName := map[string]index.Folder{}
 	for _, f := range stored {
 		byName[f.Name] = f
 	}
+	known := map[int64]*folder{}
 	for _, f := range w.folders {
 		known[f.ID] = f
 	}
 	var folders []*folder
 	for _, l := range listed {
-		f, found := byName[l.Name]
+		f, isStored := byName[l.Name]
 		delete(byName, l.Name)
-		if !found || f.Role != l.Role {
-			if f, err = w.index.AddFolder(ctx, l.Name, l.Role); err != nil {
+		if !isStored || f.Role != l.Role {
+			f, err = w.index.AddFolder(ctx, l.Name, l.Role)
+			if err != nil {
 				return nil, err
 			}
 		}
-		if known[f.ID] == nil {
-			known[f.ID] = &folder{}
+		remembered := known[f.ID]
+		if remembered == nil {
+			remembered = &folder{}
 		}
-		known[f.ID].Folder, folders = f, append(folders, known[f.ID])
+		remembered.Folder = f
+		folders = append(folders, remembered)
 	}
 	w.folders = folders
-	for _, f := range byName {
-		vanished = append(vanished, f)
-	}
-	return vanished, nil
+	return slices.Collect(maps.Values(byName)), nil
 }
 
-// statuses returns the zero mark for a folder that the server will not tell of.
-func statuses(c *imapclient.Client, folders []*folder) (marks []mark, err error) {
+// statuses returns the mark of each folder. A folder that the server will not tell of has the zero mark.
+func statuses(c *imapclient.Client, folders []*folder) ([]mark, error) {
+	const atOnce = 25
 	options := &imap.StatusOptions{NumMessages: true, NumUnseen: true, UIDNext: true, UIDValidity: true, HighestModSeq: c.Caps().Has(imap.CapCondStore)}
-	for together := range slices.Chunk(folders, 25) {
+	var marks []mark
+	for together := range slices.Chunk(folders, atOnce) {
 		var commands []*imapclient.StatusCommand
 		for _, f := range together {
 			commands = append(commands, c.Status(f.Name, options))
 		}
 		for _, command := range commands {
-			var m mark
-			if s, err := command.Wait(); err != nil && !remote.IsAnswer(err) {
+			m, err := awaitMark(command)
+			if err != nil {
 				return nil, err
-			} else if err == nil && s.NumMessages != nil && s.NumUnseen != nil {
-				m = mark{s.UIDValidity, *s.NumMessages, *s.NumUnseen, s.UIDNext, s.HighestModSeq}
 			}
 			marks = append(marks, m)
 		}
@@ -131,8 +136,22 @@ func statuses(c *imapclient.Client, folders []*folder) (marks []mark, err error)
 	return marks, nil
 }
 
+func awaitMark(command *imapclient.StatusCommand) (mark, error) {
+	s, err := command.Wait()
+	if remote.IsAnswer(err) {
+		return mark{}, nil
+	}
+	if err != nil {
+		return mark{}, err
+	}
+	if s.NumMessages == nil || s.NumUnseen == nil {
+		return mark{}, nil
+	}
+	return mark{validity: s.UIDValidity, messages: *s.NumMessages, unseen: *s.NumUnseen, next: s.UIDNext, modSeq: s.HighestModSeq}, nil
+}
+
 // isDue reports whether all of a folder is to be compared, whatever its mark.
-// Without CONDSTORE only that shows a new star or label, so it is as often as its size allows.
+// Without CONDSTORE only a comparison shows a new star or label, so one is made as often as the folder's size allows.
 func (w *worker) isDue(f *folder) bool {
 	every := max(w.poll/2, time.Duration(f.OnServer)*5*time.Millisecond)
 	if f.modSeq > 0 {
@@ -146,18 +165,20 @@ func examine(c *imapclient.Client, name string) (*imap.SelectData, error) {
 }
 
 // look brings a folder's flags up to date, notes what it gained and lost, and
-// fetches the newest of what it gained. With no status, the mark is that of opening it.
+// fetches the newest of what it gained. With no status, the mark comes from opening the folder.
 func (w *worker) look(ctx context.Context, c *imapclient.Client, f *folder, status *mark, hasNews bool) error {
 	selected, err := examine(c, f.Name)
 	if remote.IsAnswer(err) && f.Role != index.Inbox {
 		*f = folder{Folder: f.Folder, mark: *status, compared: time.Now(), refusal: remote.Describe(err)}
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if status == nil {
 		status = &mark{validity: selected.UIDValidity, messages: selected.NumMessages, next: selected.UIDNext, modSeq: selected.HighestModSeq}
-		if *status == f.mark && !w.isDue(f) && (!hasNews || f.modSeq > 0) {
+		markMayMissNews := hasNews && f.modSeq == 0
+		if *status == f.mark && !w.isDue(f) && !markMayMissNews {
 			return nil
 		}
 	}
@@ -178,8 +199,13 @@ func (w *worker) look(ctx context.Context, c *imapclient.Client, f *folder, stat
 	if selected.UIDNext > 0 { // a tool may have added a copy since the folder was opened
 		f.gone = slices.DeleteFunc(f.gone, func(uid index.UID) bool { return uid >= index.UID(selected.UIDNext) })
 	}
-	f.mark, f.modSeq, f.refusal = *status, selected.HighestModSeq, ""
-	return cmp.Or(w.download(ctx, c, f), w.adder.Wait())
+	f.mark = *status
+	f.modSeq = selected.HighestModSeq
+	f.refusal = ""
+	if err := w.download(ctx, c, f); err != nil {
+		return err // run waits for the adder when a session ends
+	}
+	return w.adder.Wait()
 }
 
 func (w *worker) rebuild(ctx context.Context, f *folder, now index.Edge) error {

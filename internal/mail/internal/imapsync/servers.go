@@ -10,6 +10,7 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 
 	"ambit/internal/connection"
+	"ambit/internal/fault"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/provider"
@@ -27,18 +28,22 @@ type Servers struct {
 	Providers   []provider.OAuth
 	Reader      *reader.Reader
 
-	pool   remote.Pool
-	tokens sync.Map // of *remote.Tokens, by revision
+	pool remote.Pool
+
+	mu     sync.Mutex
+	tokens map[remote.Key]*remote.Tokens
 }
 
-// Edit runs fn with a connection to the IMAP server, and words any failure with [Explain].
-func (s *Servers) Edit(ctx context.Context, c connection.Connection, x *index.Index, fn func(context.Context, Editor) error) (err error) {
+// Edit runs fn with a connection to the IMAP server, and words any failure with [Explain]. The index may be nil.
+func (s *Servers) Edit(ctx context.Context, c connection.Connection, x *index.Index, fn func(context.Context, Editor) error) error {
 	ctx, cancel := context.WithTimeout(ctx, editTimeout)
 	defer cancel()
-	if x == nil || x.ID() == "" { // it has never been synced
-		if x, err = index.Create(ctx, s.DB, c.ID); err != nil {
+	if x == nil || x.ID() == "" { // the mailbox may never have been synced
+		created, err := index.Create(ctx, s.DB, c.ID)
+		if err != nil {
 			return err
 		}
+		x = created
 	}
 	if c.IndexID != x.ID() { // the UIDs in hand may be another server's
 		return ErrStale
@@ -47,26 +52,31 @@ func (s *Servers) Edit(ctx context.Context, c connection.Connection, x *index.In
 	if err != nil {
 		return err
 	}
-	return Explain(s.pool.Use(ctx, account, func(client *imapclient.Client) error {
-		return fn(ctx, Editor{Client: client, Index: x, reader: s.Reader, settings: c.Folders})
-	}))
+	err = s.pool.Use(ctx, keyOf(c), account, func(client *imapclient.Client) error {
+		return fn(ctx, Editor{client: client, index: x, reader: s.Reader, settings: c.Folders})
+	})
+	return Explain(err)
 }
 
 // IsInternal reports whether a failure is the index's or the reader's, and not the IMAP server's.
 func IsInternal(err error) bool {
-	_, ours := errors.AsType[*store.Error](err)
-	return ours || errors.Is(err, index.ErrRemoved) || errors.Is(err, reader.ErrUnavailable)
+	_, isDatabase := errors.AsType[*store.Error](err)
+	return isDatabase || errors.Is(err, index.ErrRemoved) || errors.Is(err, reader.ErrUnavailable)
 }
 
 // ErrUnavailable is a server that could not be reached, and may be later.
-var ErrUnavailable = errors.New("the mailbox is unavailable")
+var ErrUnavailable = fault.Unavailable("the mailbox is unavailable")
 
-// Explain words a failure on the IMAP server for the model.
+// Explain gives a failure on the IMAP server a kind, and words that a caller may see.
 func Explain(err error) error {
-	if err == nil || IsInternal(err) || errors.Is(err, ErrStale) {
+	if err == nil || IsInternal(err) {
 		return err
-	} else if remote.IsAnswer(err) {
-		return errors.New(remote.Describe(err))
+	}
+	if fault.KindOf(err) == fault.KindConflict { // the Editor has worded it
+		return err
+	}
+	if remote.IsAnswer(err) {
+		return fault.Conflict("%s", remote.Describe(err))
 	}
 	return fmt.Errorf("%w: %s", ErrUnavailable, remote.Describe(err))
 }

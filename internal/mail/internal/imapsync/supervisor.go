@@ -12,6 +12,7 @@ import (
 	"ambit/internal/access"
 	"ambit/internal/connection"
 	"ambit/internal/mail/internal/index"
+	"ambit/internal/mail/internal/remote"
 	"ambit/internal/store"
 )
 
@@ -27,8 +28,8 @@ const (
 
 // Options are what syncing needs.
 type Options struct {
-	*Servers
-	Logger *slog.Logger
+	Servers *Servers
+	Logger  *slog.Logger
 
 	// Poll is the time between looks at every folder.
 	Poll time.Duration
@@ -36,29 +37,29 @@ type Options struct {
 
 // A supervisor runs a worker for each mailbox whose lock it can take.
 type supervisor struct {
-	Options
-	locks   *store.Locks
-	workers map[access.ConnectionID]running // by connection id
-	keyless map[access.ConnectionID]bool    // connections whose password could not be opened, which was logged
-	tried   map[string]time.Time            // when each connection was last tried, by its revision
-	failing bool
-	turn    chan struct{} // of the backlogs
-}
+	servers *Servers
+	logger  *slog.Logger
+	poll    time.Duration
 
-type running struct {
-	revision string
-	stop     func()
+	locks     *store.Locks
+	workers   map[remote.Key]func()        // each stops its worker, and waits
+	tried     map[remote.Key]time.Time     // when each connection was last tried
+	keyless   map[access.ConnectionID]bool // connections whose password could not be opened, which was logged
+	isFailing bool
+	turn      chan struct{} // of the backlogs
 }
 
 // Start syncs until ctx ends, and returns a function that waits for that. By the
 // time it returns, each index that it has taken over says that it may be behind.
 func Start(ctx context.Context, o Options) (wait func()) {
 	s := &supervisor{
-		Options: o,
-		locks:   o.DB.NewLocks(),
-		workers: map[access.ConnectionID]running{},
+		servers: o.Servers,
+		logger:  o.Logger,
+		poll:    o.Poll,
+		locks:   o.Servers.DB.NewLocks(),
+		workers: map[remote.Key]func(){},
+		tried:   map[remote.Key]time.Time{},
 		keyless: map[access.ConnectionID]bool{},
-		tried:   map[string]time.Time{},
 		turn:    make(chan struct{}, 1),
 	}
 	s.scan(ctx)
@@ -71,7 +72,7 @@ func Start(ctx context.Context, o Options) (wait func()) {
 	})
 	all.Go(func() {
 		for sleep(ctx, sweepEvery) {
-			if err := index.Sweep(ctx, o.DB); err != nil && ctx.Err() == nil {
+			if err := index.Sweep(ctx, o.Servers.DB); err != nil && ctx.Err() == nil {
 				o.Logger.DebugContext(ctx, "cannot delete the index of a removed connection", "error", err)
 			}
 		}
@@ -93,16 +94,16 @@ func (s *supervisor) scan(ctx context.Context) {
 	err := s.assign(ctx)
 	if err != nil {
 		s.letGo() // the locks may be another's by now
-		if !s.failing && ctx.Err() == nil {
-			s.Logger.WarnContext(ctx, "mail is not being synced", "error", err)
+		if !s.isFailing && ctx.Err() == nil {
+			s.logger.WarnContext(ctx, "mail is not being synced", "error", err)
 		}
 	}
-	s.failing = err != nil
+	s.isFailing = err != nil
 }
 
 func (s *supervisor) letGo() {
-	for _, w := range s.workers {
-		w.stop()
+	for _, stop := range s.workers {
+		stop()
 	}
 	clear(s.workers)
 	s.locks.Close()
@@ -110,35 +111,40 @@ func (s *supervisor) letGo() {
 
 func lockName(id access.ConnectionID) string { return "sync-" + string(id) }
 
+// assign makes the workers those of the connections as they are now.
 func (s *supervisor) assign(ctx context.Context) error {
 	if err := s.locks.Check(ctx); err != nil {
 		return err
 	}
-	connections, err := s.Connections.All(ctx)
+	connections, err := s.servers.Connections.All(ctx)
 	if err != nil {
 		return err
 	}
-	revisions := map[access.ConnectionID]string{}
+	current := map[remote.Key]bool{}
 	for _, c := range connections {
-		revisions[c.ID] = c.Revision()
+		current[keyOf(c)] = true
 	}
-	for id, w := range s.workers {
-		if revisions[id] != w.revision {
-			w.stop()
-			delete(s.workers, id)
-			if err := s.locks.Release(ctx, lockName(id)); err != nil {
-				return err
-			}
-		}
-	}
-	maps.DeleteFunc(s.tried, func(_ string, at time.Time) bool { return time.Since(at) >= tryEvery })
-	for _, c := range connections {
-		_, ours := s.workers[c.ID]
-		_, wasTried := s.tried[c.Revision()]
-		if ours || wasTried {
+	for key, stop := range s.workers {
+		if current[key] {
 			continue
 		}
-		s.tried[c.Revision()] = time.Now()
+		stop()
+		delete(s.workers, key)
+		if err := s.locks.Release(ctx, lockName(key.Connection)); err != nil {
+			return err
+		}
+	}
+	s.servers.retain(current)
+
+	maps.DeleteFunc(s.tried, func(_ remote.Key, at time.Time) bool { return time.Since(at) >= tryEvery })
+	for _, c := range connections {
+		key := keyOf(c)
+		_, isOurs := s.workers[key]
+		_, wasTried := s.tried[key]
+		if isOurs || wasTried {
+			continue
+		}
+		s.tried[key] = time.Now()
 		if err := s.take(ctx, c); err != nil {
 			return err
 		}
@@ -148,8 +154,8 @@ func (s *supervisor) assign(ctx context.Context) error {
 
 // take starts a worker, unless another process has the mailbox.
 func (s *supervisor) take(ctx context.Context, c connection.Connection) error {
-	logger := s.Logger.With("workspace", c.Workspace, "connection", c.Address)
-	account, err := s.account(c)
+	logger := s.logger.With("workspace", c.Workspace, "connection", c.Address)
+	account, err := s.servers.account(c)
 	if err != nil { // another process may have the key
 		if !s.keyless[c.ID] {
 			logger.ErrorContext(ctx, "cannot sync a mailbox", "error", err)
@@ -157,13 +163,15 @@ func (s *supervisor) take(ctx context.Context, c connection.Connection) error {
 		s.keyless[c.ID] = true
 		return nil
 	}
-	if taken, err := s.locks.Try(ctx, lockName(c.ID)); !taken {
+	isTaken, err := s.locks.Try(ctx, lockName(c.ID))
+	if err != nil || !isTaken {
 		return err
 	}
-	x, err := index.Create(ctx, s.DB, c.ID)
+	x, err := index.Create(ctx, s.servers.DB, c.ID)
 	if err != nil {
 		return err
-	} else if x.ID() != c.IndexID { // it changed just now, and the next scan will see how
+	}
+	if x.ID() != c.IndexID { // the connection changed just now, and the next scan will see how
 		return s.locks.Release(ctx, lockName(c.ID))
 	}
 	w := &worker{
@@ -171,17 +179,17 @@ func (s *supervisor) take(ctx context.Context, c connection.Connection) error {
 		settings: c.Folders,
 		index:    x,
 		adder:    x.NewAdder(),
-		reader:   s.Reader,
-		backlog:  &backlog{servers: s.Servers, connection: c, index: x, logger: logger, wake: make(chan struct{}, 1), turn: s.turn},
+		reader:   s.servers.Reader,
+		backlog:  &backlog{servers: s.servers, connection: c, index: x, logger: logger, wake: make(chan struct{}, 1), turn: s.turn},
 		logger:   logger,
-		poll:     s.Poll,
+		poll:     s.poll,
 		state:    x.State,
 		news:     make(chan struct{}, 1),
 	}
 	if err := w.report(ctx, func(s *index.State) { s.Complete = false }); err != nil {
 		return err
 	}
-	s.workers[c.ID] = running{c.Revision(), spawn(ctx, w.run)}
+	s.workers[keyOf(c)] = spawn(ctx, w.run)
 	return nil
 }
 

@@ -1,12 +1,12 @@
 package imapsync
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,8 +25,10 @@ const (
 
 	// A connection that fails is tried again after a wait that doubles. A refused
 	// password waits longer, since providers lock an account that keeps trying one.
-	firstRetry, lastRetry     = 250 * time.Millisecond, 30 * time.Second
-	firstRefused, lastRefused = 5 * time.Second, 30 * time.Minute
+	firstRetry   = 250 * time.Millisecond
+	lastRetry    = 30 * time.Second
+	firstRefused = 5 * time.Second
+	lastRefused  = 30 * time.Minute
 
 	// idleQuiet replaces an idle connection before a router forgets it.
 	idleQuiet = 9 * time.Minute
@@ -53,58 +55,75 @@ type worker struct {
 	failures int           // sessions in a row that got nowhere
 }
 
+// run syncs until ctx ends or the connection is removed.
 func (w *worker) run(ctx context.Context) {
-	defer spawn(ctx, w.backlog.run)()
+	stopBacklog := spawn(ctx, w.backlog.run)
+	defer stopBacklog()
 	for {
 		err := w.session(ctx)
-		err = cmp.Or(w.adder.Wait(), err) // the next session compares everything, and so finds what was not added
+		if addErr := w.adder.Wait(); addErr != nil {
+			err = addErr // the next session compares everything, and so finds what was not added
+		}
 		if ctx.Err() != nil || errors.Is(err, index.ErrRemoved) {
 			return
 		}
 		w.failures++
-		first, last := firstRetry, lastRetry
-		unusable, _ := errors.AsType[*remote.Error](err)
-		if unusable != nil && unusable.Refused {
-			first, last = firstRefused, lastRefused
-		}
-		if unusable != nil || w.failures > 1 { // servers drop a connection now and then, which is no outage
+		unusable, cannotSignIn := errors.AsType[*remote.Error](err)
+		if cannotSignIn || w.failures > 1 { // servers drop a connection now and then, which is no outage
 			w.reportProblem(ctx, err)
 		}
-		wait := min(first<<min(w.failures-1, 10), last)
+		wait := retryAfter(w.failures, cannotSignIn && unusable.Refused)
 		if !sleep(ctx, wait-rand.N(wait/4)) {
 			return
 		}
 	}
 }
 
-func (w *worker) reportProblem(ctx context.Context, err error) {
-	problem := remote.Describe(err)
-	if _, ours := errors.AsType[*store.Error](err); ours {
-		problem = "the index cannot be written; the server's log says why"
-	} else if errors.Is(err, reader.ErrUnavailable) {
-		problem = err.Error()
+// retryAfter returns the wait after some failures in a row.
+func retryAfter(failures int, isPasswordRefused bool) time.Duration {
+	doublings := min(failures-1, 10)
+	if isPasswordRefused {
+		return min(firstRefused<<doublings, lastRefused)
 	}
+	return min(firstRetry<<doublings, lastRetry)
+}
+
+func (w *worker) reportProblem(ctx context.Context, err error) {
 	if w.state.Problem == "" || w.failures%20 == 0 {
 		w.logger.WarnContext(ctx, "cannot sync a mailbox", "error", err)
 	}
-	_ = w.report(ctx, func(s *index.State) { s.Problem = problem }) // the next failure tries again
+	_ = w.report(ctx, func(s *index.State) { s.Problem = problemOf(err) }) // the next failure tries again
+}
+
+// problemOf words a failure for whoever asks how far the index can be trusted.
+func problemOf(err error) string {
+	if _, isDatabase := errors.AsType[*store.Error](err); isDatabase {
+		return "the index cannot be written; the server's log says why"
+	}
+	if errors.Is(err, reader.ErrUnavailable) {
+		return err.Error()
+	}
+	return remote.Describe(err)
 }
 
 // report stores a change to the state.
 func (w *worker) report(ctx context.Context, change func(*index.State)) error {
 	s := w.state
-	if change(&s); s == w.state {
+	change(&s)
+	if s == w.state {
 		return nil
 	}
 	if err := w.index.SetState(ctx, s); err != nil {
 		return err
 	}
-	if s.Complete && s.Problem == "" && (!w.state.Complete || w.state.Problem != "") {
+	if isUpToDate(s) && !isUpToDate(w.state) {
 		w.logger.InfoContext(ctx, "mailbox is up to date")
 	}
 	w.state = s
 	return nil
 }
+
+func isUpToDate(s index.State) bool { return s.Complete && s.Problem == "" }
 
 // reportProgress says that the server is answering, and whether there is more to fetch.
 func (w *worker) reportProgress(ctx context.Context) error {
@@ -115,27 +134,46 @@ func (w *worker) reportProgress(ctx context.Context) error {
 		w.adder.Settle(ctx)
 		signal(w.backlog.wake)
 	}
-	if f := w.folders[0]; len(f.missing) == 0 && !f.compared.IsZero() && f.mark != w.passed {
-		if err := w.index.Passed(ctx, index.Edge{Validity: f.mark.validity, Next: index.UID(f.mark.next)}); err != nil {
-			return err
-		}
-		w.passed = f.mark
-	}
-	var gaps []string
-	for _, f := range w.folders {
-		if f.refusal != "" {
-			gaps = append(gaps, fmt.Sprintf("folder %q (%s)", f.Name, f.refusal))
-		} else if f.givenUp > 0 {
-			gaps = append(gaps, fmt.Sprintf("%s in %q", words.Count(f.givenUp, "message"), f.Name))
-		}
+	if err := w.passInbox(ctx); err != nil {
+		return err
 	}
 	return w.report(ctx, func(s *index.State) {
-		was := *s
-		s.Complete, s.Problem, s.Gaps = !w.isBehind(), "", words.Shorten(strings.Join(gaps, ", "), 500)
-		if *s != was || time.Since(s.Checked) > noteEvery {
+		before := *s
+		s.Complete = !w.isBehind()
+		s.Problem = ""
+		s.Gaps = w.gaps()
+		if *s != before || time.Since(s.Checked) > noteEvery {
 			s.Checked = time.Now()
 		}
 	})
+}
+
+// passInbox records where the inbox ends, once all of it is indexed.
+func (w *worker) passInbox(ctx context.Context) error {
+	f := w.folders[0]
+	if f.isBehind() || f.mark == w.passed {
+		return nil
+	}
+	edge := index.Edge{Validity: f.mark.validity, Next: index.UID(f.mark.next)}
+	if err := w.index.Passed(ctx, edge); err != nil {
+		return err
+	}
+	w.passed = f.mark
+	return nil
+}
+
+// gaps words what the server will not hand over. It names folders.
+func (w *worker) gaps() string {
+	var gaps []string
+	for _, f := range w.folders {
+		switch {
+		case f.refusal != "":
+			gaps = append(gaps, fmt.Sprintf("folder %q (%s)", f.Name, f.refusal))
+		case f.fetching.givenUp > 0:
+			gaps = append(gaps, fmt.Sprintf("%s in %q", words.Count(f.fetching.givenUp, "message"), f.Name))
+		}
+	}
+	return words.Shorten(strings.Join(gaps, ", "), 500)
 }
 
 // session syncs over one connection until that fails.
@@ -145,14 +183,17 @@ func (w *worker) session(ctx context.Context) error {
 		return err
 	}
 	defer c.Close()
-	defer context.AfterFunc(ctx, func() { c.Close() })()
+	stop := context.AfterFunc(ctx, func() { c.Close() })
+	defer stop()
 	if c.Caps().Has(imap.CapIdle) {
-		defer spawn(ctx, w.watch)()
+		stopWatching := spawn(ctx, w.watch)
+		defer stopWatching()
 	}
 	for _, f := range w.folders {
 		f.compared = time.Time{}
 	}
-	for hasNews := false; ; {
+	hasNews := false
+	for {
 		start := time.Now()
 		if err := w.round(ctx, c, hasNews); err != nil {
 			return err
@@ -163,7 +204,8 @@ func (w *worker) session(ctx context.Context) error {
 		}
 		wait := time.Duration(0)
 		if !w.isBehind() {
-			w.failures, wait = 0, w.poll
+			w.failures = 0
+			wait = w.poll
 			sleep(ctx, min(took, w.poll)) // a stream of news takes at most half of the time
 		}
 		select {
@@ -186,12 +228,13 @@ func (w *worker) catchUp(ctx context.Context, c *imapclient.Client) error {
 		if len(f.missing) == 0 {
 			continue
 		}
-		// A folder that has gone or been rebuilt is left to the next round.
 		selected, err := examine(c, f.Name)
 		if err != nil && !remote.IsAnswer(err) {
 			return err
-		} else if err != nil || selected.UIDValidity != f.Validity {
-			f.missing, f.compared = nil, time.Time{}
+		}
+		if err != nil || selected.UIDValidity != f.Validity { // it has gone or been renumbered, and is left to the next round
+			f.missing = nil
+			f.compared = time.Time{}
 		}
 		for len(f.missing) > 0 {
 			if err := w.download(ctx, c, f); err != nil {
@@ -205,14 +248,7 @@ func (w *worker) catchUp(ctx context.Context, c *imapclient.Client) error {
 	return w.reportProgress(ctx)
 }
 
-func (w *worker) isBehind() bool {
-	for _, f := range w.folders {
-		if len(f.missing) > 0 || f.compared.IsZero() {
-			return true
-		}
-	}
-	return false
-}
+func (w *worker) isBehind() bool { return slices.ContainsFunc(w.folders, (*folder).isBehind) }
 
 func (w *worker) notify() { signal(w.news) }
 
@@ -227,14 +263,10 @@ func signal(c chan<- struct{}) {
 // watch follows the inbox with IDLE, RFC 2177, on a connection of its own. While it cannot, polling does the work.
 func (w *worker) watch(ctx context.Context) {
 	for wait := time.Second; ; wait = min(2*wait, idleQuiet) {
-		if c, err := w.account.DialIMAP(ctx, idleQuiet, w.notify); err == nil {
-			stop, start := context.AfterFunc(ctx, func() { c.Close() }), time.Now()
-			w.idle(c)
-			stop()
-			c.Close()
-			if time.Since(start) > time.Minute {
-				wait = time.Second
-			}
+		start := time.Now()
+		w.idle(ctx)
+		if time.Since(start) > time.Minute { // the connection worked, so the next is made soon
+			wait = time.Second
 		}
 		if !sleep(ctx, wait) {
 			return
@@ -242,12 +274,21 @@ func (w *worker) watch(ctx context.Context) {
 	}
 }
 
-func (w *worker) idle(c *imapclient.Client) {
+// idle passes on the inbox's news until its connection fails or ctx ends.
+func (w *worker) idle(ctx context.Context) {
+	c, err := w.account.DialIMAP(ctx, idleQuiet, w.notify)
+	if err != nil {
+		return
+	}
+	defer c.Close()
+	stop := context.AfterFunc(ctx, func() { c.Close() })
+	defer stop()
 	if _, err := examine(c, inbox); err != nil {
 		return
 	}
-	if _, err := c.Idle(); err == nil {
-		w.notify() // of what came before
-		<-c.Closed()
+	if _, err := c.Idle(); err != nil {
+		return
 	}
+	w.notify() // of what came before IDLE began
+	<-c.Closed()
 }

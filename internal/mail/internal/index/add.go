@@ -9,7 +9,8 @@ import (
 	"ambit/internal/store"
 )
 
-// AddOne records a copy that a tool has made. It leaves that to the sync if the folder has another validity than f.
+// AddOne records a copy that Ambit has put on the server. If the index has another
+// validity for the folder than f has, the copy is left for the sync to find.
 func (x *Index) AddOne(ctx context.Context, f Folder, p *Prepared) error {
 	if err := x.db.WriteLazily(ctx, func(tx *store.Tx) error { return adopt(ctx, tx, f) }); err != nil {
 		return err
@@ -33,11 +34,12 @@ func (x *Index) add(ctx context.Context, f Folder, copies []*Prepared) error {
 		if err := x.announce(ctx, tx, f, batch, fresh); err != nil {
 			return err
 		}
-		return tx.Insert(ctx, "INSERT INTO mail_copies (folder, uid, seq, unread, starred, labels) VALUES ... ON CONFLICT DO NOTHING",
-			rows(batch, func(p *Prepared) []any { return []any{f.ID, p.UID, p.seq, p.Unread, p.Starred, p.Labels} }))
+		copyRows := rows(batch, func(p *Prepared) []any { return []any{f.ID, p.UID, p.seq, p.Unread, p.Starred, p.Labels} })
+		return tx.Insert(ctx, "INSERT INTO mail_copies (folder, uid, seq, unread, starred, labels) VALUES ... ON CONFLICT DO NOTHING", copyRows)
 	})
 }
 
+// rows returns what a function makes of each item.
 func rows[T, R any](items []T, row func(T) R) []R {
 	all := make([]R, len(items))
 	for i, item := range items {
@@ -49,13 +51,17 @@ func rows[T, R any](items []T, row func(T) R) []R {
 // stored returns the seq and the date of each message of a batch that the index has, by its digest.
 func (x *Index) stored(ctx context.Context, tx *store.Tx, batch []*Prepared) (map[string]*Prepared, error) {
 	digests := rows(batch, func(p *Prepared) string { return p.digest })
-	known, err := store.All(ctx, tx, func(p *Prepared) []any { return []any{&p.digest, &p.seq, &p.date} },
+	fields := func(p *Prepared) []any { return []any{&p.digest, &p.seq, &p.date} }
+	known, err := store.All(ctx, tx, fields,
 		"SELECT digest, seq, date FROM mail_messages WHERE number = $1 AND digest"+x.in("$2"), x.number, list(x, digests))
+	if err != nil {
+		return nil, err
+	}
 	byDigest := map[string]*Prepared{}
 	for i, p := range known {
 		byDigest[p.digest] = &known[i]
 	}
-	return byDigest, err
+	return byDigest, nil
 }
 
 // place gives each copy the seq of its message, and returns those whose message is new.
@@ -66,11 +72,12 @@ func (x *Index) place(ctx context.Context, tx *store.Tx, batch []*Prepared) (fre
 	}
 	for _, p := range batch {
 		if first[p.digest] == nil {
-			first[p.digest], fresh = p, append(fresh, p)
+			first[p.digest] = p
+			fresh = append(fresh, p)
 			p.seq = x.at(p.date) + int64(p.UID)%(1<<tieBits) // within one second, in order of arrival
 		}
 	}
-	if err := x.separate(ctx, tx, slices.Clone(fresh)); err != nil {
+	if err := x.separate(ctx, tx, fresh); err != nil {
 		return nil, err
 	}
 	for _, p := range batch {
@@ -79,29 +86,31 @@ func (x *Index) place(ctx context.Context, tx *store.Tx, batch []*Prepared) (fre
 	return fresh, nil
 }
 
-// maxSpill is more than separate moves a message, even among millions with one date.
+// maxSpill bounds how far separate moves a message from its date, even among millions that share the date.
 const maxSpill = time.Hour
 
-// separate moves each message whose seq is taken to a later one, by steps that grow.
+// separate moves each message whose seq is taken to a later seq, by steps that grow.
 func (x *Index) separate(ctx context.Context, tx *store.Tx, unplaced []*Prepared) error {
 	taken := map[int64]bool{}
 	for step := int64(1); len(unplaced) > 0; step += step/2 + 1 {
-		stored, err := store.All(ctx, tx, store.Column[int64], "SELECT seq FROM mail_messages WHERE seq"+x.in("$1"),
-			list(x, rows(unplaced, func(p *Prepared) int64 { return p.seq })))
+		wanted := rows(unplaced, func(p *Prepared) int64 { return p.seq })
+		stored, err := store.All(ctx, tx, store.Column[int64], "SELECT seq FROM mail_messages WHERE seq"+x.in("$1"), list(x, wanted))
 		if err != nil {
 			return err
 		}
 		for _, seq := range stored {
 			taken[seq] = true
 		}
-		unplaced = slices.DeleteFunc(unplaced, func(p *Prepared) (placed bool) {
-			if placed = !taken[p.seq]; placed {
-				taken[p.seq] = true
-			} else {
+		var moved []*Prepared
+		for _, p := range unplaced {
+			if taken[p.seq] {
 				p.seq += step
+				moved = append(moved, p)
+				continue
 			}
-			return placed
-		})
+			taken[p.seq] = true
+		}
+		unplaced = moved
 	}
 	return nil
 }
@@ -113,24 +122,23 @@ func (x *Index) addMessages(ctx context.Context, tx *store.Tx, fresh []*Prepared
 	if err != nil {
 		return err
 	}
-	var links [][]any
+	var messages, contents, links [][]any
 	for _, p := range fresh {
+		messages = append(messages, []any{
+			p.seq, x.number, p.digest, threads.of(p.seq), p.date, p.depth, len(p.text), p.subject, p.sender, p.recipients, p.snippet, p.problem, p.due,
+		})
+		contents = append(contents, []any{p.seq, p.details, p.text})
 		for _, l := range p.links {
 			links = append(links, []any{l.id, l.variant, p.seq})
 		}
 	}
-	for _, insert := range []struct {
-		into string
-		rows [][]any
-	}{
-		{"mail_messages (seq, number, digest, thread, date, depth, size, subject, sender, recipients, snippet, problem, due)", rows(fresh, func(p *Prepared) []any {
-			return []any{p.seq, x.number, p.digest, threads.of(p.seq), p.date, p.depth, len(p.text), p.subject, p.sender, p.recipients, p.snippet, p.problem, p.due}
-		})},
-		{"mail_contents (seq, details, text)", rows(fresh, func(p *Prepared) []any { return []any{p.seq, p.details, p.text} })},
-	} {
-		if err := tx.Insert(ctx, "INSERT INTO "+insert.into+" VALUES ...", insert.rows); err != nil {
-			return err
-		}
+	err = tx.Insert(ctx, `INSERT INTO mail_messages
+		(seq, number, digest, thread, date, depth, size, subject, sender, recipients, snippet, problem, due) VALUES ...`, messages)
+	if err != nil {
+		return err
+	}
+	if err := tx.Insert(ctx, "INSERT INTO mail_contents (seq, details, text) VALUES ...", contents); err != nil {
+		return err
 	}
 	// An older replica may have left a link behind: see join.
 	if err := tx.Insert(ctx, "INSERT INTO mail_links (link, variant, seq) VALUES ... ON CONFLICT DO NOTHING", links); err != nil {

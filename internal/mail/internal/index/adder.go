@@ -12,7 +12,8 @@ type Adder struct {
 	index   *Index
 	pending chan error
 
-	added, analysed int // copies in all, and by the last analysis
+	added    int // copies in all
+	analysed int // copies that had been added when the tables were last analysed
 }
 
 // NewAdder returns an Adder.
@@ -20,23 +21,29 @@ func (x *Index) NewAdder() *Adder { return &Adder{index: x} }
 
 // Add waits for the batch before, and returns its error or starts this one.
 func (a *Adder) Add(ctx context.Context, f Folder, copies []*Prepared) error {
-	if err := a.Wait(); err != nil || len(copies) == 0 {
+	if err := a.Wait(); err != nil {
 		return err
+	}
+	if len(copies) == 0 {
+		return nil
 	}
 	if a.added >= max(4*a.analysed, worthAnalysing) {
 		a.Settle(ctx)
 	}
 	done := make(chan error, 1)
-	a.pending, a.added = done, a.added+len(copies)
+	a.pending = done
+	a.added += len(copies)
 	go func() { done <- a.index.add(ctx, f, copies) }()
 	return nil
 }
 
 // Wait waits for the last batch, and returns its error once.
-func (a *Adder) Wait() (err error) {
-	if a.pending != nil {
-		err, a.pending = <-a.pending, nil
+func (a *Adder) Wait() error {
+	if a.pending == nil {
+		return nil
 	}
+	err := <-a.pending
+	a.pending = nil
 	return err
 }
 

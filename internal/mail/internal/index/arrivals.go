@@ -54,15 +54,30 @@ func (x *Index) moveWatch(ctx context.Context, condition string, to Edge) error 
 	}))
 }
 
+// announce makes an [Arrival] of each copy that is new to a watched inbox.
 func (x *Index) announce(ctx context.Context, tx *store.Tx, f Folder, batch, fresh []*Prepared) error {
 	if f.Role != Inbox {
 		return nil
 	}
-	next, watched, err := store.One(ctx, tx, store.Column[UID], "SELECT next_uid FROM mail_watches WHERE connection_id = $1 AND uid_validity = $2", x.connectionID, f.Validity)
+	next, isWatched, err := store.One(ctx, tx, store.Column[UID],
+		"SELECT next_uid FROM mail_watches WHERE connection_id = $1 AND uid_validity = $2", x.connectionID, f.Validity)
+	if err != nil || !isWatched {
+		return err
+	}
 	for _, p := range batch {
-		if watched && err == nil && p.UID >= next && time.Since(p.received) < ArrivalAge {
-			err = tx.Enqueue(ctx, Arrival{x.connectionID, p.digest, Edge{f.Validity, p.UID}, p.received, !slices.Contains(fresh, p)})
+		if p.UID < next || time.Since(p.received) >= ArrivalAge {
+			continue
+		}
+		arrival := Arrival{
+			ConnectionID: x.connectionID,
+			Digest:       p.digest,
+			At:           Edge{Validity: f.Validity, Next: p.UID},
+			Received:     p.received,
+			Known:        !slices.Contains(fresh, p),
+		}
+		if err := tx.Enqueue(ctx, arrival); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

@@ -19,7 +19,7 @@ type Search struct {
 // is then tested, so a page costs the same whatever the size of the mailbox. A
 // user's text goes only into its arguments.
 type plan struct {
-	*Index
+	index    *Index
 	folders  map[string][]int64
 	low, top int64 // the seqs that it covers
 
@@ -40,7 +40,8 @@ func (p *plan) inRange(column string) string {
 
 // bounds returns the seqs within which a search's dates lie.
 func (x *Index) bounds(s Search) (low, top int64) {
-	low, top = x.first(), x.last()
+	low = x.first()
+	top = x.last()
 	for _, n := range s.Query.Conjuncts() {
 		switch n.Kind {
 		case query.After:
@@ -53,9 +54,9 @@ func (x *Index) bounds(s Search) (low, top int64) {
 	return low, top
 }
 
-// plan starts from the full-text index if it is let to, and the search has words that it can list.
+// plan writes a search for a range of seqs. With fromWords, its rows come from the full-text index if the search has words.
 func (x *Index) plan(s Search, low, top int64, fromWords bool) *plan {
-	p := &plan{Index: x, folders: s.Folders, low: low, top: top, from: "mail_messages m", seq: "m.seq"}
+	p := &plan{index: x, folders: s.Folders, low: low, top: top, from: "mail_messages m", seq: "m.seq"}
 	rest := s.Query.Conjuncts()
 	if fromWords && slices.ContainsFunc(rest, isWords) {
 		rest = p.startFromWords(rest)
@@ -76,10 +77,14 @@ func (p *plan) sql(columns string) string {
 // startFromCopies takes the conjunct that is likely to match the fewest, and returns the others.
 func (p *plan) startFromCopies(conjuncts []query.Node) []query.Node {
 	for _, kind := range []query.Kind{query.Starred, query.Label, query.Unread, query.In} {
-		i := slices.IndexFunc(conjuncts, func(n query.Node) bool { return n.Kind == kind && (kind != query.In || len(p.folders[n.Name]) == 1) })
-		if i >= 0 {
-			p.from, p.seq = "mail_copies d CROSS JOIN mail_messages m", "d.seq"
-			p.where = append(p.where, "m.seq = d.seq", p.testCopy("d", conjuncts[i]))
+		for i, n := range conjuncts {
+			hasNoIndex := n.Kind == query.In && len(p.folders[n.Name]) != 1
+			if n.Kind != kind || hasNoIndex {
+				continue
+			}
+			p.from = "mail_copies d CROSS JOIN mail_messages m"
+			p.seq = "d.seq"
+			p.where = append(p.where, "m.seq = d.seq", p.testCopy("d", n))
 			return slices.Delete(conjuncts, i, i+1)
 		}
 	}
@@ -105,7 +110,7 @@ func (p *plan) test(n query.Node) string {
 
 // exists keeps PostgreSQL from making a join of a test, and so from losing the order.
 func (p *plan) exists(from string) string {
-	if p.db.Dialect == store.PostgreSQL {
+	if p.index.db.Dialect == store.PostgreSQL {
 		from += " OFFSET 0"
 	}
 	return "EXISTS (SELECT 1 FROM " + from + ")"
@@ -134,5 +139,5 @@ func (p *plan) testCopy(row string, n query.Node) string {
 	if len(ids) == 1 {
 		return row + ".folder = " + p.arg(ids[0])
 	}
-	return row + ".folder + 0" + p.in(p.arg(list(p.Index, ids)))
+	return row + ".folder + 0" + p.index.in(p.arg(list(p.index, ids)))
 }

@@ -36,7 +36,7 @@ type Copy struct {
 
 func (c *Copy) fields() []any { return []any{&c.UID, &c.Unread, &c.Starred, &c.Labels} }
 
-// Copies returns all those of a folder, in order of UID.
+// Copies returns every copy in a folder, in order of UID.
 func (x *Index) Copies(ctx context.Context, f Folder) ([]Copy, error) {
 	return store.All(ctx, x.db.Prepared(), (*Copy).fields, "SELECT uid, unread, starred, labels FROM mail_copies WHERE folder = $1 ORDER BY uid", f.ID)
 }
@@ -61,12 +61,14 @@ func adopt(ctx context.Context, tx *store.Tx, f Folder) error {
 // change runs fn on each batch of items, unless the folder has been reset or removed.
 func change[T any](ctx context.Context, x *Index, f Folder, items []T, fn func(*store.Tx, []T) error) error {
 	for batch := range slices.Chunk(items, batchSize) {
-		if err := x.db.WriteInBulk(ctx, x.locked(ctx, func(tx *store.Tx) error {
-			if current, err := isCurrent(ctx, tx, f); !current {
+		err := x.db.WriteInBulk(ctx, x.locked(ctx, func(tx *store.Tx) error {
+			current, err := isCurrent(ctx, tx, f)
+			if err != nil || !current {
 				return err
 			}
 			return fn(tx, batch)
-		})); err != nil {
+		}))
+		if err != nil {
 			return err
 		}
 	}
@@ -81,8 +83,9 @@ func (x *Index) SetFlags(ctx context.Context, f Folder, copies []Copy) error {
 			byFlags[c.Flags] = append(byFlags[c.Flags], c.UID)
 		}
 		for flags, uids := range byFlags {
-			if err := tx.Exec(ctx, "UPDATE mail_copies SET unread = $3, starred = $4, labels = $5 WHERE folder = $1 AND uid"+x.in("$2"),
-				f.ID, list(x, uids), flags.Unread, flags.Starred, flags.Labels); err != nil {
+			err := tx.Exec(ctx, "UPDATE mail_copies SET unread = $3, starred = $4, labels = $5 WHERE folder = $1 AND uid"+x.in("$2"),
+				f.ID, list(x, uids), flags.Unread, flags.Starred, flags.Labels)
+			if err != nil {
 				return err
 			}
 		}
@@ -93,23 +96,26 @@ func (x *Index) SetFlags(ctx context.Context, f Folder, copies []Copy) error {
 // A Move is a copy's UID before and after.
 type Move struct{ From, To UID }
 
-// Move records that copies were moved. It leaves to the sync what it cannot
-// record: the moves into a folder whose validity is not that of to.
+// Move records that copies were moved. If the index has another validity for
+// the folder that they went to, the moves are left for the sync to find.
 func (x *Index) Move(ctx context.Context, from, to Folder, moves []Move) error {
 	return change(ctx, x, from, moves, func(tx *store.Tx, batch []Move) error {
 		if err := adopt(ctx, tx, to); err != nil {
 			return err
 		}
-		if current, err := isCurrent(ctx, tx, to); !current {
+		current, err := isCurrent(ctx, tx, to)
+		if err != nil || !current {
 			return err
 		}
 		var moved []UID
 		for _, m := range batch {
-			moved = append(moved, m.From)
-			if err := tx.Exec(ctx, `INSERT INTO mail_copies (folder, uid, seq, unread, starred, labels)
-				SELECT $3, $4, seq, unread, starred, labels FROM mail_copies WHERE folder = $1 AND uid = $2 ON CONFLICT DO NOTHING`, from.ID, m.From, to.ID, m.To); err != nil {
+			err := tx.Exec(ctx, `INSERT INTO mail_copies (folder, uid, seq, unread, starred, labels)
+				SELECT $3, $4, seq, unread, starred, labels FROM mail_copies WHERE folder = $1 AND uid = $2 ON CONFLICT DO NOTHING`,
+				from.ID, m.From, to.ID, m.To)
+			if err != nil {
 				return err
 			}
+			moved = append(moved, m.From)
 		}
 		return x.removeCopies(ctx, tx, from, moved)
 	})

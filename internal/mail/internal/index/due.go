@@ -33,35 +33,44 @@ type Due struct {
 // Due returns the newest of the messages that are due and are not postponed.
 func (x *Index) Due(ctx context.Context, limit int) ([]Due, error) {
 	type row struct {
-		Due
-		Located
+		due   Due
+		place Located
 	}
-	found, err := store.All(ctx, x.db.Prepared(), func(r *row) []any {
-		return []any{&r.Digest, &r.Tries, &r.UID, &r.Folder.ID, &r.Folder.Name, &r.Folder.Validity}
-	}, `SELECT digest, due_tries, uid, f.id, name, uid_validity
+	fields := func(r *row) []any {
+		f := &r.place.Folder
+		return []any{&r.due.Digest, &r.due.Tries, &r.place.UID, &f.ID, &f.Name, &f.Validity}
+	}
+	found, err := store.All(ctx, x.db.Prepared(), fields, `SELECT digest, due_tries, uid, f.id, name, uid_validity
 		FROM (SELECT seq, digest, due_tries FROM mail_messages WHERE due AND seq BETWEEN $1 AND $2 AND due_at <= $3 ORDER BY seq DESC LIMIT $4) AS m
 		CROSS JOIN mail_copies c CROSS JOIN mail_folders f
 		WHERE c.seq = m.seq AND f.id = c.folder ORDER BY m.seq DESC, f.id`, x.first(), x.last(), time.Now(), limit)
+	if err != nil {
+		return nil, err
+	}
 	var all []Due
 	for i, r := range found {
-		if i == 0 || r.Digest != found[i-1].Digest {
-			all = append(all, r.Due)
+		if i == 0 || r.due.Digest != found[i-1].due.Digest {
+			all = append(all, r.due)
 		}
 		last := &all[len(all)-1]
-		last.Copies = append(last.Copies, r.Located)
+		last.Copies = append(last.Copies, r.place)
 	}
-	return all, err
+	return all, nil
 }
 
 // The wait after a failed try doubles from the first to the longest.
-const firstWait, longestWait = 2 * time.Second, 6 * time.Hour
+const (
+	firstWait   = 2 * time.Second
+	longestWait = 6 * time.Hour
+)
 
 // Postpone notes that messages could not be fetched or read just now, so that they hold up no other.
 func (x *Index) Postpone(ctx context.Context, failed []Due) error {
 	return x.db.WriteLazily(ctx, x.locked(ctx, func(tx *store.Tx) error {
 		for _, d := range failed {
 			at := time.Now().Add(min(firstWait<<min(d.Tries, 20), longestWait))
-			if err := tx.Exec(ctx, "UPDATE mail_messages SET due_tries = $3, due_at = $4 WHERE number = $1 AND digest = $2", x.number, d.Digest, d.Tries+1, at); err != nil {
+			err := tx.Exec(ctx, "UPDATE mail_messages SET due_tries = $3, due_at = $4 WHERE number = $1 AND digest = $2", x.number, d.Digest, d.Tries+1, at)
+			if err != nil {
 				return err
 			}
 		}
@@ -98,7 +107,7 @@ func (x *Index) Replace(ctx context.Context, batch []*Prepared) error {
 	}))
 }
 
-// redate gives each message the seq that it has, unless its date is now read differently. Then its copies follow it to a new one.
+// redate keeps the seq of each message whose date is the same as before. Any other gets a new seq, and its copies follow it.
 func (x *Index) redate(ctx context.Context, tx *store.Tx, batch []*Prepared, stored map[string]*Prepared) error {
 	var moved []*Prepared
 	for _, p := range batch {
@@ -108,7 +117,7 @@ func (x *Index) redate(ctx context.Context, tx *store.Tx, batch []*Prepared, sto
 			moved = append(moved, p)
 		}
 	}
-	if err := x.separate(ctx, tx, slices.Clone(moved)); err != nil {
+	if err := x.separate(ctx, tx, moved); err != nil {
 		return err
 	}
 	for _, p := range moved {

@@ -35,7 +35,9 @@ type Folder struct {
 	OnServer int    // how many messages the server last had in it
 }
 
-// Folders are those of one mailbox.
+func (f *Folder) fields() []any { return []any{&f.ID, &f.Name, &f.Role, &f.Validity, &f.OnServer} }
+
+// Folders are the folders of one mailbox.
 type Folders []Folder
 
 // Sort puts folders in the order of [Roles], and then of their names.
@@ -50,16 +52,19 @@ func (fs Folders) Sort() {
 
 // Folders returns the folders, sorted.
 func (x *Index) Folders(ctx context.Context) (Folders, error) {
-	folders, err := store.All(ctx, x.db.Prepared(), func(f *Folder) []any { return []any{&f.ID, &f.Name, &f.Role, &f.Validity, &f.OnServer} },
+	folders, err := store.All(ctx, x.db.Prepared(), (*Folder).fields,
 		"SELECT id, name, role, uid_validity, on_server FROM mail_folders WHERE number = $1", x.number)
+	if err != nil {
+		return nil, err
+	}
 	Folders(folders).Sort()
-	return folders, err
+	return folders, nil
 }
 
 // AddFolder adds a folder or sets its role, and returns it.
 func (x *Index) AddFolder(ctx context.Context, name string, role Role) (f Folder, err error) {
 	err = x.db.WriteLazily(ctx, x.locked(ctx, func(tx *store.Tx) error {
-		f, _, err = store.One(ctx, tx, func(f *Folder) []any { return []any{&f.ID, &f.Name, &f.Role, &f.Validity, &f.OnServer} },
+		f, _, err = store.One(ctx, tx, (*Folder).fields,
 			`INSERT INTO mail_folders (id, number, name, role) VALUES ($1, $2, $3, $4) ON CONFLICT (number, name) DO UPDATE SET role = $4
 			RETURNING id, name, role, uid_validity, on_server`, rand.Int64N(1<<47), x.number, name, string(role))
 		return err
@@ -85,19 +90,24 @@ func (x *Index) RemoveFolder(ctx context.Context, f Folder) error {
 }
 
 // emptyFolder runs a last statement in the transaction that finds the folder empty.
-func (x *Index) emptyFolder(ctx context.Context, f Folder, last string, args ...any) (err error) {
-	for empty := false; !empty && err == nil; {
-		err = x.db.WriteInBulk(ctx, x.locked(ctx, func(tx *store.Tx) error {
+func (x *Index) emptyFolder(ctx context.Context, f Folder, last string, args ...any) error {
+	for isEmpty := false; !isEmpty; {
+		err := x.db.WriteInBulk(ctx, x.locked(ctx, func(tx *store.Tx) error {
 			uids, err := store.All(ctx, tx, store.Column[UID], "SELECT uid FROM mail_copies WHERE folder = $1 ORDER BY seq LIMIT $2", f.ID, batchSize)
 			if err != nil {
 				return err
-			} else if empty = len(uids) == 0; empty {
+			}
+			isEmpty = len(uids) == 0
+			if isEmpty {
 				return tx.Exec(ctx, last, args...)
 			}
 			return x.removeCopies(ctx, tx, f, uids)
 		}))
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // A Count is of the messages that the index has in a folder.

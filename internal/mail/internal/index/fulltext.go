@@ -42,9 +42,10 @@ func isWords(n query.Node) bool {
 	return n.Kind == query.Phrase
 }
 
-// startFromWords returns the conjuncts that are left to test.
+// startFromWords takes the rows from the full-text index, and returns the conjuncts that are left to test.
 func (p *plan) startFromWords(conjuncts []query.Node) (rest []query.Node) {
-	wanted, unwanted := query.Node{Kind: query.And}, query.Node{Kind: query.Or}
+	wanted := query.Node{Kind: query.And}
+	unwanted := query.Node{Kind: query.Or}
 	for _, n := range conjuncts {
 		switch {
 		case isWords(n):
@@ -56,28 +57,36 @@ func (p *plan) startFromWords(conjuncts []query.Node) (rest []query.Node) {
 		}
 	}
 	p.seq = "w.rowid"
-	if p.db.Dialect == store.PostgreSQL { // its index has only the hashes of words, in no order, so the tests are still needed
-		held := combine(wanted, func(tokens []string) string { return "hashes @> " + p.arg(hashesOf(tokens)) })
-		if p.HasDue {
-			held = "(" + held + " OR hashes @> " + p.arg([]int32{unhashed}) + ")"
-		}
-		if first, last := p.low>>periodBits, p.top>>periodBits; last-first < maxPeriods {
-			held += fmt.Sprintf(" AND ARRAY[rowid >> %d] && ARRAY(SELECT generate_series(%s::bigint, %s::bigint))", periodBits, p.arg(first), p.arg(last))
-		}
-		p.from = "(SELECT rowid + 0 AS rowid FROM mail_words WHERE " + held + " AND " + p.inRange("rowid + 0") + " ORDER BY 1 DESC OFFSET 0) AS w " +
-			"CROSS JOIN LATERAL (SELECT * FROM mail_messages WHERE seq = w.rowid OFFSET 0) AS m"
-		return conjuncts
+	if p.index.db.Dialect == store.PostgreSQL {
+		p.startFromHashes(wanted)
+		return conjuncts // the index has only the hashes of words, in no order, so every test is still needed
 	}
 	expression := combine(wanted, fts5Phrase)
 	if len(unwanted.Children) > 0 {
 		expression += " NOT " + combine(unwanted, fts5Phrase)
 	}
-	p.from, p.where = "mail_words w CROSS JOIN mail_messages m", []string{"m.seq = w.rowid", "w.mail_words MATCH " + p.arg(expression)}
+	p.from = "mail_words w CROSS JOIN mail_messages m"
+	p.where = []string{"m.seq = w.rowid", "w.mail_words MATCH " + p.arg(expression)}
 	return rest
 }
 
+// startFromHashes takes the rows that PostgreSQL's index lists for some words.
+func (p *plan) startFromHashes(wanted query.Node) {
+	held := combine(wanted, func(tokens []string) string { return "hashes @> " + p.arg(hashesOf(tokens)) })
+	if p.index.HasDue {
+		held = "(" + held + " OR hashes @> " + p.arg([]int32{unhashed}) + ")"
+	}
+	firstPeriod := p.low >> periodBits
+	lastPeriod := p.top >> periodBits
+	if lastPeriod-firstPeriod < maxPeriods {
+		held += fmt.Sprintf(" AND ARRAY[rowid >> %d] && ARRAY(SELECT generate_series(%s::bigint, %s::bigint))", periodBits, p.arg(firstPeriod), p.arg(lastPeriod))
+	}
+	p.from = "(SELECT rowid + 0 AS rowid FROM mail_words WHERE " + held + " AND " + p.inRange("rowid + 0") + " ORDER BY 1 DESC OFFSET 0) AS w " +
+		"CROSS JOIN LATERAL (SELECT * FROM mail_messages WHERE seq = w.rowid OFFSET 0) AS m"
+}
+
 func (p *plan) testWords(n query.Node) string {
-	if p.db.Dialect == store.PostgreSQL {
+	if p.index.db.Dialect == store.PostgreSQL {
 		return p.exists("mail_words v WHERE v.rowid = m.seq AND " + combine(n, func(tokens []string) string {
 			return "strpos(v.tokens, " + p.arg(" "+strings.Join(tokens, " ")+" ") + ") > 0"
 		}))
@@ -96,36 +105,55 @@ func combine(n query.Node, phrase func([]string) string) string {
 	return group(n, func(child query.Node) string { return combine(child, phrase) })
 }
 
-// PostgreSQL's index also holds each message's period, of about three days: its seq without so many bits.
-const periodBits, maxPeriods = 32, 128
+// PostgreSQL's index also holds the period of each message, which is about three days long.
+const (
+	periodBits = 32  // that are dropped from a seq to give its period
+	maxPeriods = 128 // that one query names
+)
 
 // nearby is how many messages PostgreSQL reads for a page, for each match that is wanted, before it turns to its index.
 const nearby = 12
 
-// matches returns the first n from a seq down. PostgreSQL's index must list every
-// message with a word before any can be the newest. So a common word is first looked
-// for without it, and any other in the latest few days, and then in ever more.
-func (x *Index) matches(ctx context.Context, s Search, low, top int64, n int) (found []match, err error) {
+// matches returns the newest n matches within a range of seqs.
+func (x *Index) matches(ctx context.Context, s Search, low, top int64, n int) ([]match, error) {
 	if x.db.Dialect == store.PostgreSQL && slices.ContainsFunc(s.Query.Conjuncts(), isWords) {
-		edge, _, err := store.One(ctx, x.db, store.Column[int64],
-			"SELECT COALESCE(min(seq), $1) FROM (SELECT seq FROM mail_messages WHERE seq BETWEEN $1 AND $2 ORDER BY seq DESC LIMIT $3) AS near", low, top, nearby*n)
+		return x.matchesInSteps(ctx, s, low, top, n)
+	}
+	return x.plan(s, low, top, true).run(ctx, n)
+}
+
+// matchesInSteps is for PostgreSQL, whose index must list every message with a word before any
+// can be called the newest. It first reads the newest messages without the index, which finds a
+// common word. It then asks the index about the latest few days, and about ever longer times.
+func (x *Index) matchesInSteps(ctx context.Context, s Search, low, top int64, n int) ([]match, error) {
+	edge, _, err := store.One(ctx, x.db, store.Column[int64],
+		"SELECT COALESCE(min(seq), $1) FROM (SELECT seq FROM mail_messages WHERE seq BETWEEN $1 AND $2 ORDER BY seq DESC LIMIT $3) AS near", low, top, nearby*n)
+	if err != nil {
+		return nil, err
+	}
+	found, err := x.plan(s, edge, top, false).run(ctx, n)
+	if err != nil {
+		return nil, err
+	}
+	top = edge - 1
+	for periods := int64(2); periods <= maxPeriods && len(found) < n; periods *= 4 {
+		edge = (top>>periodBits + 1 - periods) << periodBits
+		if edge <= low {
+			break
+		}
+		more, err := x.plan(s, edge, top, true).run(ctx, n-len(found))
 		if err != nil {
 			return nil, err
 		}
-		if found, err = x.plan(s, edge, top, false).run(ctx, n); err != nil || len(found) == n {
-			return found, err
-		}
+		found = append(found, more...)
 		top = edge - 1
-		for periods := int64(2); periods <= maxPeriods; periods *= 4 {
-			if edge = (top>>periodBits + 1 - periods) << periodBits; edge <= low {
-				break
-			}
-			more, err := x.plan(s, edge, top, true).run(ctx, n-len(found))
-			if found, top = append(found, more...), edge-1; err != nil || len(found) == n {
-				return found, err
-			}
-		}
+	}
+	if len(found) == n {
+		return found, nil
 	}
 	rest, err := x.plan(s, low, top, true).run(ctx, n-len(found))
-	return append(found, rest...), err
+	if err != nil {
+		return nil, err
+	}
+	return append(found, rest...), nil
 }

@@ -4,10 +4,10 @@ package index
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
 	"ambit/internal/store"
 )
 
@@ -19,7 +19,7 @@ const (
 	maxNumber = 1<<(63-dateBits-tieBits) - 1
 )
 
-// An Index is that of one mailbox.
+// An Index is the local copy of one mailbox.
 type Index struct {
 	db           *store.DB
 	id           string
@@ -40,17 +40,23 @@ type State struct {
 }
 
 // ErrRemoved is a write to the index of a connection that is gone, or has a new one.
-var ErrRemoved = errors.New("the connection was removed or changed")
+var ErrRemoved = fault.Conflict("the connection was removed or changed")
 
 // Open returns the index of a connection, which is empty if it has never been synced.
 func Open(ctx context.Context, db *store.DB, connectionID access.ConnectionID) (*Index, error) {
-	x, _, err := store.One(ctx, db.Prepared(), func(x *Index) []any {
+	fields := func(x *Index) []any {
 		return []any{&x.id, &x.number, &x.State.Complete, &x.State.Problem, &x.State.Gaps, &x.State.Checked, &x.HasDue}
-	}, `SELECT i.id, number, complete, problem, gaps, checked_at,
+	}
+	const seqsPerIndex = int64(1) << (dateBits + tieBits)
+	x, _, err := store.One(ctx, db.Prepared(), fields, `SELECT i.id, number, complete, problem, gaps, checked_at,
 			COALESCE((SELECT min(seq) FROM mail_messages WHERE due AND seq >= i.number * $2) / $2 = i.number, FALSE)
-		FROM connections c JOIN mail_indexes i ON i.id = c.index_id WHERE c.id = $1`, connectionID, int64(1)<<(dateBits+tieBits))
-	x.db, x.connectionID = db, connectionID
-	return &x, err
+		FROM connections c JOIN mail_indexes i ON i.id = c.index_id WHERE c.id = $1`, connectionID, seqsPerIndex)
+	if err != nil {
+		return nil, err
+	}
+	x.db = db
+	x.connectionID = connectionID
+	return &x, nil
 }
 
 // ID returns the index id that the connection had when x was opened.
@@ -82,7 +88,9 @@ func (x *Index) SetState(ctx context.Context, s State) error {
 
 // at returns the first seq of a second.
 func (x *Index) at(t time.Time) int64 {
-	return x.first() + min(max(t.Unix(), 0), 1<<dateBits-1<<20)<<tieBits
+	const lastSecond = 1<<dateBits - 1<<20 // which leaves room for separate to move messages later
+	second := min(max(t.Unix(), 0), lastSecond)
+	return x.first() + second<<tieBits
 }
 
 func (x *Index) first() int64 { return x.number << (dateBits + tieBits) }
@@ -95,9 +103,11 @@ func (x *Index) locked(ctx context.Context, fn func(*store.Tx) error) func(*stor
 		if err := tx.Lock(ctx, "index "+x.id); err != nil {
 			return err
 		}
-		if _, alive, err := store.One(ctx, tx, store.Column[string], "SELECT id FROM connections WHERE index_id = $1", x.id); err != nil {
+		_, isInUse, err := store.One(ctx, tx, store.Column[string], "SELECT id FROM connections WHERE index_id = $1", x.id)
+		if err != nil {
 			return err
-		} else if !alive {
+		}
+		if !isInUse {
 			return ErrRemoved
 		}
 		return fn(tx)

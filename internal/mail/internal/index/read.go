@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"ambit/internal/store"
@@ -32,48 +33,61 @@ type Located struct {
 	Folder Folder
 }
 
-// Thread returns the messages of the thread that holds one, oldest first, or none.
+// Thread returns the messages of the thread that holds a digest, oldest first. It returns none if no message has the digest.
 func (x *Index) Thread(ctx context.Context, digest string) ([]*Message, error) {
 	type row struct {
-		Message
-		Located
+		message Message
+		place   Located
 	}
-	found, err := store.All(ctx, x.db.Prepared(), func(r *row) []any {
-		return []any{&r.seq, &r.Digest, &r.Size, &r.UID, &r.Unread, &r.Starred, &r.Labels, &r.Folder.ID, &r.Folder.Name, &r.Folder.Role, &r.Folder.Validity}
-	}, `SELECT m.seq AS seq, digest, size, uid, unread, starred, labels, f.id, name, role, uid_validity
+	fields := func(r *row) []any {
+		m := &r.message
+		c := &r.place
+		return []any{&m.seq, &m.Digest, &m.Size, &c.UID, &c.Unread, &c.Starred, &c.Labels, &c.Folder.ID, &c.Folder.Name, &c.Folder.Role, &c.Folder.Validity}
+	}
+	found, err := store.All(ctx, x.db.Prepared(), fields, `SELECT m.seq AS seq, digest, size, uid, unread, starred, labels, f.id, name, role, uid_validity
 		FROM mail_messages m CROSS JOIN mail_copies c CROSS JOIN mail_folders f
 		WHERE thread = (SELECT thread FROM mail_messages WHERE number = $1 AND digest = $2) AND c.seq = m.seq AND f.id = c.folder
 		ORDER BY `+threadOrder, x.number, digest)
+	if err != nil {
+		return nil, err
+	}
 	var messages []*Message
 	for i, r := range found {
-		if i == 0 || r.seq != found[i-1].seq {
-			messages = append(messages, &found[i].Message)
+		if i == 0 || r.message.seq != found[i-1].message.seq {
+			messages = append(messages, &found[i].message)
 		}
 		last := messages[len(messages)-1]
-		last.Copies = append(last.Copies, r.Located)
+		last.Copies = append(last.Copies, r.place)
 	}
-	return messages, err
+	return messages, nil
 }
 
 // Load fills in the rest of some messages. One that has gone meanwhile is left empty.
 func (x *Index) Load(ctx context.Context, messages []*Message) error {
 	type row struct {
-		Message
-		details []byte
+		digest, subject, text string
+		date                  time.Time
+		details               []byte
 	}
-	found, err := store.All(ctx, x.db.Prepared(), func(r *row) []any { return []any{&r.Digest, &r.Subject, &r.Date, &r.details, &r.Text} },
-		"SELECT digest, subject, date, details, text FROM mail_messages m CROSS JOIN mail_contents c WHERE c.seq = m.seq AND m.seq"+x.in("$1"),
-		list(x, rows(messages, func(m *Message) int64 { return m.seq })))
+	fields := func(r *row) []any { return []any{&r.digest, &r.subject, &r.date, &r.details, &r.text} }
+	seqs := rows(messages, func(m *Message) int64 { return m.seq })
+	found, err := store.All(ctx, x.db.Prepared(), fields,
+		"SELECT digest, subject, date, details, text FROM mail_messages m CROSS JOIN mail_contents c WHERE c.seq = m.seq AND m.seq"+x.in("$1"), list(x, seqs))
+	if err != nil {
+		return err
+	}
 	for _, r := range found {
 		for _, m := range messages {
-			if m.Digest != r.Digest {
+			if m.Digest != r.digest {
 				continue
 			}
-			m.Subject, m.Date, m.Text = r.Subject, r.Date, r.Text
+			m.Subject = r.subject
+			m.Date = r.date
+			m.Text = r.text
 			if err := json.Unmarshal(r.details, &m.Details); err != nil {
-				return err
+				return fmt.Errorf("the details of a message are stored wrongly: %w", err)
 			}
 		}
 	}
-	return err
+	return nil
 }

@@ -36,7 +36,10 @@ func (x *Index) deleteMessages(ctx context.Context, tx *store.Tx, seqs []int64) 
 	}
 	var links []int64
 	for _, m := range gone {
-		threads, links = append(threads, m.thread), append(links, rows(m.links, func(l link) int64 { return l.id })...)
+		threads = append(threads, m.thread)
+		for _, l := range m.links {
+			links = append(links, l.id)
+		}
 	}
 	if err := tx.Exec(ctx, "DELETE FROM mail_links WHERE link"+x.in("$1")+" AND seq + 0"+x.in("$2"), list(x, links), list(x, seqs)); err != nil {
 		return nil, err
@@ -51,18 +54,31 @@ func (x *Index) deleteMessages(ctx context.Context, tx *store.Tx, seqs []int64) 
 
 // Sweep deletes the indexes that no connection has any more.
 func Sweep(ctx context.Context, db *store.DB) error {
-	orphans, err := store.All(ctx, db.Prepared(), func(x *Index) []any { return []any{&x.id, &x.number} },
-		"SELECT id, number FROM mail_indexes WHERE id NOT IN (SELECT index_id FROM connections)")
+	fields := func(x *Index) []any { return []any{&x.id, &x.number} }
+	orphans, err := store.All(ctx, db.Prepared(), fields, "SELECT id, number FROM mail_indexes WHERE id NOT IN (SELECT index_id FROM connections)")
+	if err != nil {
+		return err
+	}
 	for _, x := range orphans {
 		x.db = db
-		for more := true; more && err == nil; {
-			err = db.WriteInBulk(ctx, func(tx *store.Tx) (err error) {
-				more, err = x.sweepSome(ctx, tx)
-				return err
-			})
+		if err := x.sweep(ctx); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+func (x *Index) sweep(ctx context.Context) error {
+	for more := true; more; {
+		err := x.db.WriteInBulk(ctx, func(tx *store.Tx) (err error) {
+			more, err = x.sweepSome(ctx, tx)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (x *Index) sweepSome(ctx context.Context, tx *store.Tx) (more bool, err error) {
@@ -70,13 +86,15 @@ func (x *Index) sweepSome(ctx context.Context, tx *store.Tx) (more bool, err err
 		return false, err
 	}
 	// If another process has finished the sweep, the number may be a new mailbox's by now.
-	if _, found, err := store.One(ctx, tx, store.Column[string], "SELECT id FROM mail_indexes WHERE id = $1", x.id); !found {
+	_, found, err := store.One(ctx, tx, store.Column[string], "SELECT id FROM mail_indexes WHERE id = $1", x.id)
+	if err != nil || !found {
 		return false, err
 	}
 	seqs, err := store.All(ctx, tx, store.Column[int64], "SELECT seq FROM mail_messages WHERE seq BETWEEN $1 AND $2 ORDER BY seq LIMIT $3", x.first(), x.last(), batchSize)
 	if err != nil {
 		return false, err
-	} else if len(seqs) > 0 {
+	}
+	if len(seqs) > 0 {
 		if _, err := x.deleteMessages(ctx, tx, seqs); err != nil {
 			return false, err
 		}

@@ -39,7 +39,8 @@ func (x *Index) Search(ctx context.Context, s Search, after Position, limit int)
 	start := x.first() + int64(min(max(after, 0), Start)-1)
 	var found []int64
 	seen := map[int64]bool{}
-	for top, n := start, 2*limit; len(found) <= limit; n = min(4*n, 10_000) {
+	top := start
+	for n := 2 * limit; len(found) <= limit; n = min(4*n, 10_000) {
 		matches, err := x.matches(ctx, s, low, min(top, newest), n)
 		if err != nil {
 			return nil, false, err
@@ -51,7 +52,8 @@ func (x *Index) Search(ctx context.Context, s Search, after Position, limit int)
 		}
 		for _, m := range matches {
 			if !seen[m.thread] {
-				seen[m.thread], found = true, append(found, m.seq)
+				seen[m.thread] = true
+				found = append(found, m.seq)
 			}
 			top = m.seq - 1
 		}
@@ -60,7 +62,10 @@ func (x *Index) Search(ctx context.Context, s Search, after Position, limit int)
 		}
 	}
 	hits, err = x.describe(ctx, found[:min(len(found), limit)])
-	return hits, len(found) > limit, err
+	if err != nil {
+		return nil, false, err
+	}
+	return hits, len(found) > limit, nil
 }
 
 // Matches reports whether one message matches.
@@ -71,7 +76,7 @@ func (x *Index) Matches(ctx context.Context, s Search, m *Message) (bool, error)
 
 func (p *plan) run(ctx context.Context, n int) ([]match, error) {
 	text := p.sql("m.seq, m.thread") + " ORDER BY " + p.seq + " DESC LIMIT " + p.arg(n)
-	return store.All(ctx, p.db, (*match).fields, text, p.args...)
+	return store.All(ctx, p.index.db, (*match).fields, text, p.args...)
 }
 
 // markListed notes the threads that an earlier page had, since a newer message of theirs matches.
@@ -84,10 +89,13 @@ func (x *Index) markListed(ctx context.Context, s Search, matches []match, start
 	p := x.plan(s, slices.Min(newer), slices.Max(newer), x.db.Dialect == store.SQLite)
 	p.where = append(p.where, p.seq+x.in(p.arg(list(x, newer))))
 	listed, err := store.All(ctx, x.db, store.Column[int64], p.sql("DISTINCT m.thread"), p.args...)
+	if err != nil {
+		return err
+	}
 	for _, thread := range listed {
 		seen[thread] = true
 	}
-	return err
+	return nil
 }
 
 func (x *Index) describe(ctx context.Context, seqs []int64) ([]Hit, error) {
@@ -102,9 +110,12 @@ func (x *Index) describe(ctx context.Context, seqs []int64) ([]Hit, error) {
 		CROSS JOIN mail_messages m CROSS JOIN mail_messages oldest
 		WHERE m.seq = t.seq AND oldest.seq = (SELECT seq FROM mail_messages WHERE thread = m.thread ORDER BY `+threadOrder+` LIMIT 1)
 		ORDER BY m.seq DESC`, list(x, seqs))
+	if err != nil {
+		return nil, err
+	}
 	for i := range hits {
 		hits[i].Position -= Position(x.first())
 		hits[i].Labels = JoinLabels(strings.Fields(hits[i].Labels))
 	}
-	return hits, err
+	return hits, nil
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"ambit/internal/store"
@@ -19,7 +20,7 @@ import (
 // A link is a Message-ID that a message has or names.
 type link struct {
 	id      int64
-	variant int64 // 0 if the message names it; if it has it, a hash of its subject
+	variant int64 // 0 if the message only names the id, and a hash of its subject if the id is its own
 }
 
 func hash(text string) int64 {
@@ -29,11 +30,12 @@ func hash(text string) int64 {
 
 func (x *Index) linksOf(d Details, subject string) (links []link) {
 	if d.ID != "" {
-		links = append(links, link{hash(x.id + d.ID), hash(subject)>>40 | 1})
+		links = append(links, link{id: hash(x.id + d.ID), variant: hash(subject)>>40 | 1})
 	}
 	for _, reference := range slices.Concat(d.References, d.Related) {
-		if l := (link{id: hash(x.id + reference)}); !slices.Contains(links, l) {
-			links = append(links, l)
+		named := link{id: hash(x.id + reference)}
+		if !slices.Contains(links, named) {
+			links = append(links, named)
 		}
 	}
 	return links
@@ -41,41 +43,54 @@ func (x *Index) linksOf(d Details, subject string) (links []link) {
 
 // A linked is a link of a message, or of a whole thread.
 type linked struct {
-	link
+	link   link
 	member int64 // a seq
 }
 
 // A forest is disjoint sets of seqs, each named by one of them.
 type forest map[int64]int64
 
+// of returns the seq that names the set of a seq. It shortens the path to that root for the next call.
 func (f forest) of(seq int64) int64 {
 	root := seq
-	for parent, ok := f[root]; ok; parent, ok = f[root] {
+	for {
+		parent, hasParent := f[root]
+		if !hasParent {
+			break
+		}
 		root = parent
 	}
 	for seq != root {
-		seq, f[seq] = f[seq], root
+		parent := f[seq]
+		f[seq] = root
+		seq = parent
 	}
 	return root
 }
 
 // connect returns the threads of some links. A thread is named by the member whose link comes first.
 func connect(links []linked) forest {
-	order, first := map[int64]int{}, map[link]int64{}
+	order := map[int64]int{}  // where each member first comes
+	first := map[link]int64{} // the first member that has each link
 	for i, l := range slices.Backward(links) {
-		order[l.member], first[l.link] = i, l.member
+		order[l.member] = i
+		first[l.link] = l.member
 	}
 	f := forest{}
 	unite := func(a, b int64) {
-		if a, b = f.of(a), f.of(b); order[a] < order[b] {
+		a = f.of(a)
+		b = f.of(b)
+		switch {
+		case a == b:
+		case order[a] < order[b]:
 			f[b] = a
-		} else if a != b {
+		default:
 			f[a] = b
 		}
 	}
 	for _, l := range links {
 		unite(l.member, first[l.link])
-		if namer, named := first[link{id: l.id}]; named {
+		if namer, isNamed := first[link{id: l.link.id}]; isNamed {
 			unite(l.member, namer)
 		}
 	}
@@ -87,24 +102,29 @@ func (x *Index) join(ctx context.Context, tx *store.Tx, fresh []*Prepared) (fore
 	var links []linked
 	for _, p := range fresh {
 		for _, l := range p.links {
-			links = append(links, linked{l, p.seq})
+			links = append(links, linked{link: l, member: p.seq})
 		}
 	}
-	// A link outlasts its message if an older replica, which knew fewer kinds of link, deleted that.
-	stored, err := store.All(ctx, tx, func(l *linked) []any { return []any{&l.id, &l.variant, &l.member} },
+	ids := rows(links, func(l linked) int64 { return l.link.id })
+	fields := func(l *linked) []any { return []any{&l.link.id, &l.link.variant, &l.member} }
+	// A link outlasts its message if the message was deleted by an older replica, which knew fewer kinds of link.
+	stored, err := store.All(ctx, tx, fields,
 		`SELECT link, variant, COALESCE((SELECT thread FROM mail_messages WHERE seq = one), one) FROM
 			(SELECT link, variant, min(seq) AS one FROM mail_links WHERE link`+x.in("$1")+` AND seq + 0 BETWEEN $2 AND $3 GROUP BY link, variant) AS l`,
-		list(x, rows(links, func(l linked) int64 { return l.id })), x.first(), x.last())
+		list(x, ids), x.first(), x.last())
 	if err != nil {
 		return nil, err
 	}
-	threads, merged := connect(append(stored, links...)), map[int64]bool{}
+	threads := connect(slices.Concat(stored, links))
+	merged := map[int64]bool{}
 	for _, l := range stored {
-		if into := threads.of(l.member); into != l.member && !merged[l.member] {
-			merged[l.member] = true
-			if err := tx.Exec(ctx, "UPDATE mail_messages SET thread = $2 WHERE thread = $1", l.member, into); err != nil {
-				return nil, err
-			}
+		into := threads.of(l.member)
+		if into == l.member || merged[l.member] {
+			continue
+		}
+		merged[l.member] = true
+		if err := tx.Exec(ctx, "UPDATE mail_messages SET thread = $2 WHERE thread = $1", l.member, into); err != nil {
+			return nil, err
 		}
 	}
 	return threads, nil
@@ -119,20 +139,24 @@ type member struct {
 // members loads the messages whose seq, or whose thread, is in a list.
 func (x *Index) members(ctx context.Context, tx *store.Tx, column string, among []int64) ([]member, error) {
 	type row struct {
-		member
+		seq, thread      int64
 		subject, details string
 	}
-	found, err := store.All(ctx, tx, func(r *row) []any { return []any{&r.seq, &r.thread, &r.subject, &r.details} },
+	fields := func(r *row) []any { return []any{&r.seq, &r.thread, &r.subject, &r.details} }
+	found, err := store.All(ctx, tx, fields,
 		"SELECT m.seq, thread, subject, details FROM mail_messages m JOIN mail_contents c ON c.seq = m.seq WHERE m."+column+x.in("$1")+" ORDER BY m.seq", list(x, among))
+	if err != nil {
+		return nil, err
+	}
 	members := make([]member, len(found))
 	for i, r := range found {
 		var d Details
 		if err := json.Unmarshal([]byte(r.details), &d); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("the details of a message are stored wrongly: %w", err)
 		}
-		members[i] = member{r.seq, r.thread, x.linksOf(d, r.subject)}
+		members[i] = member{seq: r.seq, thread: r.thread, links: x.linksOf(d, r.subject)}
 	}
-	return members, err
+	return members, nil
 }
 
 // rethread splits threads that have lost messages, so that they are as a rebuilt index would have them.
@@ -144,10 +168,11 @@ func (x *Index) rethread(ctx context.Context, tx *store.Tx, threads []int64) err
 	var links []linked
 	for _, m := range left {
 		for _, l := range m.links {
-			links = append(links, linked{l, m.seq})
+			links = append(links, linked{link: l, member: m.seq})
 		}
 	}
-	now, moved := connect(links), map[int64][]int64{}
+	now := connect(links)
+	moved := map[int64][]int64{}
 	for _, m := range left {
 		if thread := now.of(m.seq); thread != m.thread {
 			moved[thread] = append(moved[thread], m.seq)

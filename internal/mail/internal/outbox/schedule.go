@@ -4,17 +4,42 @@ import (
 	"context"
 	"time"
 
-	"ambit/internal/access"
 	"ambit/internal/store"
 )
 
 const (
-	// perMailbox is how many SMTP connections one process has to an account. Microsoft allows three.
-	perMailbox = 3
+	// patience is how long a call waits for the first attempt. Clients give up on a call after 30 or 60 seconds.
+	patience = 20 * time.Second
 
-	// closeWait is how long attempts may take to finish at a shutdown.
-	closeWait = 10 * time.Second
+	// jobPatience is how long a job waits for a slot. It is also how soon a job looks again at a send that it could not try.
+	jobPatience = time.Second
+
+	// jobsAtOnce leaves workers for other mailboxes while the servers of several hang.
+	jobsAtOnce = 100
 )
+
+// TryNow makes the first attempt at a send that [Outbox.Queue] has just stored, and returns the send as
+// it then is. If the attempt is slow or the caller leaves, TryNow returns early and the attempt goes on.
+func (o *Outbox) TryNow(ctx context.Context, s *Send) *Send {
+	if !s.isNew {
+		return s
+	}
+	tried := make(chan struct{})
+	go func() {
+		defer close(tried)
+		o.try(context.WithoutCancel(ctx), s, patience)
+	}()
+	select {
+	case <-tried:
+	case <-time.After(patience):
+	case <-ctx.Done():
+	}
+	now, err := loadOne(ctx, o.db, "id = $1", s.ID)
+	if err != nil || now == nil {
+		return s // the message is stored, so an error would only make the caller send it again
+	}
+	return now
+}
 
 // A job sees one send to its end.
 type job struct {
@@ -23,71 +48,62 @@ type job struct {
 
 func (job) Kind() string { return "send" }
 
-// Worker returns what tries each message again until it has an outcome, whichever process stored it.
-func (o *Outbox) Worker() store.Worker {
-	return store.Does(func(ctx context.Context, j job) (again time.Duration, err error) {
-		s, err := first(load(ctx, o.DB, "id = $1", j.ID))
-		if s == nil || s.due.IsZero() {
-			return 0, err
-		} else if wait := time.Until(s.due); wait > lease {
-			return wait, nil
-		} else if wait <= 0 {
-			o.start(s.ID, s.by.ConnectionID, false)
-		}
-		return time.Second, nil
-	})
+// Worker returns the worker that tries each message until it has an outcome, whichever process stored it.
+func (o *Outbox) Worker() store.Worker { return store.DoesAtOnce(jobsAtOnce, o.work) }
+
+// work makes an attempt if one is due. It returns when to look again, or zero if the send is finished.
+func (o *Outbox) work(ctx context.Context, j job) (again time.Duration, err error) {
+	s, err := loadOne(ctx, o.db, "id = $1", j.ID)
+	if err != nil || s == nil {
+		return 0, err
+	}
+	if !s.isDue() || o.slots.isCrowded(s.by.ConnectionID) {
+		return s.nextLook(), nil
+	}
+	o.try(ctx, s, jobPatience)
+	s, err = loadOne(context.WithoutCancel(ctx), o.db, "id = $1", j.ID)
+	if err != nil || s == nil {
+		return 0, err
+	}
+	return s.nextLook(), nil
 }
 
-// start makes an attempt in the background, unless this process has one for the
-// send already. It returns a channel that closes when that ends.
-func (o *Outbox) start(id string, connectionID access.ConnectionID, isNew bool) <-chan struct{} {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if done, ok := o.started[id]; ok {
-		return done
+func (s *Send) isDue() bool { return !s.due.IsZero() && !time.Now().Before(s.due) }
+
+// nextLook returns how long the job of a send may sleep, or zero if the send is finished.
+func (s *Send) nextLook() time.Duration {
+	if s.due.IsZero() {
+		return 0
 	}
-	done := make(chan struct{})
-	if o.closed {
-		close(done)
-		return done
+	wait := time.Until(s.due)
+	if wait > lease {
+		return wait
 	}
-	if o.slots[connectionID] == nil {
-		o.slots[connectionID] = make(chan struct{}, perMailbox)
-	}
-	slots := o.slots[connectionID]
-	o.started[id] = done
-	o.running.Go(func() {
-		slots <- struct{}{}
-		o.try(o.life, id, isNew)
-		<-slots
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		delete(o.started, id)
-		close(done)
-	})
-	return done
+	return jobPatience // the time due may be the lease of an attempt, which can ask for a retry sooner
 }
 
-func (o *Outbox) try(ctx context.Context, id string, isNew bool) {
-	o.mu.Lock()
-	closed := o.closed
-	if o.mu.Unlock(); closed {
+// try makes one attempt, if it gets a slot within the wait. Whatever it leaves undone, the send's job does later.
+func (o *Outbox) try(ctx context.Context, s *Send, wait time.Duration) {
+	ctx, end, mayBegin := o.running.begin(ctx, s.ID)
+	if !mayBegin {
 		return
 	}
-	a, err := o.claim(ctx, id, isNew)
-	if a != nil {
-		err = a.run(ctx)
+	defer end()
+	release, hasSlot := o.slots.take(o.running.closing, s.by.ConnectionID, wait)
+	if !hasSlot {
+		return
 	}
-	if err != nil && ctx.Err() == nil { // its job starts another once the lease has run out
-		o.Logger.WarnContext(ctx, "an attempt to send was cut short", "id", id, "error", err)
+	defer release()
+	err := o.claimAndRun(ctx, s)
+	if err != nil && ctx.Err() == nil {
+		o.logger.WarnContext(ctx, "an attempt to send was cut short", "id", s.ID, "error", err)
 	}
 }
 
-// Close starts no more attempts, and gives those that are running some time to finish.
-func (o *Outbox) Close() {
-	o.mu.Lock()
-	o.closed = true
-	o.mu.Unlock()
-	defer time.AfterFunc(closeWait, o.end).Stop()
-	o.running.Wait()
+func (o *Outbox) claimAndRun(ctx context.Context, s *Send) error {
+	a, err := o.claim(ctx, s.ID, s.isNew)
+	if err != nil || a == nil {
+		return err
+	}
+	return a.run(ctx)
 }

@@ -3,7 +3,7 @@ package outbox
 import (
 	"context"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -41,12 +41,14 @@ type Send struct {
 	Warning           string // of what failed after it was sent
 	Created           time.Time
 
-	by                    team.Mandate
-	needs, request, draft string
-	filed                 bool
-	attempts              int
-	due                   time.Time
-	tried                 <-chan struct{} // closes after the first attempt, if this call started it
+	by       team.Mandate
+	needs    string // permissions
+	request  string // the digest of its arguments
+	draft    string // the digest of its draft, if any
+	filed    bool
+	attempts int
+	due      time.Time // when an attempt may begin, or zero once there is no more to do
+	isNew    bool      // this call stored it
 }
 
 // Status is Sent once no recipient is in doubt and any has the message.
@@ -67,32 +69,59 @@ func (s *Send) has(status Status) bool {
 func (s *Send) set(from, to Status, reason string) {
 	for i, r := range s.Recipients {
 		if r.Status == from {
-			s.Recipients[i].Status, s.Recipients[i].Reason = to, reason
+			s.Recipients[i] = Recipient{Address: r.Address, Status: to, Reason: reason}
 		}
 	}
+}
+
+// queued returns the addresses that are still to be tried.
+func (s *Send) queued() []string {
+	var addresses []string
+	for _, r := range s.Recipients {
+		if r.Status == Queued {
+			addresses = append(addresses, r.Address)
+		}
+	}
+	return addresses
 }
 
 func load(ctx context.Context, q store.Querier, where string, args ...any) ([]*Send, error) {
 	type row struct {
-		Send
+		send       Send
 		recipients []byte
 	}
-	rows, err := store.All(ctx, q, func(r *row) []any {
-		return []any{&r.ID, &r.by.CredentialID, &r.by.ConnectionID, &r.needs, &r.request, &r.draft, &r.From, &r.recipients, &r.Subject, &r.Warning, &r.filed, &r.attempts, &r.Created, &r.due}
-	}, "SELECT id, credential_id, connection_id, needs, request, draft, sender, recipients, subject, warning, filed, attempts, created_at, due_at FROM outbox WHERE "+where, args...)
+	fields := func(r *row) []any {
+		s := &r.send
+		return []any{
+			&s.ID, &s.by.CredentialID, &s.by.ConnectionID, &s.needs, &s.request, &s.draft, &s.From,
+			&r.recipients, &s.Subject, &s.Warning, &s.filed, &s.attempts, &s.Created, &s.due,
+		}
+	}
+	rows, err := store.All(ctx, q, fields, `SELECT id, credential_id, connection_id, needs, request, draft, sender,
+		recipients, subject, warning, filed, attempts, created_at, due_at FROM outbox WHERE `+where, args...)
+	if err != nil {
+		return nil, err
+	}
 	var sends []*Send
 	for _, r := range rows {
-		err = errors.Join(err, json.Unmarshal(r.recipients, &r.Recipients))
-		if time.Now().Before(r.due) {
-			r.set(handed, Queued, "")
+		s := &r.send
+		if err := json.Unmarshal(r.recipients, &s.Recipients); err != nil {
+			return nil, fmt.Errorf("the recipients of send %s are stored wrongly: %w", s.ID, err)
 		}
-		r.set(handed, Unknown, noAnswer)
-		sends = append(sends, &r.Send)
+		hasLiveAttempt := time.Now().Before(s.due)
+		if hasLiveAttempt {
+			s.set(handed, Queued, "")
+		} else {
+			s.set(handed, Unknown, noAnswer)
+		}
+		sends = append(sends, s)
 	}
-	return sends, err
+	return sends, nil
 }
 
-func first(sends []*Send, err error) (*Send, error) {
+// loadOne returns nil if no send fits.
+func loadOne(ctx context.Context, q store.Querier, where string, args ...any) (*Send, error) {
+	sends, err := load(ctx, q, where, args...)
 	if err != nil || len(sends) == 0 {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"cmp"
 	"io"
 	"time"
 
@@ -25,15 +24,19 @@ const largeSize = 4 << 20
 // large admits one large message at a time in the whole process.
 var large = make(chan struct{}, 1)
 
-// Fetch calls each with those of the messages that the server sends whole. It marks none as read.
+// Fetch calls each with every message that the server sends whole. It marks none as read.
 func Fetch(client *imapclient.Client, uids imap.UIDSet, each func(Fetched) error) error {
 	command := client.Fetch(uids, &imap.FetchOptions{
-		UID: true, Flags: true, InternalDate: true, BodySection: []*imap.FetchItemBodySection{{Peek: true}},
+		UID:          true,
+		Flags:        true,
+		InternalDate: true,
+		BodySection:  []*imap.FetchItemBodySection{{Peek: true}},
 	})
 	for data := command.Next(); data != nil; data = command.Next() {
 		if err := receive(client, data, each); err != nil {
-			go client.Close() // which waits for the command to be drained
-			return cmp.Or(err, command.Close())
+			go client.Close()   // which waits for the command to be drained
+			_ = command.Close() // it fails because the client is closing
+			return err
 		}
 	}
 	return command.Close()

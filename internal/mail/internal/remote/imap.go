@@ -14,15 +14,14 @@ import (
 )
 
 // DialIMAP signs in to the IMAP server. The connection closes once it has been
-// quiet for so long. If changed is not nil, it is called with each piece of news
-// about the selected folder.
-func (a Account) DialIMAP(ctx context.Context, quiet time.Duration, changed func()) (client *imapclient.Client, err error) {
-	err = a.open(ctx, "IMAP", a.IMAP, quiet, func(conn net.Conn, startTLS *tls.Config) (err error) {
-		options := &imapclient.Options{TLSConfig: startTLS, UnilateralDataHandler: onNews(changed)}
-		if startTLS == nil {
-			client = imapclient.New(conn, options)
-		} else if client, err = imapclient.NewStartTLS(conn, options); err != nil {
-			return fmt.Errorf("STARTTLS is required, and failed: %w", err)
+// quiet for the given time. If changed is not nil, it is called with each piece
+// of news about the selected folder.
+func (a Account) DialIMAP(ctx context.Context, quiet time.Duration, changed func()) (*imapclient.Client, error) {
+	var client *imapclient.Client
+	err := a.open(ctx, "IMAP", a.IMAP, quiet, func(conn net.Conn, startTLS *tls.Config) (err error) {
+		client, err = newIMAPClient(conn, startTLS, changed)
+		if err != nil {
+			return err
 		}
 		if err := client.WaitGreeting(); err != nil {
 			return err
@@ -30,32 +29,64 @@ func (a Account) DialIMAP(ctx context.Context, quiet time.Duration, changed func
 		if err := a.logIn(client); err != nil {
 			return err
 		}
-		if client.Caps().Has(imap.CapID) { // RFC 2971; NetEase opens no folder without it
-			if _, err := client.ID(&imap.IDData{Name: "Ambit"}).Wait(); err != nil && !IsAnswer(err) {
-				return err
-			}
-		}
-		return nil
+		return introduce(client)
 	})
-	return client, err
+	if err != nil {
+		return nil, err
+	}
+	return client, nil
 }
 
-func (a Account) logIn(client *imapclient.Client) (err error) {
-	switch caps := client.Caps(); {
-	case client.State() == imap.ConnStateAuthenticated:
-	case a.Tokens != nil:
-		err = client.Authenticate(xoauth2(a))
-	case caps.Has(imap.AuthCap(sasl.Plain)): // which, unlike LOGIN, is defined for a password that is not ASCII
-		err = client.Authenticate(sasl.NewPlainClient("", a.Username, a.Password))
-	case caps.Has(imap.CapLoginDisabled):
-		return errNeedsTLS
-	default:
-		err = client.Login(a.Username, a.Password).Wait()
+func newIMAPClient(conn net.Conn, startTLS *tls.Config, changed func()) (*imapclient.Client, error) {
+	options := &imapclient.Options{TLSConfig: startTLS, UnilateralDataHandler: onNews(changed)}
+	if startTLS == nil {
+		return imapclient.New(conn, options), nil
 	}
-	if answer, ok := errors.AsType[*imap.Error](err); ok && answer.Code != imap.ResponseCodeUnavailable && answer.Code != imap.ResponseCodeLimit {
-		return refusal{errors.New(answer.Text)}
+	client, err := imapclient.NewStartTLS(conn, options)
+	if err != nil {
+		return nil, fmt.Errorf("STARTTLS is required, and failed: %w", err)
+	}
+	return client, nil
+}
+
+// introduce sends ID, RFC 2971. NetEase opens no folder without it.
+func introduce(client *imapclient.Client) error {
+	if !client.Caps().Has(imap.CapID) {
+		return nil
+	}
+	_, err := client.ID(&imap.IDData{Name: "Ambit"}).Wait()
+	if IsAnswer(err) {
+		return nil
 	}
 	return err
+}
+
+func (a Account) logIn(client *imapclient.Client) error {
+	err := a.authenticateIMAP(client)
+	answer, isAnswer := errors.AsType[*imap.Error](err)
+	if !isAnswer {
+		return err
+	}
+	isTransient := answer.Code == imap.ResponseCodeUnavailable || answer.Code == imap.ResponseCodeLimit
+	if isTransient {
+		return err
+	}
+	return refusal{errors.New(answer.Text)}
+}
+
+func (a Account) authenticateIMAP(client *imapclient.Client) error {
+	caps := client.Caps()
+	switch {
+	case client.State() == imap.ConnStateAuthenticated:
+		return nil
+	case a.Tokens != nil:
+		return client.Authenticate(xoauth2(a))
+	case caps.Has(imap.AuthCap(sasl.Plain)): // which, unlike LOGIN, is defined for a password that is not ASCII
+		return client.Authenticate(sasl.NewPlainClient("", a.Username, a.Password))
+	case caps.Has(imap.CapLoginDisabled):
+		return errNeedsTLS
+	}
+	return client.Login(a.Username, a.Password).Wait()
 }
 
 func onNews(changed func()) *imapclient.UnilateralDataHandler {
@@ -76,7 +107,8 @@ func onNews(changed func()) *imapclient.UnilateralDataHandler {
 func Describe(err error) string {
 	if unusable, ok := errors.AsType[*Error](err); ok {
 		return unusable.Error()
-	} else if answer, ok := errors.AsType[*imap.Error](err); ok {
+	}
+	if answer, ok := errors.AsType[*imap.Error](err); ok {
 		return "the IMAP server refused: " + Words(answer.Text)
 	}
 	return "the connection to the IMAP server failed: " + Words(err.Error())

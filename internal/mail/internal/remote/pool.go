@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/emersion/go-imap/v2/imapclient"
+
+	"ambit/internal/access"
 )
 
 const (
@@ -17,30 +19,36 @@ const (
 	poolQuiet = 30 * time.Second
 )
 
-// A Pool lends out IMAP connections, a few for each account. The zero Pool is ready.
-type Pool struct {
-	mu       sync.Mutex
-	accounts map[Account]chan *imapclient.Client // a nil client is a free place
+// A Key names one version of a connection's settings. It holds no password.
+type Key struct {
+	Connection access.ConnectionID
+	Revision   string
 }
 
-func (p *Pool) places(a Account) chan *imapclient.Client {
+// A Pool lends out IMAP connections, a few for each [Key]. The zero Pool is ready.
+type Pool struct {
+	mu     sync.Mutex
+	places map[Key]chan *imapclient.Client // a nil client is a free place
+}
+
+func (p *Pool) placesOf(key Key) chan *imapclient.Client {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.accounts == nil {
-		p.accounts = map[Account]chan *imapclient.Client{}
+	if p.places == nil {
+		p.places = map[Key]chan *imapclient.Client{}
 	}
-	if p.accounts[a] == nil {
-		p.accounts[a] = make(chan *imapclient.Client, poolSize)
+	if p.places[key] == nil {
+		p.places[key] = make(chan *imapclient.Client, poolSize)
 		for range poolSize {
-			p.accounts[a] <- nil
+			p.places[key] <- nil
 		}
 	}
-	return p.accounts[a]
+	return p.places[key]
 }
 
-// Use runs fn on a connection, which is closed if ctx ends first.
-func (p *Pool) Use(ctx context.Context, a Account, fn func(*imapclient.Client) error) (err error) {
-	places := p.places(a)
+// Use runs fn on a connection, which is closed if ctx ends first. The Pool does not keep the account.
+func (p *Pool) Use(ctx context.Context, key Key, a Account, fn func(*imapclient.Client) error) error {
+	places := p.placesOf(key)
 	var client *imapclient.Client
 	select {
 	case client = <-places:
@@ -60,6 +68,34 @@ func (p *Pool) Use(ctx context.Context, a Account, fn func(*imapclient.Client) e
 		client = fresh
 	}
 	lent := client
-	defer context.AfterFunc(ctx, func() { lent.Close() })()
+	stop := context.AfterFunc(ctx, func() { lent.Close() })
+	defer stop()
 	return fn(lent)
+}
+
+// Retain forgets every key but the current ones, and closes their unused connections.
+// A connection that is lent out finishes its work, and closes once it has been quiet.
+func (p *Pool) Retain(current map[Key]bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for key, places := range p.places {
+		if !current[key] {
+			delete(p.places, key)
+			closeUnused(places)
+		}
+	}
+}
+
+func closeUnused(places chan *imapclient.Client) {
+	for range poolSize {
+		select {
+		case client := <-places:
+			places <- nil // someone may be about to wait for the place
+			if client != nil {
+				go client.Close()
+			}
+		default:
+			return
+		}
+	}
 }

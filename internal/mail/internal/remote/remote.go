@@ -17,6 +17,7 @@ import (
 
 	"github.com/emersion/go-sasl"
 
+	"ambit/internal/fault"
 	"ambit/internal/mail/message"
 	"ambit/internal/netguard"
 	"ambit/internal/words"
@@ -37,25 +38,33 @@ var defaultPorts = map[string]string{"imap": "143", "imaps": "993", "smtp": "587
 // ParseURL returns the URL of an "imap" or "smtp" server in one form, with its
 // port. Its errors do not quote the text, which may hold a password.
 func ParseURL(protocol, text string) (string, error) {
+	name := strings.ToUpper(protocol)
 	if strings.Contains(text, "@") {
-		return "", fmt.Errorf("the %s URL must not hold a user name or password", strings.ToUpper(protocol))
+		return "", fault.Invalid("the %s URL must not hold a user name or password", name)
 	}
-	bad := fmt.Errorf("the %s URL must be %ss://HOST for TLS or %[2]s://HOST for STARTTLS, with :PORT if need be", strings.ToUpper(protocol), protocol)
+	bad := fault.Invalid("the %s URL must be %ss://HOST for TLS or %[2]s://HOST for STARTTLS, with :PORT if need be", name, protocol)
 	u, err := url.Parse(strings.TrimSuffix(strings.TrimSpace(text), "/"))
-	if err != nil || u.Scheme != protocol && u.Scheme != protocol+"s" || u.Hostname() == "" || u.Path+u.RawQuery+u.Fragment != "" {
+	if err != nil {
+		return "", bad
+	}
+	isOfProtocol := u.Scheme == protocol || u.Scheme == protocol+"s"
+	isOnlyAHost := u.Hostname() != "" && u.Path == "" && u.RawQuery == "" && u.Fragment == ""
+	if !isOfProtocol || !isOnlyAHost {
 		return "", bad
 	}
 	port := cmp.Or(u.Port(), defaultPorts[u.Scheme])
 	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
 		return "", bad
 	}
-	return (&url.URL{Scheme: u.Scheme, Host: net.JoinHostPort(strings.ToLower(u.Hostname()), port)}).String(), nil
+	plain := url.URL{Scheme: u.Scheme, Host: net.JoinHostPort(strings.ToLower(u.Hostname()), port)}
+	return plain.String(), nil
 }
 
 // A server is a parsed URL.
 type server struct {
-	*url.URL
-	implicitTLS, loopback bool
+	url         *url.URL
+	implicitTLS bool
+	isLoopback  bool
 }
 
 func parseServer(text string) (server, error) {
@@ -63,12 +72,12 @@ func parseServer(text string) (server, error) {
 	if err != nil {
 		return server{}, err
 	}
-	return server{u, strings.HasSuffix(u.Scheme, "s"), netguard.IsLoopback(u.Host)}, nil
+	return server{url: u, implicitTLS: strings.HasSuffix(u.Scheme, "s"), isLoopback: netguard.IsLoopback(u.Host)}, nil
 }
 
-func (s server) tlsConfig() *tls.Config { return &tls.Config{ServerName: s.Hostname()} }
+func (s server) tlsConfig() *tls.Config { return &tls.Config{ServerName: s.url.Hostname()} }
 
-// dial returns a connection that fails once it has been quiet for so long.
+// dial returns a connection that fails once it has been quiet for the given time.
 func (s server) dial(ctx context.Context, quiet time.Duration, publicOnly bool) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
@@ -76,20 +85,22 @@ func (s server) dial(ctx context.Context, quiet time.Duration, publicOnly bool) 
 	if publicOnly {
 		dialer.Control = netguard.PublicOnly
 	}
-	plain, err := dialer.DialContext(ctx, "tcp", s.Host)
+	plain, err := dialer.DialContext(ctx, "tcp", s.url.Host)
 	if errors.Is(err, netguard.ErrPrivate) {
 		return nil, errors.New("that is a private address, at which only an operator can add a mailbox")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
+	watched := &watchedConn{Conn: plain, quiet: quiet}
 	if !s.implicitTLS {
-		return &watchedConn{plain, quiet}, nil
+		return watched, nil
 	}
-	secure := tls.Client(&watchedConn{plain, quiet}, s.tlsConfig())
+	secure := tls.Client(watched, s.tlsConfig())
 	if err := secure.HandshakeContext(ctx); err != nil {
 		plain.Close()
 		if _, notTLS := errors.AsType[tls.RecordHeaderError](err); notTLS {
-			return nil, fmt.Errorf("it does not speak TLS on that port; for STARTTLS, use %s://", strings.TrimSuffix(s.Scheme, "s"))
+			return nil, fmt.Errorf("it does not speak TLS on that port; for STARTTLS, use %s://", strings.TrimSuffix(s.url.Scheme, "s"))
 		}
 		return nil, err
 	}
@@ -130,14 +141,23 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("cannot connect to the %s server %s: %s", e.Protocol, e.URL, e.Reason)
 }
 
-// reason words an error for a log or a model. Some servers repeat a command that they refuse.
+// Kind makes it a [fault.Error]. Its text has no password, and any caller may see it.
+func (e *Error) Kind() fault.Kind { return fault.KindUnavailable }
+
+// reason words an error without the password. Some servers repeat a command that they refuse.
 func (a Account) reason(err error) string {
-	text := err.Error()
-	if a.Password != "" {
-		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(a.Password)
-		text = strings.NewReplacer(quoted, "[password]", a.Password, "[password]", encoded(sasl.NewPlainClient("", a.Username, a.Password)), "[password]", encoded(xoauth2(a)), "[password]").Replace(text)
+	if a.Password == "" {
+		return Words(err.Error())
 	}
-	return Words(text)
+	const mask = "[password]"
+	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(a.Password)
+	masker := strings.NewReplacer(
+		quoted, mask,
+		a.Password, mask,
+		encoded(sasl.NewPlainClient("", a.Username, a.Password)), mask,
+		encoded(xoauth2(a)), mask,
+	)
+	return Words(masker.Replace(err.Error()))
 }
 
 // encoded is a password as it travels.
@@ -150,18 +170,23 @@ func encoded(mechanism sasl.Client) string {
 func Words(text string) string { return words.Shorten(message.Visible(text), 300) }
 
 // greeted ends a sign-in that takes too long, as it does when one side waits for TLS and the other does not.
-func greeted(ctx context.Context, conn net.Conn, signIn func() error) error {
+func greeted(ctx context.Context, conn net.Conn, fn func() error) error {
 	limited, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	stop := context.AfterFunc(limited, func() { conn.Close() })
-	err := signIn()
-	if !stop() {
-		err = cmp.Or(ctx.Err(), errors.New("it did not answer in time; check the port, and whether the URL should be the kind for TLS"))
+	err := fn()
+	wasInTime := stop()
+	if wasInTime && err == nil {
+		return nil
 	}
-	if err != nil {
-		conn.Close()
+	conn.Close()
+	if wasInTime {
+		return err
 	}
-	return err
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return errors.New("it did not answer in time; check the port, and whether the URL should be the kind for TLS")
 }
 
 // errNeedsTLS is a loopback server that takes a password only after STARTTLS.
@@ -170,43 +195,78 @@ var errNeedsTLS = errors.New("it takes no password on this connection")
 // A refusal is a server's no to a password.
 type refusal struct{ error }
 
-// open signs in to a server. With Tokens, it puts one in place of the password, and tries a fresh one if that is refused.
-func (a *Account) open(ctx context.Context, protocol, address string, quiet time.Duration, signIn func(net.Conn, *tls.Config) error) (err error) {
-	for tries := 2; tries > 0; tries-- {
-		if a.Tokens != nil {
-			if a.Password, err = a.Tokens.get(ctx); err != nil {
-				break
-			}
-		}
-		err = a.connect(ctx, address, quiet, signIn)
-		if _, refused := errors.AsType[refusal](err); !refused || a.Tokens == nil {
-			break
-		}
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[refusal](err)
+	return refused
+}
+
+// A signIn speaks one protocol on a new connection. It starts TLS if startTLS is not nil.
+type signIn func(conn net.Conn, startTLS *tls.Config) error
+
+// open signs in to a server. Its only error is an [*Error]. If a token is refused, it tries a fresh token once.
+func (a *Account) open(ctx context.Context, protocol, address string, quiet time.Duration, fn signIn) error {
+	err := a.takeToken(ctx)
+	if err != nil {
+		return a.unusable(protocol, address, err)
+	}
+	err = a.connect(ctx, address, quiet, fn)
+	if a.Tokens == nil || !isRefusal(err) {
+		return a.unusable(protocol, address, err)
+	}
+	a.Tokens.forget()
+	if err := a.takeToken(ctx); err != nil {
+		return a.unusable(protocol, address, err)
+	}
+	err = a.connect(ctx, address, quiet, fn)
+	if isRefusal(err) {
 		a.Tokens.forget()
 	}
+	return a.unusable(protocol, address, err)
+}
+
+// takeToken puts an access token in place of the password, if the account has Tokens.
+func (a *Account) takeToken(ctx context.Context) error {
+	if a.Tokens == nil {
+		return nil
+	}
+	token, err := a.Tokens.get(ctx)
+	if err != nil {
+		return err
+	}
+	a.Password = token
+	return nil
+}
+
+// unusable returns the [*Error] for a failure to sign in, and nil for nil.
+func (a Account) unusable(protocol, address string, err error) error {
 	if err == nil {
 		return nil
 	}
-	_, refused := errors.AsType[refusal](err)
-	return &Error{protocol, address, refused, a.reason(err)}
+	return &Error{Protocol: protocol, URL: address, Refused: isRefusal(err), Reason: a.reason(err)}
 }
 
-func (a Account) connect(ctx context.Context, address string, quiet time.Duration, signIn func(conn net.Conn, startTLS *tls.Config) error) error {
+// connect lets a password travel without TLS only to loopback, and there only if the server takes it so.
+func (a Account) connect(ctx context.Context, address string, quiet time.Duration, fn signIn) error {
 	s, err := parseServer(address)
+	if err != nil {
+		return err
+	}
 	attempt := func(startTLS *tls.Config) error {
 		conn, err := s.dial(ctx, quiet, a.PublicOnly)
 		if err != nil {
 			return err
 		}
-		return greeted(ctx, conn, func() error { return signIn(conn, startTLS) })
+		return greeted(ctx, conn, func() error { return fn(conn, startTLS) })
 	}
-	if err == nil && (s.implicitTLS || s.loopback) {
-		err = attempt(nil)
-	} else if err == nil {
-		err = errNeedsTLS
+	if s.implicitTLS {
+		return attempt(nil)
 	}
-	if errors.Is(err, errNeedsTLS) && !s.implicitTLS {
-		err = attempt(s.tlsConfig())
+	if !s.isLoopback {
+		return attempt(s.tlsConfig())
+	}
+	err = attempt(nil)
+	if errors.Is(err, errNeedsTLS) {
+		return attempt(s.tlsConfig())
 	}
 	return err
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"golang.org/x/oauth2"
+
+	"ambit/internal/fault"
 )
 
 // Tokens holds an account's access token, and gets another when that has expired or was refused.
@@ -25,16 +27,26 @@ func (t *Tokens) get(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	fresh, err := t.Fetch(ctx)
-	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // its text may repeat the request
-		if answer.ErrorCode == "invalid_grant" {
-			return "", refusal{errors.New("its provider no longer accepts Ambit's token: connect the mailbox again")}
-		}
-		return "", errors.New("its provider gave no token: " + answer.Response.Status + " " + answer.ErrorCode)
-	} else if err != nil {
-		return "", err
+	if err != nil {
+		return "", explainNoToken(err)
 	}
 	t.held = fresh
 	return fresh.AccessToken, nil
+}
+
+// explainNoToken words a failure for a caller. A provider's own text is left out, since it may repeat the request.
+func explainNoToken(err error) error {
+	if private, isPrivate := errors.AsType[fault.Private](err); isPrivate {
+		return errors.New(private.Public())
+	}
+	answer, isAnswer := errors.AsType[*oauth2.RetrieveError](err)
+	if !isAnswer {
+		return err
+	}
+	if answer.ErrorCode == "invalid_grant" {
+		return refusal{errors.New("its provider no longer accepts Ambit's token: connect the mailbox again")}
+	}
+	return errors.New("its provider gave no token: " + answer.Response.Status + " " + answer.ErrorCode)
 }
 
 func (t *Tokens) forget() {

@@ -1,0 +1,175 @@
+package outbox
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"ambit/internal/access"
+	"ambit/internal/fault"
+	"ambit/internal/mail/message"
+	"ambit/internal/store"
+	"ambit/internal/team"
+)
+
+// A Request is what a caller asked for, apart from the message.
+type Request struct {
+	Needs access.Permissions // what sending takes beside [access.EmailsSend]
+
+	Key    string // its idempotency key, if any
+	Digest string // of its arguments
+	Shared bool   // the key is the mailbox's, whichever credential gives it, as a rule's is
+	Draft  string // the digest of the draft that it sends, if any
+
+	// Unattended is set if the caller will not call [Outbox.TryNow]. The job then makes the first attempt too.
+	Unattended bool
+}
+
+// ErrKeyReused is an idempotency key that comes again with other content.
+var ErrKeyReused = fault.Conflict("that idempotencyKey was already used for a different message, and nothing more was sent: use a new key for a new message")
+
+var (
+	errDraftTaken = fault.Conflict("someone else has already sent that draft")
+	errNoSMTP     = fault.Conflict("this mailbox cannot send, since it has no SMTP server: an administrator can give it one")
+)
+
+// Earlier returns the send that answers a request which was made before, or nil.
+func (o *Outbox) Earlier(ctx context.Context, m access.Mailbox, r Request) (*Send, error) {
+	return earlier(ctx, o.db, team.MandateOf(m), r)
+}
+
+func earlier(ctx context.Context, q store.Querier, by team.Mandate, r Request) (*Send, error) {
+	switch {
+	case r.Shared:
+		return loadOne(ctx, q, "idempotency_key = $2 AND idempotency_key <> '' AND connection_id = $1", by.ConnectionID, r.Key)
+	case r.Key != "":
+		return earlierWithKey(ctx, q, by, r)
+	case r.Draft != "":
+		return earlierOfDraft(ctx, q, by, r.Draft)
+	}
+	return nil, nil
+}
+
+func earlierWithKey(ctx context.Context, q store.Querier, by team.Mandate, r Request) (*Send, error) {
+	s, err := loadOne(ctx, q, "credential_id = $1 AND idempotency_key = $2 AND idempotency_key <> ''", by.CredentialID, r.Key)
+	if err != nil || s == nil {
+		return nil, err
+	}
+	if s.request != r.Digest || s.by != by {
+		return nil, ErrKeyReused
+	}
+	return s, nil
+}
+
+// earlierOfDraft passes over the sends that failed, so that such a draft can be sent again.
+func earlierOfDraft(ctx context.Context, q store.Querier, by team.Mandate, draft string) (*Send, error) {
+	sends, err := load(ctx, q, "draft = $1 AND draft <> '' AND connection_id = $2", draft, by.ConnectionID)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range sends {
+		if s.Status() == Failed {
+			continue
+		}
+		if s.by != by {
+			return nil, errDraftTaken
+		}
+		return s, nil
+	}
+	return nil, nil
+}
+
+// Queue checks a message against a ceiling, and stores it with its job. Each attempt makes the
+// same check again. If the request was made before, Queue stores nothing and returns the earlier send.
+func (o *Outbox) Queue(ctx context.Context, m access.Mailbox, r Request, out message.Outgoing) (*Send, error) {
+	if err := permits(m, r.Needs, out.From, out.Recipients); err != nil {
+		return nil, err
+	}
+	c, err := o.connections.Of(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	if c.SMTP == "" {
+		return nil, errNoSMTP
+	}
+	var s *Send
+	err = o.db.Write(ctx, func(tx *store.Tx) (err error) {
+		s, err = o.storeOnce(ctx, tx, m, r, out)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (o *Outbox) storeOnce(ctx context.Context, tx *store.Tx, m access.Mailbox, r Request, out message.Outgoing) (*Send, error) {
+	by := team.MandateOf(m)
+	if err := tx.Lock(ctx, "outbox "+string(by.CredentialID)); err != nil {
+		return nil, err
+	}
+	if err := tx.Lock(ctx, "outbox "+string(by.ConnectionID)); err != nil {
+		return nil, err
+	}
+	s, err := earlier(ctx, tx, by, r)
+	if err != nil || s != nil {
+		return s, err
+	}
+	if err := o.checkRate(ctx, tx, m.Who()); err != nil {
+		return nil, err
+	}
+	s = &Send{ID: store.NewID(), From: out.From, Subject: out.Subject, Created: time.Now(), by: by, isNew: true}
+	for _, address := range out.Recipients {
+		s.Recipients = append(s.Recipients, Recipient{Address: address, Status: Queued})
+	}
+	if err := s.insert(ctx, tx, r, out.Raw); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// permits returns a refusal unless a ceiling may send a message, and has the other permissions that the send needs.
+func permits(m access.Mailbox, needs access.Permissions, from string, recipients []string) error {
+	all := append([]access.Permission{access.EmailsSend}, needs.List()...)
+	if err := m.Require(all...); err != nil {
+		return err
+	}
+	return m.RequireSend(from, recipients...)
+}
+
+// checkRate counts in the database, so that the limit holds across servers and restarts.
+func (o *Outbox) checkRate(ctx context.Context, tx *store.Tx, who access.Identity) error {
+	if o.limit == 0 {
+		return nil
+	}
+	oldest, isUsedUp, err := store.One(ctx, tx, store.Column[time.Time],
+		"SELECT created_at FROM outbox WHERE credential_id = $1 AND created_at > $2 ORDER BY created_at DESC LIMIT 1 OFFSET $3",
+		who.CredentialID, time.Now().Add(-time.Hour), o.limit-1)
+	if err != nil {
+		return err
+	}
+	if !isUsedUp {
+		return nil
+	}
+	limit := fmt.Sprintf("this %s may send %d messages an hour", who.Kind, o.limit)
+	return access.TooFast(limit, time.Until(oldest.Add(time.Hour)))
+}
+
+func (s *Send) insert(ctx context.Context, tx *store.Tx, r Request, raw []byte) error {
+	due := s.Created.Add(lease) // which keeps the job from taking the first attempt away from the caller
+	if r.Unattended {
+		due = s.Created
+	}
+	recipients, _ := json.Marshal(s.Recipients) // strings always encode
+	err := tx.Exec(ctx, `INSERT INTO outbox (id, credential_id, connection_id, needs, idempotency_key, request, draft, sender, recipients, subject, created_at, due_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+		s.ID, s.by.CredentialID, s.by.ConnectionID, r.Needs.String(), r.Key, r.Digest, r.Draft, s.From, string(recipients), s.Subject, s.Created, due)
+	if err != nil {
+		return err
+	}
+	if err := tx.Exec(ctx, "INSERT INTO outbox_messages (id, raw) VALUES ($1, $2)", s.ID, raw); err != nil {
+		return err
+	}
+	return tx.Enqueue(ctx, job{ID: s.ID})
+}

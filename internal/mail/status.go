@@ -1,0 +1,54 @@
+package mail
+
+import (
+	"time"
+
+	"ambit/internal/mail/internal/index"
+)
+
+// A Status says how far an answer from the index can be trusted.
+type Status struct {
+	Syncing bool   `json:"syncing"` // the index may be behind the mailbox
+	Warning string `json:"warning,omitempty"`
+}
+
+// staleAfter is well past the longest time between two checks by a running sync.
+const staleAfter = 3 * MaxPoll
+
+// Status returns the state of the index as it was when m was opened. It takes no permission, and
+// tells nothing of the mail. It names folders only to a caller who may read them.
+func (m *Mailbox) Status() Status {
+	s := m.index.State
+	switch {
+	case s.Problem != "":
+		return Status{Syncing: true, Warning: "The mailbox is unavailable: " + s.Problem + ". " + whatIsHeld(s)}
+	case !s.Complete:
+		return Status{Syncing: true, Warning: "The mailbox is still syncing, newest first, so some mail may be missing."}
+	case time.Since(s.Checked) > staleAfter:
+		return Status{Syncing: true, Warning: "The mailbox is not being synced. " + whatIsHeld(s)}
+	case s.Gaps != "":
+		return Status{Warning: "The mail server would not hand over " + gapsOf(s, m.mayKnowFolders()) + "."}
+	case m.index.HasDue:
+		return Status{Warning: "Some mail is still being read in the background, so search may miss the words in its attachments."}
+	}
+	return Status{}
+}
+
+func whatIsHeld(s index.State) string {
+	if s.Checked.IsZero() {
+		return "No mail has been read from it yet, which does not mean that it is empty."
+	}
+	checked := s.Checked.Format(time.RFC3339)
+	if !s.Complete {
+		return "Only part of the mail had been read by " + checked + "."
+	}
+	return "This is the mail as of " + checked + "."
+}
+
+// gapsOf words what the server would not hand over.
+func gapsOf(s index.State, mayNameFolders bool) string {
+	if !mayNameFolders {
+		return "some of the mail"
+	}
+	return s.Gaps
+}
