@@ -14,7 +14,7 @@ import (
 // server may be running. The database is not migrated first.
 func Backup(ctx context.Context, o Options, file string) error {
 	if o.URL != "" {
-		return fault.Invalid("only SQLite is backed up this way: use pg_dump for PostgreSQL")
+		return fault.Conflict("only SQLite is backed up this way: use pg_dump for PostgreSQL")
 	}
 	if !o.Exists() {
 		return fmt.Errorf("%w in %s", ErrNoDatabase, o.DataDir)

@@ -168,7 +168,7 @@ func openSQLite(dir string) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := createIfMissing(path); err != nil {
+	if err := createIfMissing(dir, path); err != nil {
 		return nil, fault.Reword(ErrCannotMake, "%v: %v", ErrCannotMake, err)
 	}
 	settings := url.Values{
@@ -186,8 +186,8 @@ func openSQLite(dir string) (*sql.DB, error) {
 
 // createIfMissing makes the database's file, because SQLite would let everyone read a file that it made.
 // It does not open a file that exists, since to close that would drop this process's locks on it.
-func createIfMissing(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+func createIfMissing(dir, path string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	err := createPrivate(path)
