@@ -99,6 +99,7 @@ var needDiagnosticTools = []string{
 }
 
 func TestConformanceScenarios(t *testing.T) {
+	testkit.OnlyInCI(t, "it starts the conformance suite once for each scenario")
 	t.Parallel()
 	command := node(t)
 	url := serveRealSkills(t)
@@ -137,6 +138,7 @@ func TestConformanceScenarios(t *testing.T) {
 }
 
 func TestInspectorVerifiesEverySkill(t *testing.T) {
+	testkit.OnlyInCI(t, "it has the Inspector fetch every file of 267 skills")
 	t.Parallel()
 	command := node(t)
 	url := serveRealSkills(t)

@@ -11,9 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/emersion/go-imap/v2"
+
 	"ambit/internal/mail"
 	"ambit/internal/secret"
-	"ambit/internal/server"
 	"ambit/internal/store"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/mailkit"

@@ -12,7 +12,10 @@ import (
 	"ambit/internal/testkit"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"ambit": main}) }
+func TestMain(m *testing.M) {
+	testkit.RunAtOnce(4)
+	testscript.Main(m, map[string]func(){"ambit": main})
+}
 
 func TestScripts(t *testing.T) {
 	t.Parallel()

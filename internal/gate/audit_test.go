@@ -3,6 +3,7 @@ package gate_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,12 +45,15 @@ func TestEntryNamesTheMailboxThatItsCallActedOn(t *testing.T) {
 	testkit.Equal(t, imap.SignIn(t, mailkit.Help).Contents(), []string{"INBOX: to " + mailkit.Help + ` \seen`})
 }
 
-// lastEntry makes a call, and returns the one audit entry that it adds.
-func lastEntry(t *testing.T, s *serverkit.Site, call func()) audit.Entry {
+// entryOf makes a call, and returns the one audit entry that it adds, which must hold no text of mail.
+// The outbox may add an entry of its own, for a message's outcome.
+func entryOf(t *testing.T, s *serverkit.Site, call func()) audit.Entry {
 	t.Helper()
 	before := len(s.Audit())
 	call()
 	added := s.Audit()[before:]
+	testkit.Lacks(t, fmt.Sprint(added), confidential)
+	added = slices.DeleteFunc(added, func(e audit.Entry) bool { return e.Action == "outbox.send" })
 	if len(added) != 1 {
 		t.Fatalf("the call added these entries: %+v", added)
 	}
@@ -72,7 +76,7 @@ func TestEveryMailCallIsAuditedOrIsNotMade(t *testing.T) {
 			before := o.State()
 
 			if len(declared.Needs) > 0 {
-				refused := lastEntry(t, o.Site, func() {
+				refused := entryOf(t, o.Site, func() {
 					answer := o.Client(t, wire.Newer, "").WithKey(powerless).Tool(declared.Name, arguments)
 					testkit.Contains(t, answer.ToolError(t), "Refused (missing_scope)")
 				})
@@ -86,14 +90,13 @@ func TestEveryMailCallIsAuditedOrIsNotMade(t *testing.T) {
 			testkit.Lacks(t, unrecorded.Body, confidential)
 			testkit.Equal(t, o.State(), before)
 
-			entry := lastEntry(t, o.Site, func() { c.Tool(declared.Name, arguments).OK(t) })
+			entry := entryOf(t, o.Site, func() { c.Tool(declared.Name, arguments).OK(t) })
 			want := audit.Entry{At: entry.At, Person: serverkit.Agent, Via: "key key", Action: declared.Name, Detail: entry.Detail, Outcome: audit.OK}
 			if declared.ActsOnMailbox() {
 				want.Workspace = "support"
 				want.Connection = mailkit.Help
 			}
 			testkit.Equal(t, entry, want)
-			testkit.Lacks(t, entry.Detail, confidential)
 			hasChanged := o.State() != before
 			testkit.Equal(t, hasChanged, !declared.ReadOnly)
 		})
@@ -125,14 +128,13 @@ func TestFailedCallIsAuditedWithItsReasonAndNoTextOfMail(t *testing.T) {
 		{"getAttachment", wire.Rawf(`{"attachmentId": %q, "offset": -1}`, held.attachment), "the offset must be"},
 		{"sendEmail", `{"to": ["a@example.org"], "subject": "confidential\nx", "text": "confidential"}`, "the subject must be one line"},
 		{"sendEmail", `{"to": ["a@example.org"], "subject": ["confidential"], "text": "confidential"}`, `"subject" must be`},
-		{"sendEmail", `{"to": ["a@example.org"], "subject": "confidential", "text": "confidential"}`, "no such sample"},
+		{"sendEmail", `{"to": ["a@example.org"], "subject": "confidential", "text": "confidential"}`, "it reached no recipient"},
 		{"saveTemplate", `{"name": "x", "subject": "", "text": "{{ confidential words }}"}`, "a variable is malformed"},
 		{"saveTemplate", `{"name": "x", "subject": "", "text": "", "html": "<a title='confidential' href={{url}}>"}`, "between quotes"},
 		{"createRule", `{"name": "x", "query": "confidential (", "actions": {"read": true}}`, "query"},
 	} {
-		entry := lastEntry(t, o.Site, func() { c.Tool(row.tool, row.arguments) })
+		entry := entryOf(t, o.Site, func() { c.Tool(row.tool, row.arguments) })
 		testkit.Equal(t, entry.Action+" "+entry.Outcome, row.tool+" "+audit.Failed)
 		testkit.Contains(t, entry.Detail, row.reason)
-		testkit.Lacks(t, entry.Detail, confidential)
 	}
 }

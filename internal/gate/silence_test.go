@@ -147,7 +147,7 @@ func drawWatcher(t *rapid.T, o serverkit.Office) wire.Client {
 }
 
 func TestTheOutsideIsSilentInMail(t *testing.T) {
-	testkit.PropertyOf(t, 8, func(t *rapid.T) {
+	testkit.PropertyOf(t, testkit.Rounds(6, 30), func(t *rapid.T) {
 		ctx := t.Context()
 		o := serverkit.SmallOffice(t)
 		testkit.Must(t, o.Admin.Team.AddWorkspace(ctx, "elsewhere", serverkit.Owner))

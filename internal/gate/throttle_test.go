@@ -25,6 +25,6 @@ func TestCredentialPastItsRateIsToldWhenToTryAgain(t *testing.T) {
 		if a.Status != http.StatusTooManyRequests || a.Header.Get("Retry-After") == "" {
 			t.Errorf("status %d, header %v", a.Status, a.Header)
 		}
-		testkit.Equal(t, s.Audited()[len(s.Audited())-2:], []string{"key " + revision + " sign_in ok", "key " + revision + " tools/call rate_limited"})
+		testkit.Equal(t, s.Audited()[len(s.Audited())-2:], []string{"key " + revision + " sign_in ok", "key " + revision + " whoAmI rate_limited"})
 	})
 }

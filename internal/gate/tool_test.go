@@ -117,14 +117,14 @@ func TestNewToolThatChangesIsRecordedBeforeItRuns(t *testing.T) {
 	p := newProbe(t, false, 0)
 	agent := p.ceilingOf(p.site.Key(serverkit.Agent, "all", "all", ""))
 	p.whileRunning = func() { testkit.Equal(t, p.lastAudited(), "key all probe "+mailkit.Help+" started") }
-	done := lastEntry(t, p.site, func() {
+	done := entryOf(t, p.site, func() {
 		_, err := p.call(agent, mailkit.Help)
 		testkit.Must(t, err)
 	})
 	testkit.Equal(t, done.Outcome, audit.OK)
 
 	p.failure = errors.New("a cause that is for operators")
-	failed := lastEntry(t, p.site, func() {
+	failed := entryOf(t, p.site, func() {
 		_, err := p.call(agent, mailkit.Help)
 		testkit.Equal(t, fault.Text(err), "internal error")
 	})

@@ -82,7 +82,8 @@ func TestSwapsUnderConstantReadsFailNothingAndMixNothing(t *testing.T) {
 		testkit.Contains(t, s.Do(t, "POST", "/reindex").Body, `"status": "`+status+`"`)
 		testkit.Equal(t, editions(c.Read("skill://lib/p7/s/SKILL.md")), []string{fmt.Sprint("edition ", n)})
 	}
-	for n := 1; n <= 200; n++ {
+	swaps := testkit.Rounds(40, 200)
+	for n := 1; n <= swaps; n++ {
 		git.Commit("repo", edition(n))
 		if n%20 == 0 {
 			git.Use(dieMidPack)
@@ -94,15 +95,15 @@ func TestSwapsUnderConstantReadsFailNothingAndMixNothing(t *testing.T) {
 		testkit.Eventually(t, "a reader has run", func() bool { return reads.Load() > seen })
 	}
 
-	git.Commit("repo", edition(201))
+	git.Commit("repo", edition(swaps+1))
 	git.Use(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method == http.MethodPost {
 			defer git.Listener.Close()
 		}
 		dieMidPack(w, r, next)
 	})
-	wantAfterReindex("stale", 200)
-	wantAfterReindex("stale", 200)
+	wantAfterReindex("stale", swaps)
+	wantAfterReindex("stale", swaps)
 }
 
 func TestOnlyClientsWhoseSliceChangedAreTold(t *testing.T) {

@@ -115,8 +115,7 @@ func replaceFiles(t testkit.T, s *serverkit.Site, m model) {
 }
 
 func TestTheOutsideIsSilent(t *testing.T) {
-	t.Parallel()
-	testkit.Property(t, func(t *rapid.T) {
+	testkit.PropertyOf(t, testkit.Rounds(30, 100), func(t *rapid.T) {
 		before := drawModel(t)
 		scope := drawScope(t, before)
 		after := model{plugins: slices.Clone(before.plugins), savedTag: before.savedTag}

@@ -14,6 +14,11 @@ import (
 	"ambit/internal/testkit/wire"
 )
 
+func TestMain(m *testing.M) {
+	testkit.RunAtOnce(8)
+	m.Run()
+}
+
 func TestRuleFiresOnceForEachNewMessage(t *testing.T) {
 	t.Parallel()
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {

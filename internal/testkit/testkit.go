@@ -6,11 +6,13 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"flag"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -47,6 +49,22 @@ func OnlyInCI(t testing.TB, why string) {
 	t.Helper()
 	if !InCI() {
 		t.Skipf("runs only when CI is set: %s", why)
+	}
+}
+
+// Rounds returns how often a test repeats a step that is the same in kind each time: a few times by default, and many in CI.
+func Rounds(few, many int) int {
+	if InCI() {
+		return many
+	}
+	return few
+}
+
+// RunAtOnce lets n parallel tests run at once, unless -parallel is given. It is for the TestMain of a
+// package whose tests mostly wait for retries and polls. By default, go test runs one for each core.
+func RunAtOnce(n int) {
+	if err := flag.Set("test.parallel", strconv.Itoa(n)); err != nil {
+		panic(err) // it was called outside a test
 	}
 }
 

@@ -52,7 +52,6 @@ func download(c wire.Client, id string) (content []byte, text string) {
 }
 
 func TestRealMessagesReadBack(t *testing.T) {
-	t.Parallel()
 	dir := testkit.RealMail(t)
 	imap := mailkit.StartDovecot(t, "")
 	digests, err := os.ReadFile("testdata/mail_digests.txt")
@@ -69,7 +68,7 @@ func TestRealMessagesReadBack(t *testing.T) {
 	address := regexp.MustCompile(`<([^<>]*)>|^([^<>,]*@[^<>,]*)$|^([^<>, ]*),`)
 
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
-		s := serverkit.ServeTeam(t, database, server.Options{})
+		s := serveWithPDFs(t, database)
 		s.Connect(imap.Server, "support", mailkit.Help)
 		c := s.Using(s.Key(serverkit.Owner, "key", "all", ""))
 		got := make([]string, len(lines))

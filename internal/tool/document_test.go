@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"ambit/internal/mail"
-	"ambit/internal/server"
 	"ambit/internal/store"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/dockit"
@@ -19,9 +18,7 @@ import (
 )
 
 func TestInvoiceIsFoundByItsNumberAndReadInThreeCalls(t *testing.T) {
-	t.Parallel()
 	imap := mailkit.StartDovecot(t, "").Server
-	dataDir := t.TempDir()
 	other := imap.SignIn(t, mailkit.Help)
 	other.Deliver("INBOX", serverkit.LetterWithFile("a", "invoice.pdf", dockit.PDF(dockit.TablePage("Invoice INV-2026-001", dockit.Invoice()))))
 	other.Deliver("INBOX", serverkit.LetterWithFile("b", "invoice.docx", dockit.DOCX(t, "Invoice INV-2026-002", dockit.Invoice())))
@@ -29,8 +26,7 @@ func TestInvoiceIsFoundByItsNumberAndReadInThreeCalls(t *testing.T) {
 	other.Deliver("INBOX", serverkit.LetterWithFile("scan", "scan.pdf", dockit.PDF(append(slices.Repeat([]string{dockit.ScannedPage}, 5), dockit.TextAt(50, 800, "The end"))...)))
 
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
-		database.DataDir = dataDir // which has the compiled PDF engine
-		s := serverkit.ServeTeam(t, database, server.Options{})
+		s := serveWithPDFs(t, database)
 		s.Connect(imap, "support", mailkit.Help)
 		c := s.Using(s.Key(serverkit.Owner, "key", "threads:read", ""))
 		serverkit.WaitUntilRead(c)
@@ -65,14 +61,13 @@ func TestInvoiceIsFoundByItsNumberAndReadInThreeCalls(t *testing.T) {
 }
 
 func TestReportedMailHasItsRightValues(t *testing.T) {
-	t.Parallel()
 	reported := testkit.ReportedMail(t)
 	imap := mailkit.StartDovecot(t, "").Server
 	other := imap.SignIn(t, mailkit.Help)
 	for _, name := range slices.Sorted(maps.Keys(reported)) {
 		other.DeliverRaw(name, mailkit.CRLF(reported[name]))
 	}
-	s := serverkit.ServeTeam(t, store.Options{}, server.Options{})
+	s := serveWithPDFs(t, store.Options{DataDir: t.TempDir()})
 	s.Connect(imap, "support", mailkit.Help)
 	c := s.Using(s.Key(serverkit.Owner, "key", "all", ""))
 	serverkit.WaitUntilRead(c)

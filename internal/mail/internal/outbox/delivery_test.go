@@ -19,6 +19,11 @@ import (
 	"ambit/internal/testkit/wire"
 )
 
+func TestMain(m *testing.M) {
+	testkit.RunAtOnce(8)
+	m.Run()
+}
+
 func TestEachSMTPFailureHasItsOutcome(t *testing.T) {
 	t.Parallel()
 	for _, step := range mailkit.Steps {
