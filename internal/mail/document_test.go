@@ -32,6 +32,7 @@ func (d *desk) readAll() *desk {
 }
 
 func TestSearchFindsTheWordsOfDocuments(t *testing.T) {
+	t.Parallel()
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
 		s := mailkit.InProcess(t, mailkit.Quirks{})
 		other := s.SignIn(t, mailkit.Help)
@@ -58,7 +59,8 @@ func TestSearchFindsTheWordsOfDocuments(t *testing.T) {
 				for _, thread := range d.list(mail.Listing{Query: query, AsRule: asRule}) {
 					got = append(got, thread.Subject)
 				}
-				if slices.Sort(got); strings.Join(got, " ") != want[i] {
+				slices.Sort(got)
+				if strings.Join(got, " ") != want[i] {
 					t.Errorf("%s finds %q with AsRule %t, want %q", query, got, asRule, want[i])
 				}
 			}
@@ -69,6 +71,7 @@ func TestSearchFindsTheWordsOfDocuments(t *testing.T) {
 }
 
 func TestNewMailDoesNotWaitForDocuments(t *testing.T) {
+	t.Parallel()
 	var fetchesOfFirst atomic.Int32
 	resume := make(chan struct{})
 	s := mailkit.InProcess(t, mailkit.Quirks{BeforeFetch: func(uids imap.UIDSet) error {
@@ -91,6 +94,7 @@ func TestNewMailDoesNotWaitForDocuments(t *testing.T) {
 }
 
 func TestDocumentThatCannotBeFetchedHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
 	var fetches atomic.Int32
 	var isBroken atomic.Bool
 	isBroken.Store(true)
@@ -111,6 +115,7 @@ func TestDocumentThatCannotBeFetchedHoldsUpNoOther(t *testing.T) {
 }
 
 func TestItemThatPassedALimitIsNotFetchedAgain(t *testing.T) {
+	t.Parallel()
 	var fetches atomic.Int32
 	s := mailkit.InProcess(t, mailkit.Quirks{BeforeFetch: func(imap.UIDSet) error {
 		fetches.Add(1)
@@ -130,6 +135,7 @@ func TestItemThatPassedALimitIsNotFetchedAgain(t *testing.T) {
 }
 
 func TestDocumentsOfOneMessageShareALimit(t *testing.T) {
+	t.Parallel()
 	s := mailkit.InProcess(t, mailkit.Quirks{})
 	long := strings.Repeat("-", 1200<<10)
 	s.SignIn(t, mailkit.Help).Deliver("INBOX", withFiles("long", textFile(long+" alpha"), textFile("beta "+long+" gamma"), textFile("delta")))
@@ -142,6 +148,7 @@ func TestDocumentsOfOneMessageShareALimit(t *testing.T) {
 }
 
 func TestLongDocumentComesInPartsThatAddUp(t *testing.T) {
+	t.Parallel()
 	s, want := mailkit.InProcess(t, mailkit.Quirks{}), strings.TrimSpace(strings.Repeat("長い手紙です。\n", 6000))
 	s.SignIn(t, mailkit.Help).Deliver("INBOX", withFiles("long", textFile(want)))
 	d := synced(t, s)
@@ -164,6 +171,7 @@ func TestLongDocumentComesInPartsThatAddUp(t *testing.T) {
 }
 
 func TestIndexOfAnOlderFormatIsReadAgain(t *testing.T) {
+	t.Parallel()
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
 		s := mailkit.InProcess(t, mailkit.Quirks{})
 		other := s.SignIn(t, mailkit.Help)

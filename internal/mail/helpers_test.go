@@ -1,7 +1,6 @@
 package mail_test
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -15,8 +14,13 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"ambit/internal/access"
+	"ambit/internal/audit"
+	"ambit/internal/connection"
+	"ambit/internal/fault"
 	"ambit/internal/mail"
+	"ambit/internal/mail/template"
 	"ambit/internal/secret"
+	"ambit/internal/signin"
 	"ambit/internal/store"
 	"ambit/internal/team"
 	"ambit/internal/testkit"
@@ -25,37 +29,87 @@ import (
 
 type letter = mailkit.Letter
 
-const owner, quickly = "owner@example.com", 20 * time.Millisecond
+const (
+	owner   = "owner@example.com"
+	quickly = 20 * time.Millisecond
+)
+
+func TestMain(m *testing.M) {
+	testkit.RunAtOnce(6)
+	m.Run()
+}
 
 // A desk is a team whose Owner reaches every mailbox of workspace "support".
 type desk struct {
-	*mail.Service
-	admin mail.Admin
-	team  *team.Team
-	db    *store.DB
-	t     testkit.T
-	key   string
-	log   *testkit.Buffer
+	service *mail.Service
+	admin   mail.Admin
+	root    *team.Admin
+	signIn  *signin.Service
+	db      *store.DB
+	t       testkit.T
+	key     string
+	log     *testkit.Buffer
 }
 
+// newDesk uses a new SQLite database if it is given the zero Options.
 func newDesk(t testkit.T, database store.Options) *desk {
 	t.Helper()
-	database.DataDir = cmp.Or(database.DataDir, testkit.Files{}.Dir(t))
+	if database.URL == "" {
+		database.DataDir = testkit.MigratedSQLite(t)
+	}
+	logger := slog.New(slog.DiscardHandler)
 	d := &desk{db: testkit.Open(t, database), t: t, log: &testkit.Buffer{}}
-	d.team = team.New(d.db, slog.New(slog.DiscardHandler))
-	d.Service = mail.New(d.team, mail.Options{DB: d.db, Secrets: secret.Source{Value: strings.Repeat("sample", 6)}, Logger: slog.New(slog.DiscardHandler)})
-	t.Cleanup(d.Close)
-	a, ctx := d.team.Admin("test"), t.Context()
-	d.admin = d.Admin(a)
-	testkit.Must(t, errors.Join(a.AddPerson(ctx, owner, team.PersonSettings{}), a.AddWorkspace(ctx, "support", owner), a.GrantAddress(ctx, "support", owner, access.Anyone)))
-	d.key = newKey(t, a, access.RolePermissions())
-	return d
+	d.service = mail.New(mail.Options{
+		DB:          d.db,
+		Team:        team.New(d.db),
+		Connections: connection.NewStore(d.db, secret.Source{Value: strings.Repeat("sample", 6)}),
+		Templates:   template.NewStore(d.db),
+		Logger:      logger,
+	})
+	t.Cleanup(d.service.Close)
+	holder := team.DatabaseHolder("test")
+	d.admin = d.service.Admin(holder)
+	d.root = team.NewAdmin(d.db, holder)
+	d.signIn = signin.New(d.db, audit.NewLog(d.db, logger), logger)
+	testkit.Must(t, d.root.AddPerson(t.Context(), owner, team.PersonSettings{}))
+	testkit.Must(t, d.root.AddWorkspace(t.Context(), "support", owner))
+	testkit.Must(t, d.root.GrantAddress(t.Context(), "support", owner, access.Anyone))
+	return d.with(access.RolePermissions())
 }
 
-func newKey(t testkit.T, a *team.Admin, permissions access.Permissions) string {
-	key, _, err := a.CreateKey(t.Context(), owner, "test", team.Limits{Permissions: access.PermissionLimit{Named: permissions}})
-	testkit.Must(t, err)
-	return key
+// with returns the desk with a new key that has only some permissions.
+func (d *desk) with(permissions access.Permissions) *desk {
+	d.t.Helper()
+	limits := team.Limits{Permissions: access.PermissionLimit{Named: permissions}}
+	key, _, err := d.root.CreateKey(d.t.Context(), owner, store.NewID(), limits)
+	testkit.Must(d.t, err)
+	other := *d
+	other.key = key
+	return &other
+}
+
+// without returns the desk with a new key that lacks one permission.
+func (d *desk) without(p access.Permission) *desk {
+	d.t.Helper()
+	return d.with(access.RolePermissions().Without(p))
+}
+
+// signedIn returns the Admin of the Owner's session. The Owner is no operator.
+func (d *desk) signedIn() mail.Admin {
+	d.t.Helper()
+	ctx := d.t.Context()
+	person, err := team.FindPerson(ctx, d.db, owner)
+	testkit.Must(d.t, err)
+	var who access.Identity
+	testkit.Must(d.t, d.db.Write(ctx, func(tx *store.Tx) (err error) {
+		who, err = team.SessionCredential(ctx, tx, person)
+		return err
+	}))
+	holder, err := team.LoadHolder(ctx, d.db, team.ByID, who.CredentialID)
+	testkit.Must(d.t, err)
+	ceiling, err := holder.Ceiling()
+	testkit.Must(d.t, err)
+	return d.service.Admin(team.ActorOf(ceiling))
 }
 
 func withFile(subject, content string) letter {
@@ -74,7 +128,7 @@ func (d *desk) connect(url, account string) *desk {
 // sync runs until it is stopped or the test ends.
 func (d *desk) sync(poll time.Duration) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	wait := d.Sync(ctx, poll, slog.New(slog.NewTextHandler(d.log, nil)))
+	wait := d.service.Sync(ctx, poll, slog.New(slog.NewTextHandler(d.log, nil)))
 	stop = sync.OnceFunc(func() {
 		cancel()
 		wait()
@@ -100,10 +154,10 @@ func synced(t testkit.T, s mailkit.Server) *desk {
 // box opens the oldest mailbox.
 func (d *desk) box() *mail.Mailbox {
 	d.t.Helper()
-	ceiling, err := d.team.Resolve(d.t.Context(), d.key)
+	ceiling, err := d.signIn.Resolve(d.t.Context(), d.key)
 	testkit.Must(d.t, err)
 	m, _ := ceiling.Active()
-	box, err := d.Open(d.t.Context(), m)
+	box, err := d.service.Open(d.t.Context(), m)
 	testkit.Must(d.t, err)
 	return box
 }
@@ -114,9 +168,11 @@ func (d *desk) list(l mail.Listing) (all []mail.Summary) {
 	for {
 		page, next, err := d.box().Threads(d.t.Context(), l)
 		testkit.Must(d.t, err)
-		if all, l.Cursor = append(all, page...), next; next == "" {
+		all = append(all, page...)
+		if next == "" {
 			return all
 		}
+		l.Cursor = next
 	}
 }
 
@@ -140,13 +196,16 @@ func (d *desk) idOf(subject string) string {
 
 func (d *desk) read(id string) (messages []mail.Message) {
 	d.t.Helper()
-	for cursor := ""; ; {
+	cursor := ""
+	for {
 		page, err := d.box().Thread(d.t.Context(), id, cursor)
 		if errors.Is(err, mail.ErrNotFound) {
 			return nil
 		}
 		testkit.Must(d.t, err)
-		if messages, cursor = append(messages, page.Messages...), page.NextCursor; cursor == "" {
+		messages = append(messages, page.Messages...)
+		cursor = page.NextCursor
+		if cursor == "" {
 			return messages
 		}
 	}
@@ -178,10 +237,23 @@ func (d *desk) update(c mail.Change, ids ...string) []mail.Outcome {
 	return outcomes
 }
 
+// wantError checks what a caller is told, so an error that has no kind fails it.
 func wantError(t *testing.T, err error, parts ...string) {
 	t.Helper()
 	if err == nil {
 		t.Fatalf("want an error with %q", parts)
 	}
-	testkit.Contains(t, err.Error(), parts...)
+	testkit.Contains(t, fault.Text(err), parts...)
+}
+
+var hello = mail.Letter{From: mailkit.Help, To: []string{"customer@example.org"}, Subject: "Hello", Text: "Sample text."}
+
+// sending is [synced] for a mailbox that has an SMTP server too.
+func sending(t testkit.T, s mailkit.Server) (*desk, *mailkit.SMTP) {
+	t.Helper()
+	outgoing := mailkit.StartSMTP(t, mailkit.Password)
+	d := newDesk(t, store.Options{})
+	settings := mail.Settings{IMAP: s.URL(), SMTP: outgoing.URL, Password: mailkit.Password}
+	testkit.Must(t, d.admin.AddConnection(t.Context(), "support", mailkit.Help, settings))
+	return d.syncOnce(), outgoing
 }

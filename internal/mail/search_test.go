@@ -18,6 +18,7 @@ import (
 )
 
 func TestSearchFindsWhatPeopleType(t *testing.T) {
+	t.Parallel()
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
 		s := mailkit.InProcess(t, mailkit.Quirks{})
 		other := s.SignIn(t, mailkit.Help)
@@ -111,6 +112,7 @@ func drawCondition(t *rapid.T, depth int) condition {
 }
 
 func TestSearchAgreesWithANaiveModelOnEveryPage(t *testing.T) {
+	t.Parallel()
 	s, random := mailkit.InProcess(t, mailkit.Quirks{}), rand.New(rand.NewPCG(1, 1))
 	other := s.SignIn(t, mailkit.Help)
 	var samples []sample // oldest first, over two years
@@ -127,21 +129,29 @@ func TestSearchAgreesWithANaiveModelOnEveryPage(t *testing.T) {
 	}
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
 		d := newDesk(t, database).connect(s.URL(), mailkit.Help).syncOnce()
-		testkit.PropertyOf(t, 300, func(t *rapid.T) {
-			c := drawCondition(t, 3)
-			var got, want []string
-			for _, m := range slices.Backward(samples) {
-				if subject := fmt.Sprint("t", m.thread); c.holds(m) && !slices.Contains(want, subject) {
-					want = append(want, subject)
-				}
-			}
+		testkit.Property(t, func(t *rapid.T) {
 			d.t = t
-			for _, thread := range d.list(mail.Listing{Query: c.text, Limit: rapid.IntRange(1, 12).Draw(t, "limit")}) {
-				got = append(got, thread.Subject)
-			}
-			if !slices.Equal(got, want) {
-				t.Fatalf("%s\n got %v\nwant %v", c.text, got, want)
+			for range 3 {
+				c := drawCondition(t, 3)
+				var got []string
+				for _, thread := range d.list(mail.Listing{Query: c.text, Limit: rapid.IntRange(1, 12).Draw(t, "limit")}) {
+					got = append(got, thread.Subject)
+				}
+				if want := c.subjectsAmong(samples); !slices.Equal(got, want) {
+					t.Fatalf("%s\n got %v\nwant %v", c.text, got, want)
+				}
 			}
 		})
 	})
+}
+
+// subjectsAmong returns the threads that have a matching sample, newest first.
+func (c condition) subjectsAmong(samples []sample) (subjects []string) {
+	for _, m := range slices.Backward(samples) {
+		subject := fmt.Sprint("t", m.thread)
+		if c.holds(m) && !slices.Contains(subjects, subject) {
+			subjects = append(subjects, subject)
+		}
+	}
+	return subjects
 }

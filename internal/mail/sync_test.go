@@ -16,6 +16,7 @@ import (
 )
 
 func TestIndexFollowsAnotherProgram(t *testing.T) {
+	t.Parallel()
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
 		d := newDesk(t, database)
 		d.sync(quickly)
@@ -45,7 +46,8 @@ func TestIndexFollowsAnotherProgram(t *testing.T) {
 			testkit.Must(t, d.admin.RemoveConnection(t.Context(), "support", mailkit.Help))
 			for table := range strings.FieldsSeq("indexes folders messages contents copies words links") {
 				left, _, err := store.One(t.Context(), d.db, store.Column[int], "SELECT count(*) FROM mail_"+table)
-				if testkit.Must(t, err); left != 0 {
+				testkit.Must(t, err)
+				if left != 0 {
 					t.Errorf("%d rows are left in mail_%s", left, table)
 				}
 			}
@@ -54,6 +56,7 @@ func TestIndexFollowsAnotherProgram(t *testing.T) {
 }
 
 func TestInboxIsFollowedWithoutPolling(t *testing.T) {
+	t.Parallel()
 	mailkit.OnBothServers(t, func(t *testing.T, s mailkit.Server) {
 		d, other := synced(t, s), s.SignIn(t, mailkit.Help)
 		d.sync(time.Hour)
@@ -70,6 +73,7 @@ func TestInboxIsFollowedWithoutPolling(t *testing.T) {
 }
 
 func TestStaleUIDNeverReachesAnotherMessage(t *testing.T) {
+	t.Parallel()
 	mailkit.OnBothServers(t, func(t *testing.T, s mailkit.Server) {
 		other := s.SignIn(t, mailkit.Help)
 		other.Deliver("Work", withFile("old", "old bytes"))
@@ -91,6 +95,7 @@ func TestStaleUIDNeverReachesAnotherMessage(t *testing.T) {
 }
 
 func TestOutageIsReportedWhileTheIndexAnswers(t *testing.T) {
+	t.Parallel()
 	s := mailkit.InProcess(t, mailkit.Quirks{})
 	other, proxy := s.SignIn(t, mailkit.Help), testkit.NewProxy(t, s.Address)
 	other.Deliver("INBOX", letter{Subject: "one"})
@@ -121,6 +126,7 @@ func TestOutageIsReportedWhileTheIndexAnswers(t *testing.T) {
 }
 
 func TestMessageThatTheServerCannotSendStopsNoOther(t *testing.T) {
+	t.Parallel()
 	s := mailkit.InProcess(t, mailkit.Quirks{BeforeFetch: func(uids imap.UIDSet) error {
 		if uids.Contains(40) {
 			return &imap.Error{Type: imap.StatusResponseTypeNo, Text: "corrupt"}
@@ -139,6 +145,7 @@ func TestMessageThatTheServerCannotSendStopsNoOther(t *testing.T) {
 }
 
 func TestNewestMailIsReadFirst(t *testing.T) {
+	t.Parallel()
 	var fetches atomic.Int32
 	resume := make(chan struct{})
 	s := mailkit.InProcess(t, mailkit.Quirks{BeforeFetch: func(imap.UIDSet) error {
@@ -161,6 +168,7 @@ func TestNewestMailIsReadFirst(t *testing.T) {
 }
 
 func TestOneProcessSyncsAMailboxAndAnotherTakesOver(t *testing.T) {
+	t.Parallel()
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
 		s := mailkit.InProcess(t, mailkit.Quirks{})
 		other, first := s.SignIn(t, mailkit.Help), newDesk(t, database).connect(s.URL(), mailkit.Help)
@@ -179,6 +187,7 @@ func TestOneProcessSyncsAMailboxAndAnotherTakesOver(t *testing.T) {
 }
 
 func TestFolderRolesGoBySettingThenAttributeThenName(t *testing.T) {
+	t.Parallel()
 	s := mailkit.StartDovecot(t, mailkit.SpecialUse("Outgoing", "Sent")+mailkit.SpecialUse("Rubbish", "Trash")+mailkit.SpecialUse("Starred", "Flagged"))
 	other := s.SignIn(t, mailkit.Help)
 	for _, name := range []string{"Sent", "Entwürfe", "Old/Spam", "Kept"} {

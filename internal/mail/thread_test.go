@@ -98,6 +98,7 @@ func TestThreadsDependOnlyOnWhatTheMailboxHolds(t *testing.T) {
 }
 
 func TestIDsOutlastARebuildAndFollowAMerge(t *testing.T) {
+	t.Parallel()
 	s := mailkit.InProcess(t, mailkit.Quirks{})
 	other := s.SignIn(t, mailkit.Help)
 	other.Deliver("INBOX", letter{Subject: "first"})
@@ -115,6 +116,7 @@ func TestIDsOutlastARebuildAndFollowAMerge(t *testing.T) {
 }
 
 func TestLongThreadComesInPagesThatAddUp(t *testing.T) {
+	t.Parallel()
 	s := mailkit.InProcess(t, mailkit.Quirks{})
 	other, want := s.SignIn(t, mailkit.Help), ""
 	previous := strings.Repeat("長い手紙です。", 20_000)
@@ -140,7 +142,8 @@ func TestLongThreadComesInPagesThatAddUp(t *testing.T) {
 		for _, m := range page.Messages {
 			got += m.Text
 		}
-		if cursor = page.NextCursor; cursor == "" {
+		cursor = page.NextCursor
+		if cursor == "" {
 			break
 		}
 	}
@@ -151,6 +154,7 @@ func TestLongThreadComesInPagesThatAddUp(t *testing.T) {
 }
 
 func TestThreadHoldsItsBounceAndOutlooksConversation(t *testing.T) {
+	t.Parallel()
 	s := mailkit.InProcess(t, mailkit.Quirks{})
 	other, sent := s.SignIn(t, mailkit.Help), letter{Subject: "Quote", Text: "sent", References: []string{"earlier"}}
 	other.Deliver("Sent", sent)

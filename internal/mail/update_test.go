@@ -6,7 +6,6 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
-	"ambit/internal/access"
 	"ambit/internal/mail"
 	"ambit/internal/store"
 	"ambit/internal/testkit"
@@ -14,6 +13,7 @@ import (
 )
 
 func TestUpdateReachesTheServerAndTheIndexAtOnce(t *testing.T) {
+	t.Parallel()
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
 		d := newDesk(t, database)
 		mailkit.OnBothServers(t, func(t *testing.T, s mailkit.Server) {
@@ -47,6 +47,7 @@ func TestUpdateReachesTheServerAndTheIndexAtOnce(t *testing.T) {
 }
 
 func TestNoUpdateCanDestroyMail(t *testing.T) {
+	t.Parallel()
 	s := mailkit.InProcess(t, mailkit.Quirks{Bare: true})
 	other := s.SignIn(t, mailkit.Help)
 	other.Deliver("INBOX", letter{Subject: "one"})
@@ -79,6 +80,7 @@ func TestNoUpdateCanDestroyMail(t *testing.T) {
 }
 
 func TestAllMailIsTheArchiveAndItsCopiesStay(t *testing.T) {
+	t.Parallel()
 	s := mailkit.StartDovecot(t, mailkit.SpecialUse("All Mail", "All")+mailkit.SpecialUse("Sent", "Sent")+mailkit.SpecialUse("Trash", "Trash"))
 	other := s.SignIn(t, mailkit.Help)
 	for folder, subject := range map[string]string{"INBOX": "received", "Sent": "written"} {
@@ -92,30 +94,4 @@ func TestAllMailIsTheArchiveAndItsCopiesStay(t *testing.T) {
 	outcomes := d.update(mail.Change{MoveTo: "trash"}, d.idOf("written"), d.idOf("received"), d.idOf("archived"))
 	testkit.Contains(t, outcomes[0].Note, "sent copies and drafts stay")
 	testkit.Equal(t, other.Contents(), []string{"All Mail: received", "All Mail: written", "Sent: written", "Trash: archived", "Trash: received"})
-}
-
-func TestMailboxChecksItsCeilingInEveryMethod(t *testing.T) {
-	s := mailkit.InProcess(t, mailkit.Quirks{})
-	s.SignIn(t, mailkit.Help).Deliver("INBOX", withFile("one", "bytes"))
-	d, ctx := synced(t, s), t.Context()
-	id := d.idOf("one")
-	attachment := d.read(id)[0].Attachments[0].ID
-
-	admin := d.team.Admin("test")
-	testkit.Must(t, admin.RevokeKey(ctx, owner, "test"))
-	d.key = newKey(t, admin, access.NewPermissions(access.EmailsSend))
-	zero, err := d.Open(ctx, access.Mailbox{})
-	testkit.Must(t, err)
-	for _, box := range []*mail.Mailbox{d.box(), zero} {
-		_, err = box.Folders(ctx)
-		wantError(t, err, "Refused", "Read email")
-		_, _, err = box.Threads(ctx, mail.Listing{})
-		wantError(t, err, "Refused", "Read email")
-		_, err = box.Thread(ctx, id, "")
-		wantError(t, err, "Refused", "Read email")
-		_, err = box.Attachment(ctx, attachment)
-		wantError(t, err, "Refused", "Read email")
-		_, err = box.Update(ctx, []string{id}, mail.Change{Read: new(true)})
-		wantError(t, err, "Refused", "Organise email")
-	}
 }

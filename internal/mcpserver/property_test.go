@@ -24,8 +24,7 @@ func drawClient(t *rapid.T, s *serverkit.Site, scope modelScope) wire.Client {
 }
 
 func TestServerAgreesWithANaiveModel(t *testing.T) {
-	t.Parallel()
-	testkit.Property(t, func(t *rapid.T) {
+	testkit.PropertyOf(t, testkit.Rounds(40, 100), func(t *rapid.T) {
 		m := drawModel(t)
 		scope := drawScope(t, m)
 		c := drawClient(t, serverkit.Serve(t, m.files()), scope)

@@ -2,6 +2,7 @@ package mailkit
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"net/mail"
@@ -60,7 +61,7 @@ func (s Server) SignIn(t testkit.T, account string) Client {
 	testkit.Must(t, err)
 	t.Cleanup(func() { c.Close() })
 	testkit.Must(t, c.Login(account, Password).Wait())
-	return Client{c, t}
+	return Client{Client: c, t: t}
 }
 
 // Deliver adds a letter to a folder, which is made if need be.
@@ -81,7 +82,7 @@ func appendTo(c *imapclient.Client, folder, raw string, flags []imap.Flag) error
 	_, writeErr := io.WriteString(command, raw)
 	closeErr := command.Close()
 	_, err := command.Wait()
-	return cmp.Or(writeErr, closeErr, err)
+	return errors.Join(writeErr, closeErr, err)
 }
 
 // A Held is a message in a folder.
@@ -95,7 +96,8 @@ type Held struct {
 func (c Client) Open(folder string) (held []Held) {
 	c.t.Helper()
 	selected, err := c.Select(folder, nil).Wait()
-	if testkit.Must(c.t, err); selected.NumMessages == 0 {
+	testkit.Must(c.t, err)
+	if selected.NumMessages == 0 {
 		return nil
 	}
 	header := &imap.FetchItemBodySection{Specifier: imap.PartSpecifierHeader, Peek: true}

@@ -105,7 +105,9 @@ func StartDovecot(t testing.TB, folders string) *Dovecot {
 		folders = SpecialUse("Sent", "Sent") + SpecialUse("Drafts", "Drafts") + SpecialUse("Junk", "Junk") + SpecialUse("Trash", "Trash")
 	}
 	port, tlsPort := testkit.FreePort(t), testkit.FreePort(t)
-	d.Address, d.TLSAddress, d.Certificate = "127.0.0.1:"+port, "127.0.0.1:"+tlsPort, filepath.Join(d.dir, "certificate.pem")
+	d.Address = "127.0.0.1:" + port
+	d.TLSAddress = "127.0.0.1:" + tlsPort
+	d.Certificate = filepath.Join(d.dir, "certificate.pem")
 	files := certificate(t)
 	files["dovecot.conf"] = fmt.Sprintf(dovecotConfig, d.dir, account.Username, group.Name, port, tlsPort, folders)
 	files["passwords"] = Help + ":{PLAIN}" + Password + "\n" + Sales + ":{PLAIN}" + Password + "\n"

@@ -46,7 +46,8 @@ func OnBothServers(t *testing.T, test func(*testing.T, Server)) {
 
 // Quirks make the server in this process like some other.
 type Quirks struct {
-	Bare bool // it has no MOVE or UIDPLUS
+	Bare     bool // it has no MOVE or UIDPLUS
+	NoLabels bool // it says that it keeps only the system flags
 
 	// BeforeFetch may fail a command that fetches whole messages.
 	BeforeFetch func(imap.UIDSet) error
@@ -80,12 +81,23 @@ func InProcess(t testkit.T, q Quirks) Server {
 	})
 	go server.Serve(listener) //nolint:errcheck // it ends when it is closed
 	t.Cleanup(func() { server.Close() })
-	return Server{listener.Addr().String(), received}
+	return Server{Address: listener.Addr().String(), Received: received}
 }
 
 type session struct {
 	imapserver.SessionMove
 	quirks Quirks
+}
+
+func (s session) Select(name string, options *imap.SelectOptions) (*imap.SelectData, error) {
+	selected, err := s.SessionMove.Select(name, options)
+	if err != nil {
+		return nil, err
+	}
+	if s.quirks.NoLabels {
+		selected.PermanentFlags = []imap.Flag{imap.FlagSeen, imap.FlagFlagged, imap.FlagDeleted, imap.FlagDraft}
+	}
+	return selected, nil
 }
 
 func (s session) Fetch(w *imapserver.FetchWriter, set imap.NumSet, options *imap.FetchOptions) error {

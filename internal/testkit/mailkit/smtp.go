@@ -65,7 +65,8 @@ func StartSMTP(t testkit.T, password string) *SMTP {
 		c := &conversation{server: s, conn: conn}
 		return c, c.reach("hello", "")
 	}))
-	server.AllowInsecureAuth, server.ErrorLog = true, log.New(io.Discard, "", 0)
+	server.AllowInsecureAuth = true
+	server.ErrorLog = log.New(io.Discard, "", 0)
 	go server.Serve(listener) //nolint:errcheck // it ends when it is closed
 	t.Cleanup(func() { server.Close() })
 	return s
@@ -111,7 +112,8 @@ func (c *conversation) reach(step Step, address string) error {
 	if step == "mail" {
 		c.server.begun++
 	}
-	if c.server.mu.Unlock(); fail == nil {
+	c.server.mu.Unlock()
+	if fail == nil {
 		return nil
 	}
 	err := fail(step, address)
@@ -165,10 +167,10 @@ func (c *conversation) Data(r io.Reader) error {
 		return err
 	}
 	raw, err := io.ReadAll(r)
-	if err == nil {
-		err = c.reach("dot", "")
-	}
 	if err != nil {
+		return err
+	}
+	if err := c.reach("dot", ""); err != nil {
 		return err
 	}
 	c.Raw = string(raw)

@@ -16,6 +16,7 @@ import (
 )
 
 func TestPasswordTravelsInTheClearOnlyToLoopback(t *testing.T) {
+	t.Parallel()
 	server := mailkit.InProcess(t, mailkit.Quirks{})
 	// To dial 0.0.0.0 reaches the test's own servers, by a name that is not loopback.
 	far := strings.NewReplacer("127.0.0.1", "0.0.0.0").Replace
@@ -57,6 +58,7 @@ func script(t *testing.T, capabilities string, answers ...string) (remote.Accoun
 }
 
 func TestMessageThatIsCutShortIsNotTakenForWhole(t *testing.T) {
+	t.Parallel()
 	a, received := script(t, " ID", "* ID NIL\r\nTAG OK done\r\n", "* 1 FETCH (UID 1 BODY[] {5}\r\nwhole)\r\n* 2 FETCH (UID 2 BODY[] {100}\r\ncut")
 	client, err := a.DialIMAP(t.Context(), time.Minute, nil)
 	testkit.Must(t, err)
@@ -71,6 +73,7 @@ func TestMessageThatIsCutShortIsNotTakenForWhole(t *testing.T) {
 }
 
 func TestServerThatGoesSilentIsGivenUpOn(t *testing.T) {
+	t.Parallel()
 	a, _ := script(t, "", "", "")
 	client, err := a.DialIMAP(t.Context(), time.Second, nil)
 	testkit.Must(t, err)
@@ -78,6 +81,7 @@ func TestServerThatGoesSilentIsGivenUpOn(t *testing.T) {
 }
 
 func TestURLHasOneForm(t *testing.T) {
+	t.Parallel()
 	for text, want := range map[string]string{
 		" IMAPS://Mail.Example.com/ ": "imaps://mail.example.com:993", "imap://[::1]": "imap://[::1]:143", "imap://example.com:1143": "imap://example.com:1143",
 		"mail.example.com": "", "smtp://example.com": "", "imaps://example.com/INBOX": "", "imap://example.com:99999": "", "imaps://": "",

@@ -1,0 +1,42 @@
+package mail_test
+
+import (
+	"crypto/sha256"
+	"encoding/base32"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"ambit/internal/mail"
+	"ambit/internal/testkit"
+	"ambit/internal/testkit/mailkit"
+)
+
+// Clients keep ids, so their form is frozen.
+func TestIDIsMadeOfTheWorkspaceTheAddressAndTheMessage(t *testing.T) {
+	t.Parallel()
+	s := mailkit.InProcess(t, mailkit.Quirks{})
+	one := letter{Subject: "one"}
+	s.SignIn(t, mailkit.Help).Deliver("INBOX", one)
+	d := synced(t, s)
+	digest := func(text string) string {
+		sum := sha256.Sum256([]byte(text))
+		return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:]))
+	}
+	m := d.box().Ceiling()
+	tag := digest(string(m.Workspace().ID()) + " " + mailkit.Help)[:8]
+	own := digest(one.String())[:20]
+	testkit.Equal(t, d.idOf("one"), "t_"+tag+own)
+	testkit.Equal(t, d.read(d.idOf("one"))[0].ID, "m_"+tag+own)
+	testkit.Equal(t, mail.MessageID(m, own), "m_"+tag+own)
+}
+
+// The outbox holds a digest of this JSON for each idempotency key that an earlier release was given.
+func TestSendingKeepsItsReleasedJSON(t *testing.T) {
+	t.Parallel()
+	encoded, err := json.Marshal(mail.Sending{Letter: mail.Letter{Files: []mail.File{{}}}})
+	testkit.Must(t, err)
+	testkit.Equal(t, string(encoded), `{"From":"","To":null,"Cc":null,"Bcc":null,"Subject":"","Text":"","HTML":"",`+
+		`"Files":[{"Filename":"","MIMEType":"","Content":null,"AttachmentID":""}],"IdempotencyKey":"",`+
+		`"ReplyToThread":"","ReplyToMessage":"","All":false,"Forward":"","Template":"","Variables":null}`)
+}

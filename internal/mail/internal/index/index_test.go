@@ -1,0 +1,208 @@
+package index_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"ambit/internal/mail/internal/index"
+	"ambit/internal/mail/message"
+	"ambit/internal/mail/query"
+	"ambit/internal/store"
+	"ambit/internal/testkit"
+	"ambit/internal/testkit/teamkit"
+)
+
+var noon = time.Date(2024, 3, 1, 12, 0, 0, 0, time.UTC)
+
+// A mailbox is an index with an inbox.
+type mailbox struct {
+	t     *testing.T
+	index *index.Index
+	inbox index.Folder
+	last  index.UID
+}
+
+func newMailbox(t *testing.T, s *teamkit.Sample, address string) *mailbox {
+	t.Helper()
+	x, err := index.Create(t.Context(), s.DB, s.AddConnection(address).ID)
+	testkit.Must(t, err)
+	m := &mailbox{t: t, index: x}
+	m.inbox = m.folder("INBOX", index.Inbox)
+	return m
+}
+
+func (m *mailbox) folder(name string, role index.Role) index.Folder {
+	m.t.Helper()
+	f, err := m.index.AddFolder(m.t.Context(), name, role)
+	testkit.Must(m.t, err)
+	f.Validity = 1
+	return f
+}
+
+// sample returns a message whose digest, Message-ID and subject are one word.
+func sample(word string, references ...string) index.Parsed {
+	header := message.Header{Subject: word, ID: word, References: references, Date: noon}
+	return index.Parsed{Digest: word, Received: time.Now(), Message: message.Message{Header: header, Text: "sample text"}}
+}
+
+func (m *mailbox) add(f index.Folder, p index.Parsed) index.UID {
+	m.t.Helper()
+	m.last++
+	testkit.Must(m.t, m.index.AddOne(m.t.Context(), f, m.index.Prepare(index.Copy{UID: m.last}, p)))
+	return m.last
+}
+
+func (m *mailbox) thread(digest string) (digests []string) {
+	m.t.Helper()
+	messages, err := m.index.Thread(m.t.Context(), digest)
+	testkit.Must(m.t, err)
+	for _, stored := range messages {
+		digests = append(digests, stored.Digest)
+	}
+	return digests
+}
+
+// find returns the subjects of the threads that match, by pages of two.
+func (m *mailbox) find(text string) (subjects []string) {
+	m.t.Helper()
+	q, err := query.Parse(text)
+	testkit.Must(m.t, err)
+	after := index.Start
+	for {
+		hits, more, err := m.index.Search(m.t.Context(), index.Search{Query: q}, after, 2)
+		testkit.Must(m.t, err)
+		for _, h := range hits {
+			subjects = append(subjects, h.Subject)
+			after = h.Position
+		}
+		if !more {
+			return subjects
+		}
+	}
+}
+
+func TestMessageStaysUntilItsLastCopyGoesAndThenItsThreadSplits(t *testing.T) {
+	t.Parallel()
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		m := newMailbox(t, s, "help@example.com")
+		work := m.folder("Work", "")
+		m.add(m.inbox, sample("first"))
+		m.add(m.inbox, sample("third", "second", "lost"))
+		testkit.Equal(t, m.thread("first"), []string{"first"})
+		uid := m.add(m.inbox, sample("second", "first"))
+		m.add(work, sample("second", "first"))
+
+		testkit.Must(t, m.index.Remove(t.Context(), m.inbox, []index.UID{uid}))
+		testkit.Equal(t, m.thread("third"), []string{"first", "second", "third"})
+		testkit.Must(t, m.index.RemoveFolder(t.Context(), work))
+		testkit.Equal(t, m.thread("third"), []string{"third"})
+		testkit.Equal(t, m.find("second"), nil)
+	})
+}
+
+func TestUIDsOfAnotherValidityChangeNothing(t *testing.T) {
+	t.Parallel()
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		m := newMailbox(t, s, "help@example.com")
+		ctx := t.Context()
+		uid := m.add(m.inbox, sample("one"))
+		stale := m.inbox
+		stale.Validity++
+
+		m.add(stale, sample("two"))
+		testkit.Must(t, m.index.SetFlags(ctx, stale, []index.Copy{{UID: uid, Flags: index.Flags{Starred: true}}}))
+		testkit.Must(t, m.index.Move(ctx, stale, m.folder("Work", ""), []index.Move{{From: uid, To: 9}}))
+		testkit.Must(t, m.index.Move(ctx, m.inbox, stale, []index.Move{{From: uid, To: 9}}))
+		testkit.Must(t, m.index.Remove(ctx, stale, []index.UID{uid}))
+		copies, err := m.index.Copies(ctx, m.inbox)
+		testkit.Must(t, err)
+		testkit.Equal(t, copies, []index.Copy{{UID: uid}})
+	})
+}
+
+func TestMailboxesShareNothingAndARemovedOneIsSwept(t *testing.T) {
+	t.Parallel()
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		ctx := t.Context()
+		help := newMailbox(t, s, "help@example.com")
+		sales := newMailbox(t, s, "sales@example.com")
+		help.add(help.inbox, sample("question"))
+		sales.add(sales.inbox, sample("answer", "question"))
+		testkit.Equal(t, help.thread("question"), []string{"question"})
+		testkit.Equal(t, help.thread("answer"), nil)
+		testkit.Equal(t, help.find("sample"), []string{"question"})
+
+		testkit.Must(t, s.Connections.Admin(teamkit.Holder).Remove(ctx, "Support", "help@example.com"))
+		_, err := help.index.AddFolder(ctx, "Work", "")
+		testkit.Equal(t, errors.Is(err, index.ErrRemoved), true)
+		testkit.Must(t, index.Sweep(ctx, s.DB))
+		testkit.Equal(t, help.find("sample"), nil)
+		testkit.Equal(t, sales.find("sample"), []string{"answer"})
+	})
+}
+
+func TestMessagesThatShareADateAndAUIDAreAllListed(t *testing.T) {
+	t.Parallel()
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		m := newMailbox(t, s, "help@example.com")
+		for _, word := range strings.Fields("a b c d e") {
+			m.last = 0
+			m.add(m.folder(word, ""), sample(word))
+		}
+		future := sample("spam")
+		future.Received = noon.Add(-time.Hour)
+		future.Message.Date = noon.AddDate(5, 0, 0)
+		m.add(m.inbox, future)
+		testkit.Equal(t, m.find("sample"), strings.Fields("e d c b a spam"))
+	})
+}
+
+func TestOnlyRecentMailPastTheEdgeOfAWatchedInboxArrives(t *testing.T) {
+	t.Parallel()
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		m := newMailbox(t, s, "help@example.com")
+		m.add(m.inbox, sample("unwatched"))
+		testkit.Must(t, m.index.Watch(t.Context(), index.Edge{Validity: 1, Next: 3}))
+		m.add(m.inbox, sample("early"))
+		m.add(m.inbox, sample("new"))
+		m.add(m.folder("Work", ""), sample("moved"))
+		m.add(m.inbox, sample("moved"))
+		imported := sample("imported")
+		imported.Received = noon
+		m.add(m.inbox, imported)
+
+		got, err := store.All(t.Context(), s.DB, store.Column[string], "SELECT args ->> 'digest' FROM river_job ORDER BY id")
+		testkit.Must(t, err)
+		testkit.Equal(t, got, []string{"new", "moved"})
+	})
+}
+
+func TestMessageIsDueUntilItsDocumentsAreRead(t *testing.T) {
+	t.Parallel()
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		ctx := t.Context()
+		m := newMailbox(t, s, "help@example.com")
+		due := func() []index.Due {
+			due, err := m.index.Due(ctx, 10)
+			testkit.Must(t, err)
+			return due
+		}
+		m.add(m.inbox, sample("plain"))
+		report := sample("report")
+		report.Message.Attachments = []message.Attachment{{Filename: "a.txt", IsDocument: true}}
+		m.add(m.inbox, report)
+		testkit.Equal(t, len(due()), 1)
+
+		failed := due()
+		failed[0].Tries = 20 // so that the wait is hours
+		testkit.Must(t, m.index.Postpone(ctx, failed))
+		testkit.Equal(t, due(), nil)
+
+		report.Documents = map[int]message.Document{0: {Text: "windmill"}}
+		testkit.Must(t, m.index.Replace(ctx, []*index.Prepared{m.index.Prepare(index.Copy{}, report)}))
+		testkit.Equal(t, due(), nil)
+		testkit.Equal(t, m.thread("report"), []string{"report"})
+	})
+}

@@ -1,0 +1,45 @@
+package outbox
+
+import (
+	"testing"
+	"time"
+
+	"ambit/internal/mail/internal/index"
+	"ambit/internal/store"
+	"ambit/internal/testkit"
+	"ambit/internal/testkit/mailkit"
+)
+
+func TestPruneKeepsKeysForNinetyDaysAndQueuedMailForEver(t *testing.T) {
+	t.Parallel()
+	onBothDatabases(t, func(t *testing.T, f *fixture) {
+		const day = 24 * time.Hour
+		f.failAt("rcpt", mailkit.ErrNever)
+		sendAged := func(key string, age time.Duration) *Send {
+			s := f.send(Request{Key: key})
+			f.age(s, age)
+			return s
+		}
+		recent := sendAged("recent", 29*day)
+		kept := sendAged("kept", 90*day-time.Hour)
+		expired := sendAged("expired", 90*day+time.Hour)
+		f.failAt("rcpt", mailkit.ErrLater)
+		queued := sendAged("queued", 400*day)
+
+		testkit.Must(t, f.outbox.Prune(t.Context()))
+		testkit.Equal(t, f.reload(expired), nil)
+		testkit.Equal(t, f.reload(queued).Status(), Queued)
+		withMessage, err := store.All(t.Context(), f.team.DB, store.Column[string],
+			"SELECT o.id FROM outbox_messages m JOIN outbox o ON o.id = m.id ORDER BY created_at")
+		testkit.Must(t, err)
+		testkit.Equal(t, withMessage, []string{queued.ID, recent.ID})
+
+		testkit.Equal(t, f.queue(Request{Key: "kept"}).ID, kept.ID)
+		testkit.Equal(t, f.queue(Request{Key: "expired"}).isNew, true)
+	})
+}
+
+func TestSendOutlastsTheArrivalThatCouldRepeatIt(t *testing.T) {
+	t.Parallel()
+	testkit.Equal(t, Retention > index.ArrivalAge, true)
+}
