@@ -7,6 +7,7 @@ import (
 	"ambit/internal/config"
 	"ambit/internal/connection"
 	"ambit/internal/fault"
+	"ambit/internal/mail"
 	"ambit/internal/secret"
 	"ambit/internal/store"
 	"ambit/internal/team"
@@ -28,6 +29,9 @@ func usagef(format string, args ...any) error { return usageError{err: fmt.Error
 // exitCode is the one place where a domain's errors become exit codes. What the
 // user gave wrongly is a usage mistake, be it an argument, the config or the secret key.
 func exitCode(err error) int {
+	if _, wasTried := errors.AsType[*mail.TryError](err); wasTried {
+		return exitFailure
+	}
 	_, isBadConfig := errors.AsType[*config.Error](err)
 	_, isBadKey := errors.AsType[secret.Error](err)
 	if isBadConfig || isBadKey || errors.Is(err, store.ErrBadURL) || fault.KindOf(err) == fault.KindInvalid {

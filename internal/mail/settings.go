@@ -120,8 +120,17 @@ func blame(server string, err error) error {
 	if unusable, ok := errors.AsType[*remote.Error](err); ok && unusable.Refused {
 		field = "password"
 	}
-	return fault.InField(field, fault.Invalid("%w", err))
+	return fault.InField(field, &TryError{cause: err})
 }
+
+// A TryError is settings that are well formed, and do not work on their servers.
+type TryError struct{ cause error }
+
+func (e *TryError) Error() string { return e.cause.Error() }
+func (e *TryError) Unwrap() error { return e.cause }
+
+// Kind makes it a [fault.Error]. It is a mistake in a form, since other settings may work.
+func (e *TryError) Kind() fault.Kind { return fault.KindInvalid }
 
 // tryIMAP also checks that each folder which the settings give a role is there.
 func tryIMAP(ctx context.Context, account remote.Account, settings map[string]string) error {
