@@ -110,6 +110,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - {linters: [forbidigo], path: '_test\.go$|^internal/testkit/'}
+      - {linters: [forbidigo], path: '^internal/access/'}
       - {linters: [forbidigo], path: '^internal/team/', text: 'access\.Resolve'}
       - {linters: [forbidigo], path: '^internal/server/auth\.go$', text: 'access\.Anonymous'}
       - {linters: [forbidigo], path: '^internal/(cli|demo)/', text: 'DatabaseHolder|SetUpLink|access\.Anonymous'}

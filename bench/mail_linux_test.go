@@ -113,7 +113,9 @@ func syncAmbit(b *testing.B, ambit testkit.Binary, database string, d *mailkit.D
 	testkit.Output(b, add)
 	for syncing := true; syncing; time.Sleep(50 * time.Millisecond) {
 		p := wire.Structured[page](b, r.Tool("listThreads", "{}"))
-		if syncing, whole = p.Syncing, time.Since(start); first == 0 && len(p.Threads) == 20 {
+		syncing = p.Syncing
+		whole = time.Since(start)
+		if first == 0 && len(p.Threads) == 20 {
 			first = whole
 		}
 	}
@@ -147,7 +149,8 @@ type call struct {
 // searchWords are words of the made-up text, from common to rare, alone and in pairs.
 func searchWords() (queries []string) {
 	for i, rank := range []uint64{3, 10, 30, 100, 300, 1000, 3000} {
-		if queries = append(queries, word(rank)); i < 3 {
+		queries = append(queries, word(rank))
+		if i < 3 {
 			queries = append(queries, word(rank)+" "+word(7*rank))
 		}
 	}
@@ -178,7 +181,8 @@ func timeCalls(b *testing.B, calls map[string]call) map[string]float64 {
 				}
 				start := time.Now()
 				answer := c.answer(c.Tool(c.tool, wire.Raw(arguments)))
-				if total[name] += time.Since(start); len(answer.OK(b).Text()) < 300 {
+				total[name] += time.Since(start)
+				if len(answer.OK(b).Text()) < 300 {
 					b.Fatalf("%s %s: %s", name, arguments, answer.Body)
 				}
 			}

@@ -98,7 +98,7 @@ func TestNoMessageIsLostOrSentTwiceThroughKillsAndFailures(t *testing.T) {
 					if r := trySend(t, client(), subject); r.ID != "" {
 						mu.Lock()
 						ids[subject] = r.ID
-						i = i + 1
+						i++
 						mu.Unlock()
 					} else {
 						time.Sleep(20 * time.Millisecond)

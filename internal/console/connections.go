@@ -149,7 +149,7 @@ func findProvider(v *visit, w *gate.Workspace, id string) (provider.OAuth, error
 	if err != nil {
 		return provider.OAuth{}, err
 	}
-	p.Config.RedirectURL = v.absolute(providerCallback)
+	p.RedirectURL = v.absolute(providerCallback)
 	return p, nil
 }
 

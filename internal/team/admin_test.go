@@ -53,7 +53,7 @@ func (c call) run(ctx context.Context, s *teamkit.Sample, actor team.Actor) (has
 	for _, result := range results[:last] {
 		hasResult = hasResult || !result.IsZero()
 	}
-	err, _ = results[last].Interface().(error)
+	err, _ = reflect.TypeAssert[error](results[last])
 	return hasResult, err
 }
 

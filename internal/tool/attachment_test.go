@@ -43,7 +43,7 @@ func download(c wire.Client, id string) (content []byte, text string) {
 			part.Base64 = []byte(part.Text)
 		}
 		content = append(content, part.Base64...)
-		text = text + part.Text
+		text += part.Text
 		offset = part.NextOffset
 		if offset == 0 {
 			return content, text

@@ -124,7 +124,7 @@ func TestEveryMethodOfASetNeedsItsOwnPermission(t *testing.T) {
 				in = append(in, reflect.ValueOf(argument))
 			}
 			out := declared.Func.Call(in)
-			err, _ := out[len(out)-1].Interface().(error)
+			err, _ := reflect.TypeAssert[error](out[len(out)-1])
 			isRefused := fault.KindOf(err) == fault.KindRefused
 			if isRefused != (held != m.needs) {
 				t.Errorf("%s with %s: %v", declared.Name, held, err)

@@ -147,7 +147,7 @@ func TestMessagesThatShareADateAndAUIDAreAllListed(t *testing.T) {
 	t.Parallel()
 	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
 		m := newMailbox(t, s, "help@example.com")
-		for _, word := range strings.Fields("a b c d e") {
+		for word := range strings.FieldsSeq("a b c d e") {
 			m.last = 0
 			m.add(m.folder(word, ""), sample(word))
 		}

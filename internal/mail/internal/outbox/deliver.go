@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -103,11 +104,10 @@ func (a *attempt) open(client *smtp.Client) *smtp.DataCommand {
 
 // needsUTF8 reports whether the envelope needs RFC 6531.
 func (s *Send) needsUTF8() bool {
-	addresses := message.OnWire(s.From)
-	for _, r := range s.Recipients {
-		addresses += message.OnWire(r.Address)
+	isWide := func(address string) bool {
+		return strings.ContainsFunc(message.OnWire(address), func(r rune) bool { return r > unicode.MaxASCII })
 	}
-	return strings.ContainsFunc(addresses, func(r rune) bool { return r > unicode.MaxASCII })
+	return isWide(s.From) || slices.ContainsFunc(s.Recipients, func(r Recipient) bool { return isWide(r.Address) })
 }
 
 // fail gives the outcome of a failure to each recipient that has one status.

@@ -103,7 +103,7 @@ func TestMessageIsHandedOverOnceEvenIfItsAttemptSeemsDead(t *testing.T) {
 			pause mailkit.Step
 			want  Status
 		}{
-			{pause: "data", want: Sent},   // the second attempt sends it, and the first may not
+			{pause: "rcpt", want: Sent},   // the second attempt sends it, and the first may not
 			{pause: "dot", want: Unknown}, // the first attempt has handed it over, and the second may not
 		} {
 			before := len(f.smtp.Kept())

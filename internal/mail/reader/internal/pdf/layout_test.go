@@ -18,7 +18,7 @@ func typed(text string) (chars []char) {
 		x += 6
 		if r == '\n' {
 			x = 0
-			y = y - 12
+			y -= 12
 		}
 	}
 	return chars
