@@ -84,7 +84,11 @@ func Program(t testing.TB, name string) string {
 // Eventually waits until the condition holds. The limit only ends a test that has failed.
 func Eventually(t T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
+	limit := 3 * time.Minute
+	if InCI() { // where the race detector slows everything
+		limit = 10 * time.Minute
+	}
+	for deadline := time.Now().Add(limit); !holds(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}

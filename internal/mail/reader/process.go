@@ -74,7 +74,7 @@ func (p *process) stop() {
 }
 
 // startPatience is how long a process may take to be ready for a request. It may have the PDF engine to compile.
-const startPatience = 2 * time.Minute
+const startPatience = slowdown * 2 * time.Minute
 
 // patience is how long the server waits for a reply. A process ends itself before that,
 // unless it has been frozen, or PDFium is in a loop that the Go runtime cannot interrupt.

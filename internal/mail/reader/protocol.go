@@ -102,6 +102,7 @@ func (r request) budgetFor(size int) budget {
 	}
 	b.memory = min(b.memory+4*int64(size), maxMemory)
 	b.time += time.Duration(size) * time.Second / (4 << 20)
+	b.time *= slowdown
 	return b
 }
 
