@@ -76,6 +76,7 @@ func defaultName(o Origin) string {
 	name := filepath.Base(o.URL)
 	if u, err := url.Parse(o.URL); err == nil && o.IsNetwork() {
 		segments := strings.Split(strings.Trim(u.Path, "/"), "/")
+		segments = slices.DeleteFunc(segments, func(s string) bool { return s == "_git" }) // as Azure DevOps has it
 		keep := 1
 		if o.Kind == Git {
 			keep = 2

@@ -76,6 +76,9 @@ func parseBackendURL(raw string) (Origin, error) {
 	if err != nil {
 		return Origin{}, errors.New("the url is not a URL: write it like git+https://github.com or git+ssh://git@github.com")
 	}
+	if namesAnAccount(u) {
+		u.User = nil
+	}
 	if mayHoldSecret(u) {
 		return Origin{}, errPasswordInURL
 	}
@@ -98,6 +101,18 @@ func parseBackendURL(raw string) (Origin, error) {
 		return Origin{Kind: Kind(kind), URL: clean.String()}, nil
 	}
 	return Origin{}, errors.New("the url must start with git+https://, git+http://, git+ssh://, git+file://, webdav+https://, webdav+http:// or file://")
+}
+
+// namesAnAccount reports whether a URL has the user name that the clone button of Azure DevOps or Bitbucket adds, which is of no use to Ambit.
+func namesAnAccount(u *url.URL) bool {
+	const longestAccount = 50 // and the shortest token of Azure DevOps has 52 characters
+	if u.User == nil || u.Scheme != "git+https" {
+		return false
+	}
+	_, hasPassword := u.User.Password()
+	host := strings.ToLower(u.Hostname())
+	addsAccount := host == "dev.azure.com" || host == "bitbucket.org" || strings.HasSuffix(host, ".visualstudio.com")
+	return addsAccount && !hasPassword && len(u.User.Username()) <= longestAccount
 }
 
 // mayHoldSecret is true of any user name outside SSH, since git hosts take a token in that place.

@@ -13,11 +13,16 @@ import (
 	gitconfig "github.com/go-git/go-git/v5/config"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/go-git/go-git/v5/storage/memory"
 )
+
+// go-git withholds multi_ack, which it cannot negotiate with, and Azure DevOps serves no client
+// without it, go-git/go-git#64. Each fetch here starts with an empty store, so it has nothing to negotiate.
+func init() { transport.UnsupportedCapabilities = []capability.Capability{capability.ThinPack} }
 
 var commitLike = regexp.MustCompile(`^[0-9a-fA-F]{7,40}$`)
 

@@ -1,9 +1,11 @@
 package source_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -200,4 +202,36 @@ func TestFailuresAreExplainedWithoutTheSecret(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestHostThatDemandsMultiAckIsFetchedFrom(t *testing.T) {
+	git := testkit.NewGitServer(t, t.TempDir())
+	first := git.Commit("repo", testkit.Files{"f": "first"})
+	git.Commit("repo", testkit.Files{"f": "second"})
+	git.Use(func(w http.ResponseWriter, r *http.Request, next http.Handler) { // as Azure DevOps does, go-git/go-git#64
+		body, _ := io.ReadAll(r.Body)
+		if r.Method == http.MethodPost && !bytes.Contains(body, []byte("multi_ack")) {
+			http.Error(w, "TF401041: Clients must support multi-ack.", http.StatusBadRequest)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		next.ServeHTTP(w, r)
+	})
+	for ref, want := range map[string]string{"": "second", first[:8]: "first"} {
+		tree, err := fetch(t, config.Origin{Kind: config.Git, URL: git.URL + "/repo", Ref: ref})
+		wantFiles(t, tree, err, testkit.Files{"f": want})
+	}
+}
+
+func TestLFSPointerIsNotTakenForItsFile(t *testing.T) {
+	pointer := "version https://git-lfs.github.com/spec/v1\noid sha256:" + strings.Repeat("4d", 32) + "\nsize 12345\n"
+	git := testkit.NewGitServer(t, t.TempDir())
+	about := "A pointer looks like this:\n" + pointer
+	git.Commit("repo", testkit.Files{"logo.png": pointer, "windows.png": strings.ReplaceAll(pointer, "\n", "\r\n"), "about.md": about})
+	const refused = "!it is a Git LFS pointer, and files in LFS are not fetched: commit the file itself"
+	want := testkit.Files{"logo.png": refused, "windows.png": refused, "about.md": about}
+	tree, err := fetch(t, config.Origin{Kind: config.Git, URL: git.URL + "/repo"})
+	wantFiles(t, tree, err, want)
+	tree, err = readFolder(filepath.Join(git.Dir, "repo"))
+	wantFiles(t, tree, err, want)
 }

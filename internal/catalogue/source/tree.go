@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,6 +33,7 @@ var (
 	errTooDeep      = fmt.Errorf("it is more than %d folders deep", MaxDepth)
 	errLinkOutside  = errors.New("it is a symlink that leads outside the source")
 	errLinkDangles  = errors.New("it is a symlink to something that does not exist")
+	errLFSPointer   = errors.New("it is a Git LFS pointer, and files in LFS are not fetched: commit the file itself")
 	errLinkLoops    = errors.New("it is a symlink that loops")
 )
 
@@ -168,8 +170,16 @@ func (e Entry) Read() ([]byte, error) {
 	if content.Len() > MaxFileSize {
 		return nil, errTooLarge
 	}
+	if isLFSPointer(content.Bytes()) {
+		return nil, errLFSPointer
+	}
 	return content.Bytes(), nil
 }
+
+// lfsPointer is what git holds in place of a file that Git LFS keeps elsewhere. A checkout without LFS has it too.
+var lfsPointer = regexp.MustCompile(`\Aversion https://git-lfs\.github\.com/spec/v1\s+(ext-.*\s+)*oid sha256:[0-9a-f]{64}\s+size \d+\s*\z`)
+
+func isLFSPointer(content []byte) bool { return len(content) < 1024 && lfsPointer.Match(content) }
 
 func withoutPath(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {

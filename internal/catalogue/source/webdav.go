@@ -7,33 +7,29 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/emersion/go-webdav"
 	"golang.org/x/sync/errgroup"
 )
 
-const (
-	davRequests   = 8 // at once, to one share
-	maxDAVListing = 64 << 20
-)
+// davRequests is how many go to one share at once.
+const davRequests = 8
 
 // A share is a folder on a WebDAV server.
 type share struct {
-	client *webdav.Client
+	client davClient
 	root   string // its path on the server, ending in a slash
 }
 
 // A sharedFile is a file as a share lists it.
 type sharedFile struct {
-	name, version string
-	problem       error
+	name    string
+	version string // "" if the server gives none, until the file has been downloaded
+	problem error
 }
 
 // webDAV writes the share's files to the archive, unless its listing is the one
@@ -43,11 +39,7 @@ func (f *fetch) webDAV(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	client, err := webdav.NewClient(davClient{fetch: f}, f.origin.URL)
-	if err != nil {
-		return "", err
-	}
-	s := share{client: client, root: u.Path + "/"}
+	s := share{client: davClient{fetch: f, server: *u}, root: u.Path + "/"}
 	files, revision, err := s.list(ctx)
 	if err != nil || revision == f.have {
 		return revision, err
@@ -63,7 +55,16 @@ func (f *fetch) webDAV(ctx context.Context) (string, error) {
 	if after != revision {
 		return "", errors.New("files changed while they were being fetched")
 	}
-	return revision, nil
+	return revisionOf(files), nil
+}
+
+// revisionOf returns a digest of the files' versions.
+func revisionOf(files []sharedFile) string {
+	digest := sha256.New()
+	for _, file := range files {
+		fmt.Fprintf(digest, "%q %q\n", file.name, file.version)
+	}
+	return fmt.Sprintf("%x", digest.Sum(nil)[:20])
 }
 
 // list asks one level at a time, as most servers refuse "Depth: infinity".
@@ -83,21 +84,17 @@ func (s share) list(ctx context.Context) (files []sharedFile, revision string, e
 		}
 	}
 	slices.SortFunc(l.files, func(a, b sharedFile) int { return strings.Compare(a.name, b.name) })
-	digest := sha256.New()
-	for _, file := range l.files {
-		fmt.Fprintf(digest, "%q %q\n", file.name, file.version)
-	}
-	return l.files, fmt.Sprintf("%x", digest.Sum(nil)[:20]), nil
+	return l.files, revisionOf(l.files), nil
 }
 
 // readFolders returns the listing of each folder, in their order.
-func (s share) readFolders(ctx context.Context, dirs []string) ([][]webdav.FileInfo, error) {
-	listings := make([][]webdav.FileInfo, len(dirs))
+func (s share) readFolders(ctx context.Context, dirs []string) ([][]davEntry, error) {
+	listings := make([][]davEntry, len(dirs))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(davRequests)
 	for i, dir := range dirs {
 		group.Go(func() (err error) {
-			listings[i], err = s.client.ReadDir(ctx, dir, false)
+			listings[i], err = s.client.list(ctx, dir)
 			return err
 		})
 	}
@@ -115,12 +112,12 @@ type lister struct {
 	seen   int      // how many files and folders
 }
 
-func (l *lister) add(dir string, depth int, listing []webdav.FileInfo) error {
+func (l *lister) add(dir string, depth int, listing []davEntry) error {
 	if len(listing) == 0 {
 		return errors.New("the server's answer does not list the folder")
 	}
 	for _, info := range listing {
-		full := path.Clean(info.Path)
+		full := path.Clean(info.path)
 		if full == path.Clean(dir) || Ignored(path.Base(full)) {
 			continue
 		}
@@ -131,17 +128,14 @@ func (l *lister) add(dir string, depth int, listing []webdav.FileInfo) error {
 		if l.seen > MaxFiles {
 			return errTooManyFiles
 		}
-		file := sharedFile{
-			name:    strings.TrimPrefix(full, l.root),
-			version: fmt.Sprint(info.ETag, " ", info.Size, " ", info.ModTime.Unix()),
-		}
+		file := sharedFile{name: strings.TrimPrefix(full, l.root), version: info.version()}
 		switch {
 		case depth >= MaxDepth:
 			file.problem = errTooDeep
-		case info.IsDir:
+		case info.isDir:
 			l.unread = append(l.unread, full+"/")
 			continue
-		case info.Size > MaxFileSize:
+		case info.size > MaxFileSize:
 			file.problem = errTooLarge
 		}
 		l.files = append(l.files, file)
@@ -153,9 +147,10 @@ func (f *fetch) download(ctx context.Context, s share, files []sharedFile) error
 	var writing sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(davRequests)
-	for _, file := range files {
+	for i := range files {
+		file := &files[i]
 		group.Go(func() error {
-			content, err := f.readShared(ctx, s, file)
+			content, err := f.readShared(ctx, s, *file)
 			if err != nil {
 				return fmt.Errorf("%s: %w", file.name, err)
 			}
@@ -163,6 +158,9 @@ func (f *fetch) download(ctx context.Context, s share, files []sharedFile) error
 			defer writing.Unlock()
 			if file.problem != nil {
 				return f.out.addProblem(file.name, file.problem)
+			}
+			if file.version == "" {
+				file.version = fmt.Sprintf("%x", sha256.Sum256(content))
 			}
 			return f.out.add(file.name, versionComment+file.version, bytes.NewReader(content))
 		})
@@ -175,7 +173,7 @@ func (f *fetch) readShared(ctx context.Context, s share, file sharedFile) ([]byt
 	if file.problem != nil {
 		return nil, nil
 	}
-	open := func() (io.ReadCloser, error) { return s.client.Open(ctx, s.root+file.name) }
+	open := func() (io.ReadCloser, error) { return s.client.open(ctx, s.root+file.name) }
 	if f.old != nil {
 		if old := f.old.files[file.name]; old != nil && old.Comment == versionComment+file.version {
 			open = old.Open
@@ -187,31 +185,4 @@ func (f *fetch) readShared(ctx context.Context, s share, file sharedFile) ([]byt
 	}
 	defer r.Close()
 	return io.ReadAll(io.LimitReader(r, MaxFileSize+1))
-}
-
-// A davClient signs requests in, and follows no redirect: Go would turn a
-// PROPFIND into a GET, and could hand the password to another server.
-type davClient struct{ fetch *fetch }
-
-func (c davClient) Do(req *http.Request) (*http.Response, error) {
-	if c.fetch.secrets.password != "" {
-		req.SetBasicAuth(c.fetch.secrets.username, c.fetch.secrets.password)
-	}
-	silent := time.AfterFunc(MaxSilence, func() { c.fetch.abort(errSilent) })
-	res, err := http.DefaultTransport.RoundTrip(req)
-	silent.Stop()
-	if err != nil {
-		return nil, err
-	}
-	switch {
-	case res.StatusCode == http.StatusUnauthorized || res.StatusCode == http.StatusForbidden:
-		err = c.fetch.secrets.refused()
-	case res.StatusCode/100 == 3:
-		err = fmt.Errorf("the server redirects to %s: use the folder's WebDAV address", res.Header.Get("Location"))
-	default:
-		res.Body = http.MaxBytesReader(nil, res.Body, maxDAVListing)
-		return res, nil
-	}
-	res.Body.Close()
-	return nil, err
 }

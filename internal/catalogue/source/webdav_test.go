@@ -80,3 +80,36 @@ func TestWebDAVRefusesAnswersItCannotTrust(t *testing.T) {
 		}
 	}
 }
+
+func TestWebDAVFollowsAFileWhateverTheServerSaysOfIt(t *testing.T) {
+	for _, properties := range []string{
+		`<getetag>W/"VERSION"</getetag>`,
+		`<getetag>VERSION</getetag>`,
+		`<getetag/><getlastmodified>2026-01-01T00:00:0VERSIONZ</getlastmodified>`,
+		`<getetag>""</getetag><getcontentlength>unknown</getcontentlength>`,
+		``,
+	} {
+		var version atomic.Int32
+		server := testkit.NewServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodGet {
+				fmt.Fprint(w, r.URL.Path, version.Load())
+				return
+			}
+			w.WriteHeader(http.StatusMultiStatus)
+			fmt.Fprintf(w, `<multistatus xmlns="DAV:">
+				<response><href>/share/</href><propstat><prop><resourcetype><collection/></resourcetype></prop></propstat></response>
+				<response><href>http://%s/share/a%%20b</href><propstat><prop>%s</prop></propstat><propstat><prop><resourcetype/></prop></propstat></response>
+				</multistatus>`, r.Host, strings.ReplaceAll(properties, "VERSION", fmt.Sprint(version.Load())))
+		}))
+		cache := source.Cache{Dir: t.TempDir()}
+		origin := config.Origin{Kind: config.WebDAV, URL: server.URL + "/share"}
+		first, err := cache.Fetch(t.Context(), origin, nil, acceptAll)
+		wantFiles(t, first, err, testkit.Files{"a b": "/share/a b0"})
+		if again, err := cache.Fetch(t.Context(), origin, first, acceptAll); again != first {
+			t.Errorf("with %s, an unchanged share was replaced (%v)", properties, err)
+		}
+		version.Add(1)
+		second, err := cache.Fetch(t.Context(), origin, first, acceptAll)
+		wantFiles(t, second, err, testkit.Files{"a b": "/share/a b1"})
+	}
+}
