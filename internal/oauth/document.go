@@ -70,6 +70,9 @@ func (s *Server) findClient(r *http.Request, id string) (Client, error) {
 	if !isDocumentURL(id) {
 		return s.findRegistered(r.Context(), id)
 	}
+	if s.documents == nil {
+		return Client{}, errorf("invalid_client", "this server fetches no app's metadata document (--client-documents=false): have the app forget this server and connect again, so that it registers")
+	}
 	cached, isCached := s.documents.cache.Get(id)
 	if isCached && time.Now().Before(cached.expires) {
 		return cached.client, nil
@@ -97,11 +100,11 @@ func (ds *documents) fetch(ctx context.Context, id string) (document, error) {
 	response, err := ds.transport.RoundTrip(request)
 	if err != nil {
 		// The cause would tell a stranger which names the server's network has.
-		return document{}, errors.New("it could not be fetched from a public address")
+		return document{}, errors.New("it could not be fetched from a public address. If this server cannot reach the internet, start it with --client-documents=false")
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return document{}, fmt.Errorf("its server answered %d", response.StatusCode)
+		return document{}, fmt.Errorf("its server answered %d. If it always keeps this server out, start this one with --client-documents=false", response.StatusCode)
 	}
 	client, err := readDocument(id, response.Body)
 	if err != nil {

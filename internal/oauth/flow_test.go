@@ -78,7 +78,7 @@ func TestOneOfManyRedemptionsWins(t *testing.T) {
 	})
 }
 
-func TestReusedRefreshTokenEndsTheGrantAfterAGrace(t *testing.T) {
+func TestReusedRefreshTokenEndsItsFamilyAfterAGrace(t *testing.T) {
 	t.Parallel()
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
 		s := serverkit.ServeTeam(t, database, server.Options{})
@@ -96,7 +96,7 @@ func TestReusedRefreshTokenEndsTheGrantAfterAGrace(t *testing.T) {
 		testkit.Exec(t, s.App.DB, "UPDATE tokens SET used_at = 1 WHERE used_at <> 0")
 		testkit.Equal(t, a.Refresh(first.Refresh).Error, "invalid_grant")
 		apps, err := s.Admin.Team.Apps(t.Context(), "")
-		testkit.Equal(t, fmt.Sprint(apps, err, s.Accepts(second.Access), a.Refresh(second.Refresh).Error), "[] <nil> falseinvalid_grant")
+		testkit.Equal(t, fmt.Sprint(len(apps), err, s.Accepts(second.Access), a.Refresh(second.Refresh).Error), "1 <nil> falseinvalid_grant")
 	})
 }
 

@@ -115,6 +115,6 @@ func (s *Server) serverMetadata(r *http.Request) (any, error) {
 		TokenAuth:     authMethods,
 		RevokeAuth:    authMethods,
 		SendsIssuer:   true,
-		Documents:     true,
+		Documents:     s.documents != nil,
 	}, nil
 }

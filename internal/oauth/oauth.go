@@ -39,6 +39,9 @@ type Options struct {
 
 	// Documents fetches client ID metadata documents. If it is nil, only public addresses are dialled.
 	Documents http.RoundTripper
+
+	// NoDocuments is for a server that cannot fetch them. Clients then register instead.
+	NoDocuments bool
 }
 
 // A Server is safe for concurrent use.
@@ -47,20 +50,17 @@ type Server struct {
 	signIn    *signin.Service
 	logger    *slog.Logger
 	issuer    func(*http.Request) string
-	documents *documents
+	documents *documents // nil if they are not used
 	arrivals  *throttle.Limiter
 }
 
 // New returns a Server.
 func New(o Options) *Server {
-	return &Server{
-		db:        o.DB,
-		signIn:    o.SignIn,
-		logger:    o.Logger,
-		issuer:    o.Issuer,
-		documents: newDocuments(o.Documents),
-		arrivals:  throttle.New(clientsPerMinute),
+	s := &Server{db: o.DB, signIn: o.SignIn, logger: o.Logger, issuer: o.Issuer, arrivals: throttle.New(clientsPerMinute)}
+	if !o.NoDocuments {
+		s.documents = newDocuments(o.Documents)
 	}
+	return s
 }
 
 // Issuer returns the URL of this server, as a request's client knows it.

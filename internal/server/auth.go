@@ -104,14 +104,14 @@ func (s *Server) signIn(w http.ResponseWriter, r *http.Request) (_ access.Ceilin
 }
 
 // refuseToken throttles failures alone, so that one client cannot lock out the
-// others behind its proxy.
+// others behind its proxy. What has ended always gets 401, since only that makes a client refresh or sign in.
 func (s *Server) refuseToken(w http.ResponseWriter, r *http.Request, refusal *signin.Error) {
 	from := throttle.Network(r.RemoteAddr)
 	wait, report := s.failures.Take(from)
 	if wait == 0 || report {
 		s.App.SignIn.RecordFailure(r.Context(), refusal, from)
 	}
-	if wait > 0 {
+	if wait > 0 && !refusal.HasEnded() {
 		w.Header().Set("Retry-After", throttle.RetryAfter(wait))
 		http.Error(w, access.TooFast(refusal.Error()+", and too many sign-ins from this address have failed", wait).Error(), http.StatusTooManyRequests)
 		return

@@ -3,6 +3,7 @@ package server_test
 import (
 	"fmt"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
+	"ambit/internal/token"
 )
 
 func TestBadKeyIsNeverAnonymous(t *testing.T) {
@@ -109,6 +111,75 @@ func TestFailedSignInsAreThrottledAndLockNobodyOut(t *testing.T) {
 	testkit.Equal(t, statuses, []int{401, 401, 429, 429, 429})
 	testkit.Equal(t, len(s.Audited()), 3)
 	c.WithKey(s.Key(serverkit.Agent, "a", "all", "")).Connect().OK(t)
+}
+
+func TestWhatHasEndedGets401HoweverItsNeighboursFail(t *testing.T) {
+	t.Parallel()
+	s := serverkit.ServeTeam(t, store.Options{}, server.Options{FailureLimit: 1})
+	revoked := s.Key(serverkit.Agent, "revoked", "all", "")
+	testkit.Must(t, s.Admin.Team.RevokeKey(t.Context(), serverkit.Agent, "revoked"))
+	c := s.Client(t, wire.Newer, "")
+	c.WithKey("wrong").Connect()
+	testkit.Equal(t, c.WithKey("wrong").Connect().Status, http.StatusTooManyRequests)
+	for _, ended := range []string{token.Access.New(), revoked} {
+		a := c.WithKey(ended).Connect()
+		testkit.Contains(t, fmt.Sprint(a.Status, a.Header.Get("WWW-Authenticate")), "401", "invalid_token")
+	}
+	testkit.Equal(t, len(s.Audited()), 2)
+}
+
+func TestLimitsCountTheClientsOfATrustedProxyAlone(t *testing.T) {
+	t.Parallel()
+	statuses := func(trusted string, forwardedFor ...string) (statuses []int) {
+		proxies := []netip.Prefix{netip.MustParsePrefix(trusted), netip.MustParsePrefix("10.0.0.0/8")}
+		s := serverkit.ServeTeam(t, store.Options{}, server.Options{FailureLimit: 1, TrustedProxies: proxies})
+		for _, hops := range forwardedFor {
+			statuses = append(statuses, s.Client(t, wire.Newer, "").With("X-Forwarded-For", hops).WithKey("wrong").Connect().Status)
+		}
+		return statuses
+	}
+	testkit.Equal(t, statuses("192.0.2.0/24", "198.51.100.1", "198.51.100.2"), []int{401, 429})
+	testkit.Equal(t, statuses("127.0.0.0/8",
+		"198.51.100.1", "198.51.100.2:4000", "203.0.113.9, 198.51.100.1", "198.51.100.2, 10.1.1.1", "[2001:db8::1]:1", "2001:db8::2", "unknown", "203.0.113.8, x",
+	), []int{401, 401, 429, 429, 401, 429, 401, 429})
+}
+
+func TestOtherSitesMayCallMCPOnlyIfAllowed(t *testing.T) {
+	t.Parallel()
+	public := &url.URL{Scheme: "https", Host: "ambit.example"}
+	const app = "https://app.example"
+	for _, c := range []struct {
+		options server.Options
+		allowed []string
+	}{
+		{server.Options{PublicURL: public}, []string{"https://claude.ai", "https://chatgpt.com"}},
+		{server.Options{PublicURL: public, Origins: []string{app}}, []string{"https://claude.ai", "https://chatgpt.com", app}},
+		{server.Options{PublicURL: public, NoDefaultOrigins: true}, nil},
+		{server.Options{PublicURL: public, Auth: server.AuthOff}, nil},
+		{server.Options{Origins: []string{app}}, []string{app}},
+	} {
+		s := serverkit.ServeTeam(t, store.Options{}, c.options)
+		client := s.Client(t, wire.Newer, "").WithKey(s.Key(serverkit.Agent, "a", "all", ""))
+		var allowed []string
+		for _, origin := range []string{"https://claude.ai", "https://chatgpt.com", app, "https://claude.ai.example"} {
+			a := client.With("Origin", origin).Connect()
+			preflight := s.Do(t, http.MethodOptions, "/mcp", "Origin", origin)
+			testkit.Equal(t, preflight.Status == http.StatusNoContent, a.Status == http.StatusOK)
+			testkit.Equal(t, s.Do(t, http.MethodPost, "/reindex", "Origin", origin).Status, http.StatusForbidden)
+			if a.Status == http.StatusOK {
+				allowed = append(allowed, a.Header.Get("Access-Control-Allow-Origin"))
+			}
+		}
+		testkit.Equal(t, allowed, c.allowed)
+	}
+}
+
+func TestServerThatFetchesNoClientDocumentsSaysSo(t *testing.T) {
+	t.Parallel()
+	s := serverkit.ServeTeam(t, store.Options{}, server.Options{NoClientDocuments: true})
+	testkit.Contains(t, s.Do(t, "GET", "/.well-known/oauth-authorization-server").Body, `"client_id_metadata_document_supported":false`)
+	page := s.SignedIn(serverkit.Agent).Get("/oauth/authorize?client_id=" + url.QueryEscape("https"+strings.TrimPrefix(s.URL, "http")+"/client.json"))
+	testkit.Contains(t, page.Text(), "--client-documents=false", "registers")
 }
 
 func TestUnreachableDatabaseIs503AndNeverAWiderView(t *testing.T) {

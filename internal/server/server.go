@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"time"
 
@@ -50,6 +51,11 @@ type Options struct {
 	FailureLimit   int           // failed sign-ins a minute from each address, or 0 for any number
 	AuditRetention time.Duration // 0 is for ever
 	MailPoll       time.Duration // 0 is the default
+
+	TrustedProxies    []netip.Prefix // whose X-Forwarded-For is believed
+	Origins           []string       // of other sites that may call /mcp, in lower case
+	NoDefaultOrigins  bool
+	NoClientDocuments bool
 }
 
 // Defaults returns the limits and times that a server has unless it is told otherwise.
@@ -73,7 +79,7 @@ func New(o Options) *Server {
 	var domains gate.Domains
 	if o.App != nil {
 		domains = o.App.Domains()
-		s.oauth = oauth.New(oauth.Options{DB: o.App.DB, SignIn: o.App.SignIn, Logger: o.Logger, Issuer: s.issuer})
+		s.oauth = oauth.New(oauth.Options{DB: o.App.DB, SignIn: o.App.SignIn, Logger: o.Logger, Issuer: s.issuer, NoDocuments: o.NoClientDocuments})
 	}
 	s.gate = gate.New(gate.Options{Tools: tool.All(), Catalogue: o.Catalogue, Domains: domains, RateLimit: o.RateLimit})
 	s.mcp = mcpserver.New(mcpserver.Options{Gate: s.gate, Version: o.Version, Logger: o.Logger, Observe: s.observe})
@@ -83,7 +89,7 @@ func New(o Options) *Server {
 // Handler returns the handler of every route. The Server must have an App.
 func (s *Server) Handler() http.Handler {
 	transport := s.mcp.HTTP()
-	serveMCP := s.ownOrigin(func(w http.ResponseWriter, r *http.Request) {
+	serveMCP := s.allowedOrigins(func(w http.ResponseWriter, r *http.Request) {
 		if ceiling, ok := s.signIn(w, r); ok {
 			transport.Serve(w, r, ceiling, s.authority(r))
 		}
@@ -106,7 +112,7 @@ func (s *Server) Handler() http.Handler {
 		Failures:  s.failures,
 	})
 	pages.Register(mux)
-	return s.logged(s.ownHost(mux))
+	return s.behindProxies(s.logged(s.ownHost(mux)))
 }
 
 // Serve answers on the listener until ctx ends, and then lets requests in flight finish.

@@ -4,6 +4,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"ambit/internal/netguard"
@@ -24,9 +25,42 @@ func (s *Server) ownHost(next http.Handler) http.Handler {
 func (s *Server) ownOrigin(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if origin := r.Header.Get("Origin"); origin != "" && !s.allowsOrigin(origin, r) {
-			http.Error(w, "Forbidden: requests from other sites' pages are refused.", http.StatusForbidden)
+			http.Error(w, "Forbidden: requests from other sites' pages are refused. For /mcp, --allow-origin lets a site in.", http.StatusForbidden)
 			return
 		}
+		next(w, r)
+	}
+}
+
+// defaultOrigins are the sites whose connectors send their own origin.
+var defaultOrigins = []string{"https://claude.ai", "https://chatgpt.com"}
+
+// isAllowed reports whether another site may call /mcp. The default ones may only where every request needs a credential.
+func (s *Server) isAllowed(origin string) bool {
+	origin = strings.ToLower(origin)
+	hasDefaults := s.PublicURL != nil && s.Auth == AuthRequired && !s.NoDefaultOrigins
+	return slices.Contains(s.Origins, origin) || hasDefaults && slices.Contains(defaultOrigins, origin)
+}
+
+// allowedOrigins is [Server.ownOrigin], but lets in the sites that are allowed, and has a browser let their pages read the answers.
+func (s *Server) allowedOrigins(next http.HandlerFunc) http.HandlerFunc {
+	forOthers := s.ownOrigin(next)
+	return func(w http.ResponseWriter, r *http.Request) {
+		origin := r.Header.Get("Origin")
+		if origin == "" || !s.isAllowed(origin) {
+			forOthers(w, r)
+			return
+		}
+		header := w.Header()
+		header.Add("Vary", "Origin")
+		header.Set("Access-Control-Allow-Origin", origin)
+		if r.Method == http.MethodOptions {
+			header.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+			header.Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
+			w.WriteHeader(http.StatusNoContent)
+			return
+		}
+		header.Set("Access-Control-Expose-Headers", "WWW-Authenticate, Retry-After")
 		next(w, r)
 	}
 }

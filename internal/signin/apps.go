@@ -19,8 +19,9 @@ const (
 	codeLife    = 5 * time.Minute
 	refreshLife = 90 * 24 * time.Hour
 
-	// reuseGrace lets a client refresh twice at once, or again after a lost answer.
-	reuseGrace = 10 * time.Second
+	// reuseGrace lets a client refresh again after a lost answer. It also lets several windows of one
+	// client each use the token that they started with, anthropics/claude-code#85236 and openai/codex#46028.
+	reuseGrace = 30 * time.Minute
 )
 
 // ErrBadGrant is a code or refresh token that gives nothing. It does not say why, since a thief may be asking.
@@ -78,7 +79,7 @@ func (s *Service) present(ctx context.Context, clientID, secret string, fn func(
 }
 
 // exchange is [Service.present] for a grant. When fn gives no tokens, what it changed
-// still commits, since that is how a stolen grant is ended, and the answer is [ErrBadGrant].
+// still commits, since that is how stolen tokens are ended, and the answer is [ErrBadGrant].
 func (s *Service) exchange(ctx context.Context, clientID, grant string, fn func(*store.Tx, presented) (Tokens, error)) (Tokens, error) {
 	var tokens Tokens
 	err := s.present(ctx, clientID, grant, func(tx *store.Tx, p presented) (err error) {
@@ -119,19 +120,7 @@ func (p presented) revokeFamily(ctx context.Context, tx *store.Tx, reason string
 	if err := p.family.end(ctx, tx); err != nil {
 		return err
 	}
-	return p.record(ctx, tx, "app.revoke", reason)
-}
-
-// removeApp ends the person's consent, and with it every token.
-func (p presented) removeApp(ctx context.Context, tx *store.Tx, reason string) error {
-	if err := tx.Exec(ctx, "DELETE FROM credentials WHERE id = $1", p.family.credentialID); err != nil {
-		return err
-	}
-	return p.record(ctx, tx, "app.remove", reason)
-}
-
-func (p presented) record(ctx context.Context, tx *store.Tx, action, detail string) error {
-	return audit.Insert(ctx, tx, audit.Entry{Action: action, Detail: detail, Outcome: audit.OK}.By(p.holder.Who()))
+	return audit.Insert(ctx, tx, audit.Entry{Action: "app.revoke", Detail: reason, Outcome: audit.OK}.By(p.holder.Who()))
 }
 
 // Redeem takes a code once. A second use ends the tokens of the first, OAuth 2.1 section 4.1.3.
@@ -147,14 +136,14 @@ func (s *Service) Redeem(ctx context.Context, clientID, code string, fits func(b
 	})
 }
 
-// Refresh rotates a refresh token. One that comes again after a short grace ends the grant, OAuth 2.1 section 4.3.1.
+// Refresh rotates a refresh token. One that comes again after its grace ends its family, OAuth 2.1 section 4.3.1.
 func (s *Service) Refresh(ctx context.Context, clientID, refreshToken string) (Tokens, error) {
 	return s.exchange(ctx, clientID, refreshToken, func(tx *store.Tx, p presented) (Tokens, error) {
 		if !token.Refresh.Matches(refreshToken) {
 			return Tokens{}, nil
 		}
 		if !p.used.IsZero() && time.Since(p.used) > reuseGrace {
-			return Tokens{}, p.removeApp(ctx, tx, "a refresh token was used twice")
+			return Tokens{}, p.revokeFamily(ctx, tx, "a refresh token was used twice")
 		}
 		return p.issueTokens(ctx, tx)
 	})

@@ -98,25 +98,27 @@ func TestGrantGivesNothingOnceItHasExpiredOrItsPersonIsDisabled(t *testing.T) {
 	})
 }
 
-func TestRefreshTokenThatComesAgainAfterItsGraceEndsTheApp(t *testing.T) {
+func TestRefreshTokenThatComesAgainAfterItsGraceEndsItsFamilyAlone(t *testing.T) {
 	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
 		ctx := t.Context()
 		first := redeem(t, s, approve(t, s))
+		otherFamily := redeem(t, s, approve(t, s))
 		wasUsedAt := func(at time.Time) { testkit.Exec(t, s.DB, "UPDATE tokens SET used_at = $1 WHERE used_at <> 0", at) }
 		second, err := s.SignIn.Refresh(ctx, client, first.Refresh)
 		testkit.Must(t, err)
 
-		wasUsedAt(time.Now().Add(time.Hour)) // so that no slow machine outlasts the grace
+		wasUsedAt(time.Now().Add(-25 * time.Minute))
 		_, err = s.SignIn.Refresh(ctx, client, first.Refresh)
 		testkit.Must(t, err)
 		testkit.Equal(t, s.Reach(second.Access), agentsReach)
 
-		wasUsedAt(time.Now().Add(-time.Minute))
+		wasUsedAt(time.Now().Add(-31 * time.Minute))
 		_, err = s.SignIn.Refresh(ctx, client, first.Refresh)
 		wantError(t, err, signin.ErrBadGrant)
 		testkit.Equal(t, s.Reach(second.Access), ended)
-		testkit.Equal(t, appNames(t, s), nil)
-		testkit.Equal(t, s.LastEntries(1), []string{"app.remove ok a refresh token was used twice"})
+		testkit.Equal(t, appNames(t, s), []string{"App"})
+		testkit.Equal(t, s.LastEntries(1), []string{"app.revoke ok a refresh token was used twice"})
+		testkit.Equal(t, s.Reach(otherFamily.Access), agentsReach)
 	})
 }
 

@@ -17,11 +17,12 @@ type Identity struct {
 	Verified               bool // the email address
 
 	SignedInAs string // the person whose session the browser already has, if any
+	WantsLink  bool   // that person has asked for this identity to be theirs
 	Invitation string // the token of the link that the browser came from, if any
 }
 
-// WithIdentity returns the token of a new session. An identity is bound to a person the
-// first time, by a verified email address, and its address does not matter after that.
+// WithIdentity returns the token of a new session. An identity is bound to a person the first time, by a
+// verified email address or at the wish of a person who is signed in. Its address does not matter after that.
 //
 // It believes its argument, so the linter lets only the code that verifies an ID token call it.
 func (s *Service) WithIdentity(ctx context.Context, id Identity, from string) (string, error) {
@@ -48,19 +49,52 @@ func (id Identity) account(ctx context.Context, tx *store.Tx) (account, error) {
 	if err != nil || isBound {
 		return a, err
 	}
-	email, err := access.ParseAddress(id.Email)
-	if err != nil || !id.Verified || id.Subject == "" {
-		return account{}, fault.Conflict("the sign-in provider gave no verified email address")
+	if id.Subject == "" {
+		return account{}, errNoAddress
 	}
-	a, err = id.findOrAddAccount(ctx, tx, email)
+	a, err = id.accountToBind(ctx, tx)
 	if err != nil {
 		return account{}, err
 	}
-	if err := id.prove(ctx, tx, a); err != nil {
+	return a, tx.ChangeOr(ctx, fault.Conflict("%s is bound to another account of this sign-in provider", a.person.Email),
+		"INSERT INTO identities (issuer, subject, person_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", id.Issuer, id.Subject, a.person.ID)
+}
+
+var errNoAddress = fault.Conflict("the sign-in provider gave no verified email address: sign in with your password, and link single sign-on under Settings")
+
+func (id Identity) accountToBind(ctx context.Context, tx *store.Tx) (account, error) {
+	email, err := access.ParseAddress(id.Email)
+	isVerified := err == nil && id.Verified
+	if id.WantsLink && (!isVerified || email != id.SignedInAs) {
+		return id.accountToLink(ctx, tx, email, isVerified)
+	}
+	if !isVerified {
+		return account{}, errNoAddress
+	}
+	a, err := id.findOrAddAccount(ctx, tx, email)
+	if err != nil {
 		return account{}, err
 	}
-	return a, tx.ChangeOr(ctx, fault.Conflict("%s is bound to another account of this sign-in provider", email),
-		"INSERT INTO identities (issuer, subject, person_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", id.Issuer, id.Subject, a.person.ID)
+	return a, id.prove(ctx, tx, a)
+}
+
+// accountToLink returns the account that the browser is signed in to. To link it proves nothing of its address.
+func (id Identity) accountToLink(ctx context.Context, tx *store.Tx, email string, isVerified bool) (account, error) {
+	_, isAnothers, err := findAccount(ctx, tx, "email = $1", email)
+	if err != nil {
+		return account{}, err
+	}
+	if isVerified && isAnothers {
+		return account{}, fault.Conflict("the sign-in provider says that you are %s, which is another account here", email)
+	}
+	a, found, err := findAccount(ctx, tx, "email = $1", id.SignedInAs)
+	if err != nil {
+		return account{}, err
+	}
+	if !found {
+		return account{}, errNoAddress
+	}
+	return a, nil
 }
 
 // findOrAddAccount adds a person only for the address that the browser's invitation names.

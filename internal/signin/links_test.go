@@ -200,7 +200,7 @@ func TestIdentityIsBoundOnceByAVerifiedAddress(t *testing.T) {
 		}
 		id := identityOf(agent)
 		id.Verified = false
-		wantRefused(id, "the sign-in provider gave no verified email address")
+		wantRefused(id, "the sign-in provider gave no verified email address: sign in with your password, and link single sign-on under Settings")
 		sessionOf(t, s, identityOf(agent))
 
 		id.Email = owner
@@ -218,5 +218,17 @@ func TestIdentityIsBoundOnceByAVerifiedAddress(t *testing.T) {
 
 		testkit.Must(t, s.Root.SetPerson(t.Context(), agent, team.PersonSettings{Disabled: new(true)}))
 		wantRefused(identityOf(agent), "your account is disabled")
+	})
+}
+
+func TestIdentityThatWasLinkedWithoutProofEndsAtAHandOver(t *testing.T) {
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		join(t, s)
+		squatter := signin.Identity{Issuer: identityOf(newcomer).Issuer, Subject: "squatter", SignedInAs: newcomer, WantsLink: true}
+		testkit.Equal(t, personOf(t, s, sessionOf(t, s, squatter)), newcomer)
+
+		testkit.Equal(t, personOf(t, s, sessionOf(t, s, identityOf(newcomer))), newcomer)
+		_, err := s.SignIn.WithIdentity(t.Context(), signin.Identity{Issuer: squatter.Issuer, Subject: squatter.Subject}, from)
+		testkit.Contains(t, fault.Text(err), "no verified email address")
 	})
 }

@@ -37,6 +37,9 @@ func (e *Error) Unwrap() error { return e.reason }
 // Kind makes it a [fault.Error].
 func (e *Error) Kind() fault.Kind { return fault.KindRefused }
 
+// HasEnded reports whether what was refused may once have been good. A token that has ended is not kept, so that is true of every token.
+func (e *Error) HasEnded() bool { return e.what == "token" || e.who.IsSignedIn() }
+
 // ErrUnknownKey is the [Error] for what is no credential's key.
 var ErrUnknownKey error = &Error{what: "key", reason: errors.New("this server has no such key")}
 

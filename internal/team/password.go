@@ -18,10 +18,13 @@ func SetPassword(ctx context.Context, tx *store.Tx, p PersonRef, hash string) er
 }
 
 // HandOver is [SetPassword] with a guard against account takeover. An account that was made through an invitation is
-// unproven: anyone who opened the invitation may have made it. So HandOver ends every key, app and session
-// of such an account before the address's real owner takes it.
+// unproven: anyone who opened the invitation may have made it. So HandOver ends every key, app, session
+// and single sign-on of such an account before the address's real owner takes it.
 func HandOver(ctx context.Context, tx *store.Tx, p PersonRef, hash string) error {
 	if err := tx.Exec(ctx, "DELETE FROM credentials WHERE person_id = (SELECT id FROM people WHERE id = $1 AND unproven)", p.ID); err != nil {
+		return err
+	}
+	if err := tx.Exec(ctx, "DELETE FROM identities WHERE person_id = (SELECT id FROM people WHERE id = $1 AND unproven)", p.ID); err != nil {
 		return err
 	}
 	if err := tx.Exec(ctx, "UPDATE people SET unproven = FALSE WHERE id = $1", p.ID); err != nil {
