@@ -110,6 +110,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - {linters: [forbidigo], path: '_test\.go$|^internal/testkit/'}
+      - {linters: [misspell], path: '^internal/mail/provider/folders\.go$'} # its names are in many languages
       - {linters: [forbidigo], path: '^internal/access/'}
       - {linters: [forbidigo], path: '^internal/team/', text: 'access\.Resolve'}
       - {linters: [forbidigo], path: '^internal/server/auth\.go$', text: 'access\.Anonymous'}

@@ -19,7 +19,7 @@ const (
 // Background is what the work that no request asks for needs.
 type Background struct {
 	Gate           *gate.Gate    // that rules go through
-	MailPoll       time.Duration // between looks at every folder
+	MailPoll       time.Duration // between looks at the folders that are in use
 	AuditRetention time.Duration // 0 is for ever
 
 	// AlsoPrune deletes what has expired in a front end's own tables.
@@ -30,7 +30,8 @@ type Background struct {
 func (a *App) Start(ctx context.Context, b Background) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	rules := rulerunner.New(rulerunner.Options{DB: a.DB, Gate: b.Gate, Rules: a.Rules, Logger: a.logger})
-	work := func() error { return a.DB.Work(ctx, a.logger, a.Mail.Worker(), rules.Worker()) }
+	workers := append(a.Mail.Workers(), rules.Worker())
+	work := func() error { return a.DB.Work(ctx, a.logger, workers...) }
 	prune := func() error { return errors.Join(a.prune(ctx, b.AuditRetention), rules.Prune(ctx), b.AlsoPrune(ctx)) }
 
 	var running sync.WaitGroup

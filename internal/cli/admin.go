@@ -13,6 +13,7 @@ import (
 	"ambit/internal/app"
 	"ambit/internal/audit"
 	"ambit/internal/mail"
+	"ambit/internal/mail/provider"
 	"ambit/internal/secret"
 	"ambit/internal/signin"
 	"ambit/internal/store"
@@ -91,6 +92,7 @@ type help struct {
 type adminCommand struct {
 	help      help
 	mayCreate bool // the database, if there is none
+	signsIn   bool // to a mailbox, which may take an OAuth client
 	run       func(context.Context, adminRun) error
 }
 
@@ -98,7 +100,8 @@ type adminCommand struct {
 func (g *globals) admin(c adminCommand) *cobra.Command {
 	parameters := strings.Fields(c.help.use)[1:]
 	required := len(parameters) - strings.Count(c.help.use, "[")
-	return &cobra.Command{
+	var providers providerFlags
+	cmd := &cobra.Command{
 		Use:               c.help.use,
 		Short:             c.help.short,
 		Example:           "  " + strings.Join(c.help.examples, "\n  "),
@@ -110,18 +113,26 @@ func (g *globals) admin(c adminCommand) *cobra.Command {
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := providers.check(); err != nil {
+				return err
+			}
 			db, err := g.openDatabase(cmd.Context(), c.mayCreate)
 			if err != nil {
 				return err
 			}
 			defer db.Close()
-			return c.run(cmd.Context(), newAdminRun(db, cmd, args))
+			return c.run(cmd.Context(), newAdminRun(db, cmd, args, providers.forMail()))
 		},
 	}
+	if c.signsIn {
+		providers.addForMail(cmd.Flags())
+		fromEnvironment(cmd.Flags())
+	}
+	return cmd
 }
 
-func newAdminRun(db *store.DB, cmd *cobra.Command, args []string) adminRun {
-	a := app.New(app.Options{DB: db, Secrets: secrets(db), Logger: slog.Default()})
+func newAdminRun(db *store.DB, cmd *cobra.Command, args []string, providers []provider.OAuth) adminRun {
+	a := app.New(app.Options{DB: db, Secrets: secrets(db), Providers: providers, Logger: slog.Default()})
 	admin := a.Admin(commandLine)
 	return adminRun{cmd: cmd, args: args, team: admin.Team, signIn: admin.SignIn, mail: admin.Mail, audit: a.Audit}
 }

@@ -64,7 +64,7 @@ func (g *globals) listNames(cmd *cobra.Command, args []string, word string) ([]s
 		return nil, err
 	}
 	defer db.Close()
-	return list(cmd.Context(), newAdminRun(db, cmd, args))
+	return list(cmd.Context(), newAdminRun(db, cmd, args, nil))
 }
 
 func (g *globals) completeArguments(parameters []string) cobra.CompletionFunc {

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,7 +13,7 @@ import (
 )
 
 func newConnection(g *globals) *cobra.Command {
-	return noun("connection", "Manage mailboxes", newConnectionAdd(g), newConnectionSet(g), newConnectionList(g), newConnectionRemove(g))
+	return noun("connection", "Manage mailboxes", newConnectionAdd(g), newConnectionSet(g), newConnectionList(g), newConnectionTest(g), newConnectionRemove(g))
 }
 
 func newConnectionAdd(g *globals) *cobra.Command {
@@ -34,6 +36,9 @@ func newConnectionAdd(g *globals) *cobra.Command {
 			if err := r.mail.AddConnection(ctx, workspace, address, settings); err != nil {
 				return err
 			}
+			if err := warnIfReadOnly(ctx, r, workspace, address); err != nil {
+				return err
+			}
 			return r.done("Added %s. A running server starts to sync it now. Nobody reaches it without a grant: see ambit address grant.", address)
 		},
 	})
@@ -52,8 +57,10 @@ func newConnectionSet(g *globals) *cobra.Command {
 			examples: []string{
 				"ambit connection set support help@example.com --password-stdin < password.txt",
 				"ambit connection set support help@example.com --alias billing@example.com --folder 'sent=Sent Items'",
+				"ambit connection set support help@example.com --since 2025-01-01 --skip-folder Newsletters --daily-download 500MB",
 			},
 		},
+		signsIn: true,
 		run: func(ctx context.Context, r adminRun) error {
 			workspace := r.arg(0)
 			address := r.arg(1)
@@ -68,6 +75,9 @@ func newConnectionSet(g *globals) *cobra.Command {
 			if err := r.mail.SetConnection(ctx, workspace, address, settings); err != nil {
 				return err
 			}
+			if err := warnIfReadOnly(ctx, r, workspace, address); err != nil {
+				return err
+			}
 			return r.done("Changed %s.", address)
 		},
 	})
@@ -76,17 +86,27 @@ func newConnectionSet(g *globals) *cobra.Command {
 	return cmd
 }
 
-func changesAnything(s mail.Settings) bool {
-	changesServers := s.IMAP != "" || s.SMTP != "" || s.NoSMTP
-	changesLogin := s.Username != "" || s.Password != ""
-	return changesServers || changesLogin || s.Aliases != nil || s.Folders != nil || s.Rebuild
+// warnIfReadOnly tells of a mailbox that was stored without the SMTP server that it was given.
+func warnIfReadOnly(ctx context.Context, r adminRun, workspace, address string) error {
+	c, err := r.mail.FindConnection(ctx, workspace, address)
+	if err != nil {
+		return err
+	}
+	if c.SMTPProblem != "" {
+		fmt.Fprintf(r.cmd.ErrOrStderr(), "It cannot send: %s.\n", c.SMTPProblem)
+	}
+	return nil
 }
+
+func changesAnything(s mail.Settings) bool { return !reflect.ValueOf(s).IsZero() }
 
 // connectionFlags are the flags that connection add and connection set share.
 type connectionFlags struct {
-	imap, smtp, username string
-	passwordStdin        bool
-	aliases, folders     []string // nil unless given
+	imap, smtp                     string
+	username, smtpUsername         string
+	passwordStdin                  bool
+	sentCopy, dailyDownload, since string
+	aliases, folders, skipFolders  []string // nil unless given
 }
 
 func (f *connectionFlags) add(cmd *cobra.Command) {
@@ -94,9 +114,14 @@ func (f *connectionFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.imap, "imap", "", "`URL` of the IMAP server: imaps://HOST for TLS, or imap://HOST for STARTTLS")
 	flags.StringVar(&f.smtp, "smtp", "", "`URL` of the SMTP server: smtps://HOST for TLS, or smtp://HOST for STARTTLS; '' for none")
 	flags.StringVar(&f.username, "username", "", "`name` to sign in with, if it is not the address")
+	flags.StringVar(&f.smtpUsername, "smtp-username", "", "`name` to sign in to SMTP with, if it differs, as for a shared Microsoft 365 mailbox")
 	flags.BoolVar(&f.passwordStdin, "password-stdin", false, "read the password from standard input")
 	flags.StringArrayVar(&f.aliases, "alias", nil, "another `address` of the mailbox; repeat it to give them all, or give '' for none")
 	flags.StringArrayVar(&f.folders, "folder", nil, "`ROLE=NAME` of the folder for sent, drafts, archive, junk or trash, if the server does not say")
+	flags.StringVar(&f.sentCopy, "sent-copy", "", "`when` to put sent mail in Sent: auto (unless the server does; the default), always or never")
+	flags.StringVar(&f.dailyDownload, "daily-download", "", "`size` to download in a day at most, such as 500MB; auto (2GB for Gmail; the default) or none")
+	flags.StringVar(&f.since, "since", "", "`date` before which mail is not synced, such as 2025-01-31; '' for none")
+	flags.StringArrayVar(&f.skipFolders, "skip-folder", nil, "`name` of a folder not to sync, with those inside it; repeat it to give them all, or give '' for none")
 }
 
 // settings holds only the flags that were given.
@@ -112,6 +137,12 @@ func (f *connectionFlags) settings(r adminRun) (mail.Settings, error) {
 			return mail.Settings{}, err
 		}
 	}
+	ifGiven := func(flag, value string) *string {
+		if !r.wasGiven(flag) {
+			return nil
+		}
+		return &value
+	}
 	return mail.Settings{
 		IMAP:     f.imap,
 		SMTP:     f.smtp,
@@ -120,6 +151,14 @@ func (f *connectionFlags) settings(r adminRun) (mail.Settings, error) {
 		Password: password,
 		Aliases:  splitList(f.aliases),
 		Folders:  folders,
+
+		SMTPUsername: ifGiven("smtp-username", f.smtpUsername),
+		Choices: mail.Choices{
+			SentCopy:      f.sentCopy,
+			SkipFolders:   f.skipFolders,
+			DailyDownload: ifGiven("daily-download", f.dailyDownload),
+			Since:         ifGiven("since", f.since),
+		},
 	}, nil
 }
 
@@ -146,7 +185,8 @@ func newConnectionList(g *globals) *cobra.Command {
 		load:    loadConnections,
 		cells: func(c mail.Connection) []string {
 			messages := fmt.Sprintf("%d/%d", c.Sync.Indexed, c.Sync.Total)
-			return []string{c.Workspace, c.Address, commas(c.Aliases), c.IMAP, c.SMTP, c.Sync.State, messages, when(c.Sync.Checked), c.Sync.Problem}
+			problem := cmp.Or(c.Sync.Problem, c.SMTPProblem)
+			return []string{c.Workspace, c.Address, commas(c.Aliases), c.IMAP, c.SMTP, c.Sync.State, messages, when(c.Sync.Checked), problem}
 		},
 	})
 }

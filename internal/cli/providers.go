@@ -2,6 +2,7 @@ package cli
 
 import (
 	"net/url"
+	"regexp"
 
 	"github.com/spf13/pflag"
 
@@ -17,15 +18,20 @@ type providerFlags struct {
 	microsoftID, microsoftSecret, tenant string
 }
 
+const secretUsage = "its `secret`; prefer the variable, since other users can see a process's arguments"
+
 func (p *providerFlags) add(flags *pflag.FlagSet) {
-	const secret = "its `secret`; prefer the variable, since other users can see a process's arguments"
 	flags.StringVar(&p.sso.Issuer, "oidc-issuer", "", "`URL` of an OpenID provider, for single sign-on")
 	flags.StringVar(&p.sso.ClientID, "oidc-client-id", "", "`id` of your client there")
-	flags.StringVar(&p.sso.ClientSecret, "oidc-client-secret", "", secret)
+	flags.StringVar(&p.sso.ClientSecret, "oidc-client-secret", "", secretUsage)
+	p.addForMail(flags)
+}
+
+func (p *providerFlags) addForMail(flags *pflag.FlagSet) {
 	flags.StringVar(&p.googleID, "google-client-id", "", "`id` of your OAuth client for Google mailboxes")
-	flags.StringVar(&p.googleSecret, "google-client-secret", "", secret)
+	flags.StringVar(&p.googleSecret, "google-client-secret", "", secretUsage)
 	flags.StringVar(&p.microsoftID, "microsoft-client-id", "", "`id` of your OAuth client for Microsoft mailboxes")
-	flags.StringVar(&p.microsoftSecret, "microsoft-client-secret", "", secret)
+	flags.StringVar(&p.microsoftSecret, "microsoft-client-secret", "", secretUsage)
 	flags.StringVar(&p.tenant, "microsoft-tenant", "common", "its `tenant`, if it is for one alone")
 }
 
@@ -42,6 +48,9 @@ func (p *providerFlags) check() error {
 	}
 	return nil
 }
+
+// sharedIssuer matches the URLs of Entra ID that stand for every tenant.
+var sharedIssuer = regexp.MustCompile(`(?i)^https://login\.microsoftonline\.[a-z]+/(common|organizations)(/|$)`)
 
 func onlyOneIsSet(a, b string) bool { return (a == "") != (b == "") }
 

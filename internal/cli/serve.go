@@ -18,6 +18,7 @@ import (
 	"ambit/internal/app"
 	"ambit/internal/catalogue"
 	"ambit/internal/config"
+	"ambit/internal/console"
 	"ambit/internal/mail"
 	"ambit/internal/netguard"
 	"ambit/internal/server"
@@ -33,6 +34,7 @@ type serveCommand struct {
 	auth                string
 	sendLimit           int
 	providers           providerFlags
+	edge                edgeFlags
 	server              server.Options
 }
 
@@ -62,12 +64,13 @@ and no config, it serves mail alone.`,
 	flags.IntVar(&s.server.FailureLimit, "failed-sign-in-limit", s.server.FailureLimit, "failed sign-ins a minute from each address; 0 is any number")
 	flags.IntVar(&s.sendLimit, "send-limit", mail.DefaultSendLimit, "messages an hour that each credential may send; 0 is any number")
 	flags.Var((*period)(&s.server.AuditRetention), "audit-retention", "how long to keep the audit log; 0 is for ever")
-	flags.DurationVar(&s.server.MailPoll, "mail-poll", s.server.MailPoll, "how often to look for changes in every folder; the inbox is followed by IDLE too")
+	flags.DurationVar(&s.server.MailPoll, "mail-poll", s.server.MailPoll, "how often to look for changes in the folders that are in use; the inbox is followed by IDLE too")
 	flags.BoolVar(&s.stdio, "stdio", false, "serve one client on standard input and output, signed in by $AMBIT_KEY if that is set")
 	flags.StringVar(&s.scope, "scope", "", "with --stdio, the client's `scope`, such as 'library=x&tags=a,b'")
 	flags.StringVar(&s.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&s.logLevel, "log-level", "info", "debug, info, warn or error")
 	s.providers.add(flags)
+	s.edge.add(flags)
 
 	// Releases have had this flag, so it is still accepted.
 	flags.Int("answer-cache", 32, "does nothing")
@@ -142,6 +145,9 @@ func (s *serveCommand) serveHTTP(ctx context.Context, out io.Writer, options ser
 	if options.Auth == server.AuthOff && !netguard.IsLoopback(listener.Addr().String()) {
 		options.Logger.WarnContext(ctx, "--auth is off: whoever can reach this address can read the whole catalogue")
 	}
+	if sharedIssuer.MatchString(options.SSO.Issuer) {
+		options.Logger.ErrorContext(ctx, "single sign-on will not work: "+console.SharedIssuer)
+	}
 	if err := printWelcome(ctx, out, options, listener.Addr()); err != nil {
 		return err
 	}
@@ -201,7 +207,7 @@ func (s *serveCommand) serverOptions(log io.Writer) (server.Options, error) {
 	options.PublicURL = publicURL
 	options.Auth = auth
 	options.SSO = s.providers.sso
-	return options, nil
+	return s.edge.applyTo(options)
 }
 
 func (s *serveCommand) checkRanges() error {

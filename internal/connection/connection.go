@@ -29,9 +29,33 @@ type Connection struct {
 	// PublicOnly is set if someone who is no operator chose the servers, which then may not be at private addresses.
 	PublicOnly bool `json:"publicOnly,omitempty"`
 
+	SMTPUsername string `json:"smtpUsername,omitempty"` // if it is not the Username
+	SMTPProblem  string `json:"smtpProblem,omitempty"`  // why the SMTP server that was given is not kept
+
+	SentCopy      SentCopy `json:"sentCopy"`
+	DailyDownload int64    `json:"dailyDownload,omitempty"` // in bytes, or [DefaultDownload] or [AnyDownload]
+	Since         string   `json:"since,omitempty"`         // a date in UTC; mail that was received before it is not synced
+	SkipFolders   []string `json:"skipFolders,omitempty"`   // that are not synced, nor those inside them
+
 	sealed  string // the secret that was given
 	renewed string // the provider's latest replacement for it, sealed too
 }
+
+// A SentCopy says whether Ambit puts a copy of what it sends in Sent.
+type SentCopy string
+
+// The choices.
+const (
+	CopyAuto   SentCopy = "auto" // unless the server does
+	CopyAlways SentCopy = "always"
+	CopyNever  SentCopy = "never"
+)
+
+// The values of a DailyDownload that are no size.
+const (
+	DefaultDownload int64 = 0 // what is safe at the provider
+	AnyDownload     int64 = -1
+)
 
 // These match, in [errors.Is], the errors that name what is missing or taken.
 var (
@@ -43,30 +67,38 @@ func (c Connection) addresses() []string { return append([]string{c.Address}, c.
 
 // purpose ties a secret to where it is sent, so that no edit of the database sends it elsewhere.
 func (c Connection) purpose() string {
-	return fmt.Sprintf("connection %q %q %q %q%s", c.ID, c.IMAP, c.SMTP, c.Username, c.Provider)
+	purpose := fmt.Sprintf("connection %q %q %q %q%s", c.ID, c.IMAP, c.SMTP, c.Username, c.Provider)
+	if c.SMTPUsername == "" {
+		return purpose
+	}
+	return fmt.Sprintf("%s %q", purpose, c.SMTPUsername)
 }
 
-// SameLogin reports whether c has the IMAP server and the username of another, and either its SMTP server or none.
+// SameLogin reports whether c has the IMAP server and the usernames of another, and either its SMTP server or none.
 func (c Connection) SameLogin(other Connection) bool {
 	c.SMTP = cmp.Or(c.SMTP, other.SMTP)
 	return c.purpose() == other.purpose()
 }
 
-// Revision changes whenever anything that a sync depends on does. No secret can be had from it.
+// Revision changes whenever the connection is saved, since its secret is then sealed anew. No secret can be had from it.
 func (c Connection) Revision() string { return fmt.Sprint(c.IndexID, c.sealed, c.Folders) }
 
 // load picks by a condition on the connection n and its workspace w. The oldest comes first.
 func load(ctx context.Context, q store.Querier, condition string, args ...any) ([]Connection, error) {
 	type row struct {
-		connection         Connection
-		addresses, folders string
+		connection                  Connection
+		addresses, folders, skipped string
 	}
 	fields := func(r *row) []any {
 		c := &r.connection
-		return []any{&c.ID, &c.Workspace, &r.addresses, &c.IMAP, &c.SMTP, &c.Username, &c.sealed, &r.folders, &c.IndexID, &c.Provider, &c.renewed, &c.PublicOnly}
+		return []any{
+			&c.ID, &c.Workspace, &r.addresses, &c.IMAP, &c.SMTP, &c.Username, &c.sealed, &r.folders, &c.IndexID, &c.Provider, &c.renewed, &c.PublicOnly,
+			&c.SMTPUsername, &c.SMTPProblem, &c.SentCopy, &c.DailyDownload, &c.Since, &r.skipped,
+		}
 	}
 	rows, err := store.All(ctx, q, fields, `
-		SELECT n.id, w.name, n.addresses, n.imap_url, n.smtp_url, n.username, n.secret, n.folders, n.index_id, n.provider, n.renewed, n.public_only
+		SELECT n.id, w.name, n.addresses, n.imap_url, n.smtp_url, n.username, n.secret, n.folders, n.index_id, n.provider, n.renewed, n.public_only,
+			n.smtp_username, n.smtp_problem, n.sent_copy, n.daily_download, n.since, n.skip_folders
 		FROM connections n JOIN workspaces w ON w.id = n.workspace_id WHERE `+condition+" ORDER BY n.added_at", args...)
 	if err != nil {
 		return nil, err
@@ -79,6 +111,9 @@ func load(ctx context.Context, q store.Querier, condition string, args ...any) (
 		c.Aliases = addresses[1:]
 		if err := json.Unmarshal([]byte(r.folders), &c.Folders); err != nil {
 			return nil, fmt.Errorf("the folders of %s are stored wrongly: %w", c.Address, err)
+		}
+		if err := json.Unmarshal([]byte(r.skipped), &c.SkipFolders); err != nil {
+			return nil, fmt.Errorf("the skipped folders of %s are stored wrongly: %w", c.Address, err)
 		}
 		connections = append(connections, c)
 	}

@@ -26,10 +26,11 @@ func (s *Store) All(ctx context.Context) ([]Connection, error) {
 
 // Of returns the settings of a mailbox that a ceiling reaches.
 func (s *Store) Of(ctx context.Context, m access.Mailbox) (Connection, error) {
-	return s.find(ctx, m.ID())
+	return s.Find(ctx, m.ID())
 }
 
-func (s *Store) find(ctx context.Context, id access.ConnectionID) (Connection, error) {
+// Find returns a connection by its id. It is for work that acts for nobody.
+func (s *Store) Find(ctx context.Context, id access.ConnectionID) (Connection, error) {
 	found, err := load(ctx, s.db.Prepared(), "n.id = $1", id)
 	if err != nil {
 		return Connection{}, err
@@ -51,7 +52,7 @@ func (s *Store) Secret(c Connection) (string, error) {
 
 // RenewSecret passes a connection's latest refresh token to renew, and stores the one that renew returns.
 func (s *Store) RenewSecret(ctx context.Context, c Connection, renew func(string) (string, error)) error {
-	now, err := s.find(ctx, c.ID)
+	now, err := s.Find(ctx, c.ID)
 	if err != nil {
 		return err
 	}

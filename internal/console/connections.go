@@ -33,6 +33,7 @@ type connectionView struct {
 	Connection connection.Connection // zero for a new one
 	Providers  []provider.OAuth
 	IsOwner    bool
+	SentCopies []string
 }
 
 func showConnectionForm(v *visit, w *gate.Workspace, title string, c connection.Connection) error {
@@ -40,6 +41,7 @@ func showConnectionForm(v *visit, w *gate.Workspace, title string, c connection.
 		Connection: c,
 		Providers:  w.Account.Admin().Mail.Providers(),
 		IsOwner:    w.Ceiling.Role() == access.Owner,
+		SentCopies: []string{string(connection.CopyAuto), string(connection.CopyAlways), string(connection.CopyNever)},
 	}
 	if len(data.Providers) > 0 {
 		return v.showLeaving("connection", title, data)
@@ -62,20 +64,36 @@ func showConnection(v *visit, w *gate.Workspace) error {
 		"smtp":     {c.SMTP},
 		"username": {c.Username},
 		"alias":    {strings.Join(c.Aliases, ", ")},
+
+		"smtp-username":  {c.SMTPUsername},
+		"sent-copy":      {string(c.SentCopy)},
+		"daily-download": {mail.DailyDownloadText(c)},
+		"since":          {c.Since},
+		"skip-folder":    {strings.Join(c.SkipFolders, "\n")},
 	})
 	return showConnectionForm(v, w, c.Address, c)
 }
 
 func readSettings(f *form) mail.Settings {
 	return mail.Settings{
-		IMAP:     provider.URL("imap", f.text("imap")),
-		SMTP:     provider.URL("smtp", f.text("smtp")),
-		NoSMTP:   f.has("smtp") && f.text("smtp") == "",
-		Username: f.text("username"),
-		Password: f.Get("password"),
-		Aliases:  f.list("alias"),
-		Rebuild:  f.has("rebuild"),
+		IMAP:         provider.URL("imap", f.text("imap")),
+		SMTP:         provider.URL("smtp", f.text("smtp")),
+		NoSMTP:       f.has("smtp") && f.text("smtp") == "",
+		Username:     f.text("username"),
+		SMTPUsername: f.ifSent("smtp-username"),
+		Password:     f.Get("password"),
+		Aliases:      f.list("alias"),
+		Rebuild:      f.has("rebuild"),
+		Choices:      readChoices(f),
 	}
+}
+
+func readChoices(f *form) mail.Choices {
+	s := mail.Choices{SentCopy: f.text("sent-copy"), DailyDownload: f.ifSent("daily-download"), Since: f.ifSent("since")}
+	if f.has("skip-folder") {
+		s.SkipFolders = strings.Split(f.lines("skip-folder"), "\n")
+	}
+	return s
 }
 
 // withKnownServers fills in the servers of a well-known provider, if no IMAP server was typed.
@@ -136,6 +154,14 @@ func setConnection(v *visit, w *gate.Workspace) error {
 	return v.done(workspacePath(w.Ceiling), "saved")
 }
 
+func testConnection(v *visit, w *gate.Workspace) error {
+	checkup, err := w.Account.Admin().Mail.Test(v.ctx, w.Ceiling.Name(), v.query("address"))
+	if err != nil {
+		return err
+	}
+	return v.show("checkup", "Test of "+v.query("address"), checkup)
+}
+
 func removeConnection(v *visit, w *gate.Workspace) error {
 	if err := w.Account.Admin().Mail.RemoveConnection(v.ctx, w.Ceiling.Name(), v.query("address")); err != nil {
 		return err
@@ -158,8 +184,18 @@ func startProvider(v *visit, w *gate.Workspace, address string) error {
 	if err != nil {
 		return err
 	}
-	f := flow{Provider: p.ID, Workspace: w.Ceiling.ID(), Address: address, Grant: v.form.has("grant")}
-	options := []oauth2.AuthCodeOption{oauth2.SetAuthURLParam("login_hint", address)}
+	f := flow{
+		Provider:  p.ID,
+		Workspace: w.Ceiling.ID(),
+		Address:   address,
+		Person:    v.form.text("smtp-username"),
+		Choices:   readChoices(v.form),
+		Grant:     v.form.has("grant"),
+	}
+	if err := f.Choices.Check(); err != nil {
+		return err
+	}
+	options := []oauth2.AuthCodeOption{oauth2.SetAuthURLParam("login_hint", cmp.Or(f.Person, address))}
 	options = append(options, p.Consent...)
 	return v.startFlow(f, p.Config, options...)
 }
@@ -173,7 +209,8 @@ func finishProvider(v *visit, w *gate.Workspace, f flow) error {
 	if err != nil {
 		return err
 	}
-	if err := w.Account.Admin().Mail.Connect(v.ctx, w.Ceiling.Name(), f.Address, p, token); err != nil {
+	grant := mail.Grant{Provider: p, Token: token, Person: f.Person}
+	if err := w.Account.Admin().Mail.Connect(v.ctx, w.Ceiling.Name(), f.Address, grant, f.Choices); err != nil {
 		return err
 	}
 	return finishAdding(v, w, f.Address, f.Grant)

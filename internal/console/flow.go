@@ -14,6 +14,7 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/fault"
+	"ambit/internal/mail"
 	"ambit/internal/words"
 )
 
@@ -32,12 +33,15 @@ type flow struct {
 	// For single sign-on.
 	Nonce      string
 	Next       string // the path to go on to
+	StartedBy  string // the person who was signed in, if any
 	Invitation string // the token of the link that the browser came from, if any
 
 	// For connecting a mailbox.
 	Provider  string
 	Workspace access.WorkspaceID
 	Address   string
+	Person    string // who signs in, if the mailbox is a shared one
+	Choices   mail.Choices
 	Grant     bool // the person wants the mailbox granted to them
 }
 

@@ -34,6 +34,14 @@ func (f *form) has(name string) bool { return f.values.Has(name) }
 // text returns a field without the space around it.
 func (f *form) text(name string) string { return strings.TrimSpace(f.Get(name)) }
 
+// ifSent is [form.text], but returns nil if the form has no such field.
+func (f *form) ifSent(name string) *string {
+	if !f.has(name) {
+		return nil
+	}
+	return new(f.text(name))
+}
+
 // lines returns a field of several lines, without the carriage returns that browsers add.
 func (f *form) lines(name string) string { return strings.ReplaceAll(f.Get(name), "\r\n", "\n") }
 

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"encoding/base64"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/emersion/go-smtp"
 	"golang.org/x/oauth2"
 
 	"ambit/internal/console"
@@ -34,6 +36,7 @@ type mockProvider struct {
 	claims  string // of the next ID token, in which a later name overrides an earlier
 	signer  ed25519.PrivateKey
 	refresh int
+	issuer  string // that it calls itself, if not its URL
 }
 
 func startProvider(t *testing.T) *mockProvider {
@@ -46,7 +49,7 @@ func startProvider(t *testing.T) *mockProvider {
 		w.Header().Set("Content-Type", "application/json")
 		switch r.URL.Path {
 		case "/.well-known/openid-configuration":
-			fmt.Fprintf(w, `{"issuer": %q, "authorization_endpoint": "%[1]s/auth", "token_endpoint": "%[1]s/token", "jwks_uri": "%[1]s/keys", "id_token_signing_alg_values_supported": ["EdDSA"]}`, p.URL)
+			fmt.Fprintf(w, `{"issuer": %q, "authorization_endpoint": "%[2]s/auth", "token_endpoint": "%[2]s/token", "jwks_uri": "%[2]s/keys", "id_token_signing_alg_values_supported": ["EdDSA"]}`, cmp.Or(p.issuer, p.URL), p.URL)
 		case "/keys":
 			fmt.Fprintf(w, `{"keys": [{"kty": "OKP", "crv": "Ed25519", "x": %q}]}`, encode(public))
 		case "/auth":
@@ -133,19 +136,115 @@ func TestSingleSignOnBindsASubjectByAVerifiedAddress(t *testing.T) {
 	refused(good, "could not be verified")
 }
 
+func TestSingleSignOnTakesEachProvidersWordForAVerifiedAddress(t *testing.T) {
+	t.Parallel()
+	p := startProvider(t)
+	s := serverkit.ServeTeam(t, store.Options{}, server.Options{SSO: console.SSO{Issuer: p.URL, ClientID: "ambit"}})
+	for claim, isVerified := range map[string]bool{
+		`"email_verified": "true"`: true, `"xms_edov": true`: true, `"xms_edov": "1"`: true,
+		`"email_verified": "false"`: false, `"email_verified": null`: false, `"xms_edov": false`: false, `"xms_edov": {}`: false, `"x": true`: false,
+	} {
+		testkit.Exec(t, s.App.DB, "DELETE FROM identities")
+		p.with(func() {
+			p.claims = fmt.Sprintf(`"aud": "AUDIENCE", "nonce": "NONCE", "sub": "1", "email": %q, %s`, serverkit.Agent, claim)
+		})
+		v := s.Stranger()
+		v.Get(trip(t, v, v.Get("/sign-in/oidc")))
+		if serverkit.IsSignedIn(v) != isVerified {
+			t.Errorf("with %s, signed in is not %t", claim, isVerified)
+		}
+	}
+}
+
+func TestPersonWhoIsSignedInLinksAnIdentityOnlyOnPurpose(t *testing.T) {
+	t.Parallel()
+	p := startProvider(t)
+	s := serverkit.ServeTeam(t, store.Options{}, server.Options{SSO: console.SSO{Issuer: p.URL, ClientID: "ambit"}})
+	for _, c := range []struct {
+		next, site, claims string
+		isLinked           bool
+	}{
+		{"/account", "same-origin", `"x": 1`, true},
+		{"/account", "same-origin", `"email": "other@example.net"`, true},
+		{"/catalogue", "same-origin", `"email": "Agent@example.com"`, true},
+		{"/catalogue", "same-origin", `"email": "other@example.net"`, false},
+		{"/account", "cross-site", `"email": "agent@example.com"`, false},
+		{"/account", "same-origin", fmt.Sprintf(`"email": %q, "email_verified": true`, serverkit.Owner), false},
+	} {
+		testkit.Exec(t, s.App.DB, "DELETE FROM identities")
+		p.with(func() { p.claims = `"aud": "AUDIENCE", "nonce": "NONCE", "sub": "1", ` + c.claims })
+		person := s.SignedIn(serverkit.Agent)
+		person.Header.Set("Sec-Fetch-Site", c.site)
+		person.Get(trip(t, person, person.Get("/sign-in/oidc?next="+c.next)))
+		testkit.Equal(t, s.Count("SELECT count(*) FROM identities") == 1, c.isLinked)
+		if c.isLinked {
+			later := s.Stranger()
+			later.Get(trip(t, later, later.Get("/sign-in/oidc")))
+			later.Get("/account").Want(t, http.StatusOK, serverkit.Agent)
+		}
+	}
+}
+
+func TestIssuerThatIsNotTheProvidersOwnIsExplained(t *testing.T) {
+	t.Parallel()
+	p := startProvider(t)
+	s := serverkit.ServeTeam(t, store.Options{}, server.Options{SSO: console.SSO{Issuer: p.URL, ClientID: "ambit"}})
+	for issuer, told := range map[string]string{p.URL + "/{tenantid}/v2.0": "must name one tenant", p.URL + "/": "exactly what the provider calls itself"} {
+		p.with(func() { p.issuer = issuer })
+		s.Stranger().Get("/sign-in/oidc").Want(t, http.StatusBadGateway, told)
+	}
+}
+
+func TestSharedMailboxSignsInToSMTPAsThePersonAndIsReadOnlyUntilThatWorks(t *testing.T) {
+	t.Parallel()
+	const person = "person@example.com"
+	p := startProvider(t)
+	dovecot := mailkit.StartDovecot(t, "")
+	outgoing := mailkit.StartSMTP(t, mailkit.Password)
+	var isOn atomic.Bool
+	outgoing.Fail(func(step mailkit.Step, username string) error {
+		if step == "auth" && (username != person || !isOn.Load()) {
+			return &smtp.SMTPError{Code: 535, Message: "Authentication unsuccessful"}
+		}
+		return nil
+	})
+	microsoft := provider.Microsoft("ambit", "sample-secret", "common")
+	microsoft.IMAP = dovecot.URL()
+	microsoft.SMTP = outgoing.URL
+	microsoft.Endpoint.AuthURL = p.URL + "/auth"
+	microsoft.Endpoint.TokenURL = p.URL + "/token"
+	s := serverkit.ServeTeam(t, store.Options{}, server.Options{}, microsoft)
+	v := s.SignedIn(serverkit.Owner)
+	w := s.WorkspacePath("support")
+	connect := func() {
+		start := v.Post(w+"/connect", "address", mailkit.Help, "provider", "microsoft", "smtp-username", person, "since", "2020-01-01", "grant", "yes")
+		v.Get(trip(t, v, start)).Want(t, http.StatusSeeOther)
+	}
+	connect()
+	p.with(func() { testkit.Equal(t, p.asked.Get("login_hint"), person) })
+	v.Get(w).Want(t, http.StatusOK, "It cannot send", "Authenticated SMTP")
+	v.Get(w+"/connection?address="+mailkit.Help).Want(t, http.StatusOK, "Test the connection")
+	v.Post(w+"/connection/test?address="+mailkit.Help).Want(t, http.StatusOK, "signed in to imap://", "Authenticated SMTP", "before 2020-01-01")
+
+	isOn.Store(true)
+	connect()
+	c := s.As(serverkit.Owner, "key")
+	testkit.Equal(t, serverkit.Settled(c, serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Customer, ""))).Status, "sent")
+}
+
 func TestMailboxSignsInThroughItsProviderAndStaysSignedIn(t *testing.T) {
 	t.Parallel()
 	for _, known := range []provider.OAuth{provider.Google("ambit", "sample-secret"), provider.Microsoft("ambit", "sample-secret", "common")} {
 		t.Run(known.Name, func(t *testing.T) {
 			p := startProvider(t)
 			dovecot := mailkit.StartDovecot(t, "")
-			smtp := mailkit.StartSMTP(t, mailkit.Password)
+			outgoing := mailkit.StartSMTP(t, mailkit.Password)
 			known.IMAP = dovecot.URL()
-			known.SMTP = smtp.URL
+			known.SMTP = outgoing.URL
 			known.Endpoint.AuthURL = p.URL + "/auth"
 			known.Endpoint.TokenURL = p.URL + "/token"
 			s := serverkit.ServeTeam(t, store.Options{}, server.Options{MailPoll: mail.MinPoll}, known)
-			o := serverkit.Office{Site: s, IMAP: dovecot.Server, SMTP: smtp, Other: dovecot.SignIn(t, mailkit.Help)}
+			o := serverkit.Office{Site: s, IMAP: dovecot.Server, SMTP: outgoing, Other: dovecot.SignIn(t, mailkit.Help)}
 			v := s.SignedIn(serverkit.Owner)
 			w := s.WorkspacePath("support")
 			connect := func(address string) web.Page {
@@ -161,7 +260,7 @@ func TestMailboxSignsInThroughItsProviderAndStaysSignedIn(t *testing.T) {
 			testkit.Equal(t, serverkit.Settled(c, serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Customer, ""))).Status, "sent")
 			p.with(func() { testkit.Equal(t, p.refresh > 4, true) })
 			var refused atomic.Bool
-			smtp.Fail(func(step mailkit.Step, _ string) error {
+			outgoing.Fail(func(step mailkit.Step, _ string) error {
 				if step == "auth" && !refused.Swap(true) {
 					return mailkit.ErrNever
 				}

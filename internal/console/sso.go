@@ -3,13 +3,19 @@ package console
 import (
 	"context"
 	"crypto/rand"
+	"errors"
+	"fmt"
 	"net/http"
+	"strconv"
+	"strings"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 
+	"ambit/internal/access"
 	"ambit/internal/fault"
 	"ambit/internal/signin"
+	"ambit/internal/words"
 )
 
 const ssoCallback = "/sign-in/oidc/callback"
@@ -27,11 +33,26 @@ func (d *door) discover(ctx context.Context) (*oidc.Provider, error) {
 	}
 	ctx = oidc.ClientContext(ctx, &http.Client{Timeout: providerTimeout})
 	provider, err := oidc.NewProvider(ctx, d.sso.Issuer)
+	if mismatch, isMismatch := errors.AsType[*oidc.IssuerMismatchError](err); isMismatch {
+		return nil, problem{status: http.StatusBadGateway, text: explainIssuer(mismatch.Discovered)}
+	}
 	if err != nil {
 		return nil, fault.Outage("the sign-in provider cannot be reached", err)
 	}
 	d.openID.Store(provider)
 	return provider, nil
+}
+
+// SharedIssuer says what is wrong with an issuer that stands for every tenant of Entra ID.
+const SharedIssuer = "--oidc-issuer must name one tenant, as in https://login.microsoftonline.com/TENANT-ID/v2.0. " +
+	"With /common or /organizations, any tenant in the world could vouch for an address"
+
+// explainIssuer words the provider's giving itself another name than --oidc-issuer does.
+func explainIssuer(own string) string {
+	if strings.Contains(own, "{tenantid}") {
+		return "Single sign-on is set up wrongly: " + SharedIssuer + "."
+	}
+	return fmt.Sprintf("Single sign-on is set up wrongly: --oidc-issuer must be exactly what the provider calls itself, which is %q.", words.Shorten(own, 200))
 }
 
 func (d *door) ssoConfig(v *visit, provider *oidc.Provider) oauth2.Config {
@@ -50,7 +71,25 @@ func (d *door) startSSO(v *visit) error {
 		return err
 	}
 	f := flow{Nonce: rand.Text(), Next: v.query("next"), Invitation: v.query("token")}
+	if !isFromAnotherSite(v.request) {
+		f.StartedBy = v.person()
+	}
 	return v.startFlow(f, d.ssoConfig(v, provider), oidc.Nonce(f.Nonce))
+}
+
+// isFromAnotherSite reports whether another site's page led the browser here. Such a page must not be able to link an identity.
+func isFromAnotherSite(r *http.Request) bool {
+	from := r.Header.Get("Sec-Fetch-Site")
+	return from == "cross-site" || from == "same-site"
+}
+
+// wantsLink reports whether a person who is signed in means an identity to be theirs: they
+// began at the button in their settings, or the identity has their address.
+func wantsLink(f flow, id signin.Identity) bool {
+	if id.SignedInAs == "" || id.SignedInAs != f.StartedBy {
+		return false
+	}
+	return f.Next == "/account" || access.Fold(id.Email) == id.SignedInAs
 }
 
 func (d *door) finishSSO(v *visit) error {
@@ -71,6 +110,7 @@ func (d *door) finishSSO(v *visit) error {
 		return err
 	}
 	identity.SignedInAs = v.person()
+	identity.WantsLink = wantsLink(f, identity)
 	identity.Invitation = f.Invitation
 	session, err := d.service.WithIdentity(v.ctx, identity, v.network())
 	if err != nil {
@@ -98,12 +138,26 @@ func (d *door) verify(ctx context.Context, provider *oidc.Provider, token *oauth
 	if claims.Email == "" {
 		claims = askUserInfo(ctx, provider, token, idToken.Subject)
 	}
-	return signin.Identity{Issuer: d.sso.Issuer, Subject: idToken.Subject, Email: claims.Email, Verified: claims.Verified}, nil
+	return signin.Identity{Issuer: d.sso.Issuer, Subject: idToken.Subject, Email: claims.Email, Verified: claims.isVerified()}, nil
 }
 
 type emailClaims struct {
 	Email    string `json:"email"`
-	Verified bool   `json:"email_verified"`
+	Verified truth  `json:"email_verified"`
+
+	// Entra ID sends this in its place: the tenant has proved that it owns the address's domain.
+	DomainVerified truth `json:"xms_edov"`
+}
+
+func (c emailClaims) isVerified() bool { return bool(c.Verified || c.DomainVerified) }
+
+// A truth is a claim that is true or false. Amazon Cognito and Apple write it as a string, and Entra ID may write "1".
+type truth bool
+
+func (t *truth) UnmarshalJSON(text []byte) error {
+	isTrue, _ := strconv.ParseBool(strings.Trim(string(text), `"`)) // anything else is false
+	*t = truth(isTrue)
+	return nil
 }
 
 // askUserInfo is for a provider that leaves the address out of its ID token, OpenID Connect Core
@@ -113,5 +167,5 @@ func askUserInfo(ctx context.Context, provider *oidc.Provider, token *oauth2.Tok
 	if err != nil || info.Subject != subject {
 		return emailClaims{}
 	}
-	return emailClaims{Email: info.Email, Verified: info.EmailVerified}
+	return emailClaims{Email: info.Email, Verified: truth(info.EmailVerified)}
 }

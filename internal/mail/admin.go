@@ -79,7 +79,8 @@ func (a Admin) Try(ctx context.Context, s Settings) error {
 	if s.Password == "" {
 		return errNoPassword
 	}
-	return try(ctx, imapsync.WithPassword(c, s.Password), nil)
+	_, err = try(ctx, imapsync.WithPassword(c, s.Password), c, c.SkipFolders)
+	return err
 }
 
 // apply returns a connection with new settings. If someone other than an operator has chosen
@@ -135,7 +136,8 @@ func (a Admin) save(ctx context.Context, before connection.Connection, s Setting
 	if s.Password == "" {
 		return a.saveWithStoredSecret(ctx, before, after, s.Folders != nil)
 	}
-	if err := try(ctx, imapsync.WithPassword(after, s.Password), after.Folders); err != nil {
+	after, err = try(ctx, imapsync.WithPassword(after, s.Password), after, newSkips(before, after))
+	if err != nil {
 		return err
 	}
 	return a.connections.Save(ctx, after, s.Password)
@@ -153,20 +155,39 @@ func (a Admin) saveWithStoredSecret(ctx context.Context, before, after connectio
 	if err != nil {
 		return err
 	}
-	if setsFolders {
-		account, err := a.service.servers.Account(before)
+	if skips := newSkips(before, after); setsFolders || len(skips) > 0 {
+		account, err := a.account(before)
 		if err != nil {
 			return err
 		}
-		if err := try(ctx, account, after.Folders); err != nil {
+		if err := tryIMAP(ctx, account, after, skips); err != nil {
 			return err
 		}
 	}
 	return a.connections.Save(ctx, after, secret)
 }
 
+// account returns what it takes to sign in to a connection that is stored, or what is lacking.
+func (a Admin) account(c connection.Connection) (remote.Account, error) {
+	if _, err := a.service.connections.Secret(c); err != nil {
+		return remote.Account{}, err
+	}
+	hasClient := slices.ContainsFunc(a.Providers(), func(p provider.OAuth) bool { return p.ID == c.Provider })
+	if c.Provider != "" && !hasClient {
+		return remote.Account{}, fault.Conflict("%s signs in with OAuth, which takes the server's --%s-client-id and --%[2]s-client-secret", c.Address, c.Provider)
+	}
+	return a.service.servers.Account(c)
+}
+
+// A Grant is what a provider has given for a mailbox.
+type Grant struct {
+	Provider provider.OAuth
+	Token    *oauth2.Token
+	Person   string // the address of whoever signed in, if the mailbox is a shared one
+}
+
 // Connect adds a connection that signs in through a provider, or gives a connection a new sign-in.
-func (a Admin) Connect(ctx context.Context, workspace, address string, p provider.OAuth, granted *oauth2.Token) error {
+func (a Admin) Connect(ctx context.Context, workspace, address string, g Grant, choices Choices) error {
 	before, err := a.FindConnection(ctx, workspace, address)
 	if errors.Is(err, connection.ErrNotFound) {
 		before, err = a.NewConnection(ctx, workspace, address)
@@ -174,21 +195,23 @@ func (a Admin) Connect(ctx context.Context, workspace, address string, p provide
 	if err != nil {
 		return err
 	}
-	if granted.RefreshToken == "" {
-		return fault.Conflict("%s gave no refresh token, so Ambit could not stay signed in", p.Name)
+	if g.Token.RefreshToken == "" {
+		return fault.Conflict("%s gave no refresh token, so Ambit could not stay signed in", g.Provider.Name)
 	}
-	after, err := Settings{IMAP: p.IMAP, SMTP: p.SMTP, Username: before.Address}.applyTo(before)
+	s := Settings{IMAP: g.Provider.IMAP, SMTP: g.Provider.SMTP, Username: before.Address, SMTPUsername: &g.Person, Choices: choices}
+	after, err := s.applyTo(before)
 	if err != nil {
 		return err
 	}
-	after.Provider = p.ID
+	after.Provider = g.Provider.ID
 	after.PublicOnly = false // the operator chose the provider
 	account := imapsync.WithPassword(after, "")
-	account.Tokens = &remote.Tokens{Fetch: func(context.Context) (*oauth2.Token, error) { return granted, nil }}
-	if err := try(ctx, account, nil); err != nil {
+	account.Tokens = &remote.Tokens{Fetch: func(context.Context) (*oauth2.Token, error) { return g.Token, nil }}
+	after, err = try(ctx, account, after, newSkips(before, after))
+	if err != nil {
 		return err
 	}
-	return a.connections.Save(ctx, after, granted.RefreshToken)
+	return a.connections.Save(ctx, after, g.Token.RefreshToken)
 }
 
 // RemoveConnection removes a connection, with its index. The mail stays on its server.

@@ -136,7 +136,8 @@ func TestAdminChecksItsActorInEveryMethod(t *testing.T) {
 	a := d.service.Admin(team.Actor{})
 	results := map[string]error{
 		"AddConnection":    a.AddConnection(ctx, "support", mailkit.Sales, settings),
-		"Connect":          a.Connect(ctx, "support", mailkit.Help, provider.OAuth{IMAP: s.URL()}, &oauth2.Token{RefreshToken: "sample"}),
+		"Connect":          a.Connect(ctx, "support", mailkit.Help, mail.Grant{Provider: provider.OAuth{IMAP: s.URL()}, Token: &oauth2.Token{RefreshToken: "sample"}}, mail.Choices{}),
+		"Test":             errorOf(a.Test(ctx, "support", mailkit.Help)),
 		"Connections":      errorOf(a.Connections(ctx, "support")),
 		"FindConnection":   errorOf(a.FindConnection(ctx, "support", mailkit.Help)),
 		"NewConnection":    errorOf(a.NewConnection(ctx, "support", mailkit.Sales)),
@@ -201,7 +202,7 @@ func TestOnlyAReaderLearnsTheNamesOfFolders(t *testing.T) {
 		testkit.Must(t, err)
 		return listed[0].Sync.Problem
 	}
-	testkit.Equal(t, problem(d.admin), `the server would not hand over 1 message in "Merger"`)
+	testkit.Equal(t, problem(d.admin), `the server would not hand over 1 message in "Merger" (UID 2: the IMAP server refused: corrupt)`)
 	testkit.Equal(t, problem(d.signedIn()), "the server would not hand over some of the mail")
 }
 

@@ -53,11 +53,11 @@ func (m *Mailbox) SaveDraft(ctx context.Context, d Drafting) (SavedDraft, error)
 	}
 	var saved SavedDraft
 	err = m.onServer(context.WithoutCancel(ctx), func(ctx context.Context, e imapsync.Editor) error {
-		digest, err := e.File(ctx, index.Drafts, raw)
+		filed, err := e.File(ctx, index.Drafts, raw, 0)
 		if err != nil {
 			return err
 		}
-		saved.DraftID = m.id(draftID, digest)
+		saved.DraftID = m.id(draftID, filed.Digest)
 		if old != nil {
 			saved.Warning = m.discardReplaced(ctx, e, old)
 		}

@@ -78,6 +78,9 @@ func (m *Mailbox) noSuchFolder(folders index.Folders, name string) error {
 	if m.mayKnowFolders() {
 		err = fmt.Errorf("%w (the folders are: %s)", err, folderNames(folders))
 	}
+	if s := m.Status(); !s.Syncing && m.index.State.LeftOut != "" {
+		err = fmt.Errorf("%w. %s", err, s.Warning)
+	}
 	return fault.Quoting("folder not found", err)
 }
 

@@ -123,13 +123,9 @@ func (m *Mailbox) raw(ctx context.Context, stored *index.Message) ([]byte, error
 		return nil, err
 	}
 	var raw []byte
-	err := m.onServer(ctx, func(_ context.Context, e imapsync.Editor) (err error) {
-		raw, err = e.Read(stored)
+	err := m.onServer(ctx, func(ctx context.Context, e imapsync.Editor) (err error) {
+		raw, err = e.Read(ctx, stored)
 		return err
 	})
 	return raw, err
-}
-
-func isIn(stored *index.Message, role index.Role) bool {
-	return slices.ContainsFunc(stored.Copies, func(c index.Located) bool { return c.Folder.Role == role })
 }

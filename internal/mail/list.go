@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"ambit/internal/fault"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/message"
-	"ambit/internal/mail/query"
 	"ambit/internal/words"
 )
 
@@ -113,7 +111,8 @@ func positionOf(cursor, prefix string) (index.Position, error) {
 
 // sizeOf is about how many bytes of JSON the summary of a hit takes.
 func sizeOf(h index.Hit) int {
-	return 100 + len(h.Subject) + len(h.LatestSubject) + len(h.Sender) + len(h.Recipients) + len(h.Snippet) + len(h.Problem) + len(h.Labels)
+	labels := len(h.Labels) + len(strings.Join(h.FolderLabels, " "))
+	return 100 + len(h.Subject) + len(h.LatestSubject) + len(h.Sender) + len(h.Recipients) + len(h.Snippet) + len(h.Problem) + labels
 }
 
 // listedSubject is how many characters of a subject a listing shows.
@@ -131,7 +130,7 @@ func (m *Mailbox) summarise(h index.Hit) Summary {
 		Unread:       h.Unread,
 		MessageCount: h.Messages,
 		Starred:      h.Starred,
-		Labels:       strings.Fields(h.Labels),
+		Labels:       labelsOf(h.Labels, h.FolderLabels),
 	}
 	if h.LatestSubject != h.Subject && message.Topic(h.LatestSubject) != message.Topic(h.Subject) {
 		s.LatestSubject = words.Shorten(h.LatestSubject, listedSubject)
@@ -140,78 +139,3 @@ func (m *Mailbox) summarise(h index.Hit) Summary {
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
-
-// usual stands for every folder but Junk and Trash. No query can name it, since it has a quotation mark.
-const usual = `"usual`
-
-// search turns a listing into a search of the index. An empty listing is of the
-// inbox. A query that names no folder covers every folder but Junk and Trash.
-func (m *Mailbox) search(ctx context.Context, l Listing) (index.Search, error) {
-	q, err := query.Parse(l.Query)
-	if err != nil {
-		return index.Search{}, err
-	}
-	folders, err := m.index.Folders(ctx)
-	if err != nil {
-		return index.Search{}, err
-	}
-	switch {
-	case l.Folder != "":
-		q.Children = slices.Insert(q.Children, 0, query.Node{Kind: query.In, Name: l.Folder})
-	case len(q.Children) == 0:
-		q.Children = []query.Node{{Kind: query.In, Name: string(index.Inbox)}}
-	case !namesAFolder(q):
-		q.Children = append(q.Children, query.Node{Kind: query.In, Name: usual})
-	}
-	if !l.AsRule {
-		q = query.WithDocuments(q)
-	}
-	s := index.Search{Query: q, Folders: map[string][]int64{}}
-	if err := m.resolveFolders(q, folders, s.Folders); err != nil {
-		return index.Search{}, err
-	}
-	return s, nil
-}
-
-// namesAFolder is false for "-in:sent", which asks for no more folders than the usual ones.
-func namesAFolder(n query.Node) bool {
-	if n.Kind == query.In {
-		return true
-	}
-	return n.Kind != query.Not && slices.ContainsFunc(n.Children, namesAFolder)
-}
-
-// resolveFolders puts in ids the folders that each name in a query stands for.
-func (m *Mailbox) resolveFolders(n query.Node, folders index.Folders, ids map[string][]int64) error {
-	for _, child := range n.Children {
-		if err := m.resolveFolders(child, folders, ids); err != nil {
-			return err
-		}
-	}
-	if n.Kind != query.In {
-		return nil
-	}
-	meant, isKnown := foldersMeantBy(folders, n.Name)
-	if !isKnown {
-		return m.noSuchFolder(folders, n.Name)
-	}
-	ids[n.Name] = []int64{}
-	for _, f := range meant {
-		ids[n.Name] = append(ids[n.Name], f.ID)
-	}
-	return nil
-}
-
-func foldersMeantBy(folders index.Folders, name string) (meant index.Folders, isKnown bool) {
-	if f, found := findFolder(folders, name); found {
-		return index.Folders{f}, true
-	}
-	if strings.EqualFold(name, query.Anywhere) {
-		return folders, true
-	}
-	if name == usual {
-		isUnusual := func(f index.Folder) bool { return f.Role == index.Junk || f.Role == index.Trash }
-		return slices.DeleteFunc(slices.Clone(folders), isUnusual), true
-	}
-	return nil, roleNamed(name) != "" // a role that has no folder has no mail
-}

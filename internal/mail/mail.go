@@ -69,8 +69,10 @@ func New(o Options) *Service {
 	}
 }
 
-// Worker returns the worker that sends queued messages.
-func (s *Service) Worker() store.Worker { return s.outbox.Worker() }
+// Workers returns the workers that send queued messages, and see that each is in Sent once.
+func (s *Service) Workers() []store.Worker {
+	return []store.Worker{s.outbox.Worker(), s.outbox.Tidier()}
+}
 
 // OutboxRetention is how long a send is kept, with its subject and recipients. Its idempotency key works for all of that time.
 const OutboxRetention = outbox.Retention
@@ -78,13 +80,14 @@ const OutboxRetention = outbox.Retention
 // Prune deletes the finished sends that are older than [OutboxRetention], and the messages that failed to go long ago.
 func (s *Service) Prune(ctx context.Context) error { return s.outbox.Prune(ctx) }
 
-// Close waits a while for the messages that are being sent. Others stay queued. It then ends the reader's processes.
+// Close waits a while for the messages that are being sent. Others stay queued. It then logs out, and ends the reader's processes.
 func (s *Service) Close() {
 	s.outbox.Close()
+	s.servers.Close()
 	s.reader.Close()
 }
 
-// The time between looks at every folder. The inbox is followed by IDLE as well.
+// The time between looks at the folders that are in use. The inbox is followed by IDLE as well.
 const (
 	DefaultPoll = 10 * time.Second
 	MinPoll     = 100 * time.Millisecond

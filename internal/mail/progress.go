@@ -21,6 +21,7 @@ type Progress struct {
 	Total   int       `json:"total"` // messages on the server
 	Checked time.Time `json:"checked,omitzero"`
 	Problem string    `json:"problem,omitempty"`
+	LeftOut string    `json:"leftOut,omitempty"` // by the connection's settings
 }
 
 // Connections lists the connections of one workspace, or of all for "".
@@ -50,7 +51,7 @@ func (a Admin) Connections(ctx context.Context, workspace string) ([]Connection,
 
 func progressOf(ctx context.Context, x *index.Index, mayNameFolders bool) (Progress, error) {
 	state := x.State
-	p := Progress{State: "synced", Checked: state.Checked, Problem: state.Problem}
+	p := Progress{State: "synced", Checked: state.Checked, Problem: state.Problem, LeftOut: leftOutOf(state, mayNameFolders)}
 	isStale := !state.Checked.IsZero() && time.Since(state.Checked) > staleAfter
 	switch {
 	case state.Problem != "":

@@ -2,9 +2,6 @@ package mail
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,7 +10,6 @@ import (
 	"ambit/internal/connection"
 	"ambit/internal/fault"
 	"ambit/internal/mail/internal/imapsync"
-	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/store"
 )
@@ -26,6 +22,9 @@ type Settings struct {
 	Folders            map[string]string // names by role; "" unsets one
 	NoSMTP             bool              // take the SMTP server away
 	Rebuild            bool              // start the index afresh
+
+	SMTPUsername *string // "" is the Username
+	Choices      Choices
 }
 
 // applyTo returns a connection with the settings, if they are well formed.
@@ -52,8 +51,21 @@ func (s Settings) applyTo(before connection.Connection) (connection.Connection, 
 		after.Provider = ""
 	}
 	after.Username = cmp.Or(strings.TrimSpace(s.Username), before.Username)
+	if s.SMTPUsername != nil {
+		after.SMTPUsername = strings.TrimSpace(*s.SMTPUsername)
+	}
+	if after.SMTPUsername == after.Username {
+		after.SMTPUsername = ""
+	}
+	if after.SMTP != "" {
+		after.SMTPProblem = ""
+	}
+	if err := s.Choices.applyTo(&after); err != nil {
+		return connection.Connection{}, err
+	}
 	isAnotherMailbox := after.IMAP != before.IMAP || after.Username != before.Username // which may have the same UIDs
-	if s.Rebuild || isAnotherMailbox {
+	hasTooMuch := after.Since > before.Since
+	if s.Rebuild || isAnotherMailbox || hasTooMuch {
 		after.IndexID = store.NewID()
 	}
 	return after, nil
@@ -101,49 +113,4 @@ func (s Settings) foldersOf(before connection.Connection) (map[string]string, er
 		folders[string(role)] = folder
 	}
 	return folders, nil
-}
-
-// try signs in to both servers at once, and names each that fails.
-func try(ctx context.Context, account remote.Account, folders map[string]string) error {
-	smtpErr := make(chan error, 1)
-	go func() { smtpErr <- account.TrySMTP(ctx) }()
-	imapErr := tryIMAP(ctx, account, folders)
-	return errors.Join(blame("imap", imapErr), blame("smtp", <-smtpErr))
-}
-
-// blame makes a failure to use a server the fault of a setting: the password if that was refused, and otherwise the server's URL.
-func blame(server string, err error) error {
-	if err == nil {
-		return nil
-	}
-	field := server
-	if unusable, ok := errors.AsType[*remote.Error](err); ok && unusable.Refused {
-		field = "password"
-	}
-	return fault.InField(field, &TryError{cause: err})
-}
-
-// A TryError is settings that are well formed, and do not work on their servers.
-type TryError struct{ cause error }
-
-func (e *TryError) Error() string { return e.cause.Error() }
-func (e *TryError) Unwrap() error { return e.cause }
-
-// Kind makes it a [fault.Error]. It is a mistake in a form, since other settings may work.
-func (e *TryError) Kind() fault.Kind { return fault.KindInvalid }
-
-// tryIMAP also checks that each folder which the settings give a role is there.
-func tryIMAP(ctx context.Context, account remote.Account, settings map[string]string) error {
-	folders, err := imapsync.TryIMAP(ctx, account, settings)
-	if err != nil {
-		return err
-	}
-	for role, name := range settings {
-		if slices.ContainsFunc(folders, func(f index.Folder) bool { return f.Name == name && string(f.Role) == role }) {
-			continue
-		}
-		missing := fmt.Sprintf("there is no folder %q to be %s", name, role)
-		return fault.Quoting(missing, fault.Invalid("%s; the folders are: %s", missing, folderNames(folders)))
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"strings"
 	"time"
 
 	"ambit/internal/mail/internal/index"
@@ -18,6 +19,14 @@ const staleAfter = 3 * MaxPoll
 // Status returns the state of the index as it was when m was opened. It takes no permission, and
 // tells nothing of the mail. It names folders only to a caller who may read them.
 func (m *Mailbox) Status() Status {
+	status := m.syncStatus()
+	if s := m.index.State; s.LeftOut != "" {
+		status.Warning = strings.TrimSpace(status.Warning + " The mailbox's settings leave out " + leftOutOf(s, m.mayKnowFolders()) + ".")
+	}
+	return status
+}
+
+func (m *Mailbox) syncStatus() Status {
 	s := m.index.State
 	switch {
 	case s.Problem != "":
@@ -51,4 +60,12 @@ func gapsOf(s index.State, mayNameFolders bool) string {
 		return "some of the mail"
 	}
 	return s.Gaps
+}
+
+// leftOutOf words what the connection's settings keep out of the index.
+func leftOutOf(s index.State, mayNameFolders bool) string {
+	if s.LeftOut != "" && !mayNameFolders {
+		return "some of the mail"
+	}
+	return s.LeftOut
 }

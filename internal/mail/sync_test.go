@@ -20,7 +20,7 @@ func TestIndexFollowsAnotherProgram(t *testing.T) {
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
 		d := newDesk(t, database)
 		d.sync(quickly)
-		mailkit.OnBothServers(t, func(t *testing.T, s mailkit.Server) {
+		mailkit.OnEachServer(t, func(t *testing.T, s mailkit.Server) {
 			d.t = t
 			other := s.SignIn(t, mailkit.Help)
 			other.Deliver("INBOX", letter{Subject: "one"})
@@ -57,7 +57,7 @@ func TestIndexFollowsAnotherProgram(t *testing.T) {
 
 func TestInboxIsFollowedWithoutPolling(t *testing.T) {
 	t.Parallel()
-	mailkit.OnBothServers(t, func(t *testing.T, s mailkit.Server) {
+	mailkit.OnEachServer(t, func(t *testing.T, s mailkit.Server) {
 		d, other := synced(t, s), s.SignIn(t, mailkit.Help)
 		d.sync(time.Hour)
 		for _, step := range []func(){
@@ -74,7 +74,7 @@ func TestInboxIsFollowedWithoutPolling(t *testing.T) {
 
 func TestStaleUIDNeverReachesAnotherMessage(t *testing.T) {
 	t.Parallel()
-	mailkit.OnBothServers(t, func(t *testing.T, s mailkit.Server) {
+	mailkit.OnEachServer(t, func(t *testing.T, s mailkit.Server) {
 		other := s.SignIn(t, mailkit.Help)
 		other.Deliver("Work", withFile("old", "old bytes"))
 		d := synced(t, s)

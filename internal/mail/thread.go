@@ -175,16 +175,17 @@ func (m *Mailbox) show(stored *index.Message) Message {
 		Problem:     stored.Problem,
 		Attachments: m.attachmentsOf(stored),
 	}
+	var keywords, folderLabels []string
 	for _, c := range stored.Copies {
 		shown.Folders = append(shown.Folders, message.Visible(c.Folder.Name))
-		shown.Labels = append(shown.Labels, strings.Fields(c.Labels)...)
+		keywords = append(keywords, c.Labels)
+		folderLabels = append(folderLabels, c.Folder.Label)
 		shown.Unread = shown.Unread || c.Unread
 		shown.Starred = shown.Starred || c.Starred
 	}
 	slices.Sort(shown.Folders)
 	shown.Folders = slices.Compact(shown.Folders)
-	slices.Sort(shown.Labels)
-	shown.Labels = slices.Compact(shown.Labels)
+	shown.Labels = labelsOf(strings.Join(keywords, " "), folderLabels)
 	if isIn(stored, index.Drafts) {
 		shown.DraftID = m.id(draftID, stored.Digest)
 	}

@@ -3,8 +3,6 @@ package mail
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 
 	"ambit/internal/access"
 	"ambit/internal/fault"
@@ -37,38 +35,14 @@ func (o *Outcome) fail(err error) {
 
 // An update is one change to several threads.
 type update struct {
-	box     *Mailbox
-	flags   imapsync.FlagChange
-	target  index.Folder // with no ID if it is yet to be made, and zero if nothing moves
+	box    *Mailbox
+	flags  imapsync.FlagChange
+	target index.Folder // with no ID if it is yet to be made, and zero if nothing moves
+	labels *relabelling // nil unless it changes labels that are folders
+
 	flagged copies
 	moved   copies
-}
-
-// copies are the outcomes that depend on each copy, by folder and UID.
-type copies map[index.Folder]map[index.UID][]*Outcome
-
-func (cs copies) add(c index.Located, o *Outcome) {
-	if cs[c.Folder] == nil {
-		cs[c.Folder] = map[index.UID][]*Outcome{}
-	}
-	cs[c.Folder][c.UID] = append(cs[c.Folder][c.UID], o)
-}
-
-func (cs copies) folders() index.Folders {
-	folders := index.Folders(slices.Collect(maps.Keys(cs)))
-	folders.Sort()
-	return folders
-}
-
-func (cs copies) uids(f index.Folder) []index.UID { return slices.Sorted(maps.Keys(cs[f])) }
-
-// fail sets the error of each outcome that depends on some copies.
-func (cs copies) fail(f index.Folder, uids []index.UID, err error) {
-	for _, uid := range uids {
-		for _, o := range cs[f][uid] {
-			o.fail(err)
-		}
-	}
+	copied  copies // to the target, out of a label or All Mail
 }
 
 // Update changes threads on the IMAP server. It returns an outcome for each id, in
@@ -95,7 +69,7 @@ func (m *Mailbox) Update(ctx context.Context, ids []string, c Change) ([]Outcome
 		}
 		u.include(thread, &outcomes[i])
 	}
-	if len(u.flagged) == 0 {
+	if u.isEmpty() {
 		return outcomes, nil
 	}
 	err = m.onServer(context.WithoutCancel(ctx), u.apply)
@@ -107,14 +81,19 @@ func (m *Mailbox) plan(ctx context.Context, c Change) (*update, error) {
 	if err := m.ceiling.Require(access.ThreadsWrite); err != nil {
 		return nil, err
 	}
-	if err := c.check(); err != nil {
+	labelsAreFolders := m.index.State.HasLabels
+	if err := c.check(labelsAreFolders); err != nil {
 		return nil, err
 	}
 	target, err := m.destination(ctx, c.MoveTo)
 	if err != nil {
 		return nil, err
 	}
-	return &update{box: m, flags: c.flags(), target: target, flagged: copies{}, moved: copies{}}, nil
+	u := &update{box: m, flags: c.flags(labelsAreFolders), target: target, flagged: copies{}, moved: copies{}, copied: copies{}}
+	if labelsAreFolders && len(c.AddLabels)+len(c.RemoveLabels) > 0 {
+		u.labels = &relabelling{box: m, add: c.AddLabels, remove: c.RemoveLabels}
+	}
+	return u, nil
 }
 
 // destination returns the folder to move to. It refuses Drafts, where a call
@@ -143,72 +122,91 @@ func (m *Mailbox) destination(ctx context.Context, name string) (index.Folder, e
 
 func (u *update) isMove() bool { return u.target != index.Folder{} }
 
+func (u *update) isEmpty() bool {
+	return len(u.flagged) == 0 && (u.labels == nil || len(u.labels.threads) == 0)
+}
+
 // include adds the copies of a thread that the update changes.
 func (u *update) include(thread []*index.Message, o *Outcome) {
 	reachesTarget := false
 	for _, stored := range thread {
-		for _, c := range stored.Copies {
-			moves := u.isMove() && isMovable(c, stored, u.target)
-			if moves {
-				u.moved.add(c, o)
-			}
-			if moves || !u.flags.IsEmpty() { // to set no flags still finds out whether the copy is there
+		if !u.flags.IsEmpty() {
+			for _, c := range stored.Copies {
 				u.flagged.add(c, o)
 			}
-			if moves || c.Folder.ID == u.target.ID {
-				reachesTarget = true
-			}
+		}
+		if u.isMove() && u.includeInMove(stored, o) {
+			reachesTarget = true
 		}
 	}
 	if u.isMove() && !reachesTarget {
 		o.Note = "Nothing was moved: sent copies and drafts stay where they are."
 	}
+	if u.labels != nil {
+		u.labels.include(thread, o)
+	}
 }
 
-// isMovable reports whether a move takes one copy of a message. The copy in All Mail goes
-// only if the message has no other, since on Gmail that copy stands for them all.
-func isMovable(c index.Located, of *index.Message, target index.Folder) bool {
-	if c.Folder.ID == target.ID || c.Folder.Role == index.Sent || c.Folder.Role == index.Drafts {
-		return false
+// includeInMove reports whether a message will be in the target.
+func (u *update) includeInMove(stored *index.Message, o *Outcome) bool {
+	movable := movableCopies(stored, u.target)
+	for _, c := range movable {
+		u.moved.add(c, o)
+		u.flagged.add(c, o) // to set no flags still finds out whether the copy is there
 	}
-	if c.Folder.Role != index.All {
+	if len(movable) > 0 || hasCopyIn(stored, u.target) {
 		return true
 	}
-	isElsewhere := slices.ContainsFunc(of.Copies, func(other index.Located) bool { return other.Folder.Role != index.All })
-	return !isElsewhere
+	if isWritten(stored) {
+		return false
+	}
+	source := bestCopy(stored) // it is only in views, which a move leaves alone
+	u.copied.add(source, o)
+	u.flagged.add(source, o)
+	return true
+}
+
+// movableCopies returns the copies of a message that a move takes. It leaves the labels alone, unless the target is
+// Trash or Junk. It then takes the copy in All Mail only if there is no other, since on Gmail any copy stands for them all.
+func movableCopies(stored *index.Message, target index.Folder) (movable []index.Located) {
+	takesViews := target.IsDiscard() && !isWritten(stored)
+	for _, c := range stored.Copies {
+		switch {
+		case c.Folder.ID == target.ID, c.Folder.Role == index.Sent, c.Folder.Role == index.Drafts:
+		case c.Folder.IsView() && !takesViews:
+		case c.Folder.Role == index.All && len(stored.Copies) > 1:
+		default:
+			movable = append(movable, c)
+		}
+	}
+	return movable
 }
 
 // apply sets every flag before it moves anything, since on Gmail a move to Trash takes all
 // copies. What the server refuses in one folder goes into the outcomes, and the rest goes on.
 func (u *update) apply(ctx context.Context, e imapsync.Editor) error {
-	if len(u.moved) > 0 && u.target.ID == 0 {
-		made, err := e.MakeFolder(ctx, u.target.Role)
+	if len(u.moved)+len(u.copied) > 0 && u.target.ID == 0 {
+		made, err := e.FolderFor(ctx, u.target.Role)
 		if err != nil {
 			return err
 		}
 		u.target = made
 	}
-	for _, f := range u.flagged.folders() {
-		uids := u.flagged.uids(f)
-		gone, err := e.SetFlags(ctx, f, uids, u.flags)
-		if imapsync.IsInternal(err) {
-			return err
-		}
-		if err != nil {
-			u.flagged.fail(f, uids, u.box.shown(imapsync.Explain(err)))
-			delete(u.moved, f)
-		}
-		u.flagged.fail(f, gone, imapsync.ErrStale)
+	refused, err := u.box.setFlags(ctx, e, u.flagged, u.flags)
+	if err != nil {
+		return err
 	}
-	for _, f := range u.moved.folders() {
-		uids := u.moved.uids(f)
-		err := e.Move(ctx, f, u.target, uids)
-		if imapsync.IsInternal(err) {
-			return err
-		}
-		if err != nil {
-			u.moved.fail(f, uids, u.box.shown(imapsync.Explain(err)))
-		}
+	for _, f := range refused {
+		delete(u.moved, f)
+		delete(u.copied, f)
 	}
-	return nil
+	err = u.box.inEachFolder(u.moved, func(f index.Folder, uids []index.UID) error { return e.Move(ctx, f, u.target, uids) })
+	if err != nil {
+		return err
+	}
+	err = u.box.inEachFolder(u.copied, func(f index.Folder, uids []index.UID) error { return e.Copy(ctx, f, u.target, uids) })
+	if err != nil || u.labels == nil {
+		return err
+	}
+	return u.labels.apply(ctx, e)
 }

@@ -16,7 +16,7 @@ func TestUpdateReachesTheServerAndTheIndexAtOnce(t *testing.T) {
 	t.Parallel()
 	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
 		d := newDesk(t, database)
-		mailkit.OnBothServers(t, func(t *testing.T, s mailkit.Server) {
+		mailkit.OnEachServer(t, func(t *testing.T, s mailkit.Server) {
 			d.t = t
 			other := s.SignIn(t, mailkit.Help)
 			other.Deliver("INBOX", letter{Subject: "question"}, "old")

@@ -28,7 +28,7 @@ type updateInput struct {
 	ThreadIDs    []string `json:"threadIds" jsonschema:"Up to 200, of one mailbox."`
 	Read         *bool    `json:"read,omitempty"`
 	Starred      *bool    `json:"starred,omitempty"`
-	AddLabels    []string `json:"addLabels,omitempty" jsonschema:"IMAP keywords: ASCII, with no spaces."`
+	AddLabels    []string `json:"addLabels,omitempty" jsonschema:"ASCII with no spaces, except at Gmail and Proton."`
 	RemoveLabels []string `json:"removeLabels,omitempty"`
 	MoveTo       string   `json:"moveTo,omitempty" jsonschema:"A folder's name, or inbox, archive, trash or junk."`
 	onConnection

@@ -125,7 +125,7 @@ func TestBadMessageIsAClearErrorAndNothingIsQueued(t *testing.T) {
 
 func TestReplyJoinsItsThreadAndIsInSentOnce(t *testing.T) {
 	t.Parallel()
-	mailkit.OnBothServers(t, func(t *testing.T, imap mailkit.Server) {
+	mailkit.OnEachServer(t, func(t *testing.T, imap mailkit.Server) {
 		testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
 			o := serverkit.OpenOffice(t, database, imap)
 			subject := "order " + store.NewID()
@@ -176,7 +176,7 @@ func TestForwardAndTemplateArriveWhole(t *testing.T) {
 
 func TestDraftIsReplacedSentOnceAndThenGone(t *testing.T) {
 	t.Parallel()
-	mailkit.OnBothServers(t, func(t *testing.T, imap mailkit.Server) {
+	mailkit.OnEachServer(t, func(t *testing.T, imap mailkit.Server) {
 		o := serverkit.OpenOffice(t, store.Options{}, imap)
 		c := o.As(serverkit.Agent, "key")
 		received := o.Arrive(c, "INBOX", mailkit.Letter{Subject: "question"})

@@ -164,9 +164,9 @@ func SplitHeader(raw []byte) (header, body []byte) {
 	return raw[:end], raw[end:]
 }
 
-// IDOf returns the Message-ID of what [Composed.Bytes] or [ToSend] wrote, without its angle brackets.
-func IDOf(written []byte) string {
-	header, _ := textproto.ReadHeader(bufio.NewReader(bytes.NewReader(written))) // both write a valid one
+// IDOf returns the Message-ID in a header, without its angle brackets, or "" if there is none that can be read.
+func IDOf(raw []byte) string {
+	header, _ := textproto.ReadHeader(bufio.NewReader(bytes.NewReader(raw))) // it has the fields before any fault
 	return idIn(header)
 }
 

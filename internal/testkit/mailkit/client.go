@@ -70,15 +70,21 @@ func (c Client) Deliver(folder string, l Letter, flags ...imap.Flag) {
 	c.DeliverRaw(folder, l.String(), flags...)
 }
 
+// DeliverAt adds a letter that was received at some time to a folder that is there.
+func (c Client) DeliverAt(folder string, l Letter, received time.Time) {
+	c.t.Helper()
+	testkit.Must(c.t, appendTo(c.Client, folder, l.String(), &imap.AppendOptions{Time: received}))
+}
+
 // DeliverRaw is [Client.Deliver] for any bytes.
 func (c Client) DeliverRaw(folder, raw string, flags ...imap.Flag) {
 	c.t.Helper()
 	_ = c.Create(folder, nil).Wait() // it may be there
-	testkit.Must(c.t, appendTo(c.Client, folder, raw, flags))
+	testkit.Must(c.t, appendTo(c.Client, folder, raw, &imap.AppendOptions{Flags: flags}))
 }
 
-func appendTo(c *imapclient.Client, folder, raw string, flags []imap.Flag) error {
-	command := c.Append(folder, int64(len(raw)), &imap.AppendOptions{Flags: flags})
+func appendTo(c *imapclient.Client, folder, raw string, options *imap.AppendOptions) error {
+	command := c.Append(folder, int64(len(raw)), options)
 	_, writeErr := io.WriteString(command, raw)
 	closeErr := command.Close()
 	_, err := command.Wait()
@@ -134,6 +140,24 @@ func (c Client) Contents() (lines []string) {
 	}
 	slices.Sort(lines)
 	return lines
+}
+
+// Subjects returns those of the messages in a folder, sorted.
+func (c Client) Subjects(folder string) (subjects []string) {
+	c.t.Helper()
+	for _, h := range c.Open(folder) {
+		subjects = append(subjects, h.Subject)
+	}
+	slices.Sort(subjects)
+	return subjects
+}
+
+// Duplicate puts a message in another folder too, which is made if need be.
+func (c Client) Duplicate(folder, subject, to string) {
+	c.t.Helper()
+	_ = c.Create(to, nil).Wait() // it may be there
+	_, err := c.Copy(c.find(folder, subject), to).Wait()
+	testkit.Must(c.t, err)
 }
 
 // find selects a folder, and returns the messages with a subject.

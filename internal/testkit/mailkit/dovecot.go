@@ -4,13 +4,11 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
-	"net"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
-	"strconv"
 	"syscall"
 	"testing"
 
@@ -23,11 +21,11 @@ type Dovecot struct {
 	TLSAddress  string
 	Certificate string // the file of one that is its own authority, for 127.0.0.1
 
-	t        testing.TB
-	program  string
-	dir      string
-	uid, gid int
-	running  *exec.Cmd
+	t       testing.TB
+	program string
+	dir     string
+	account *user.User
+	running *exec.Cmd
 }
 
 // dovecotConfig is for version 2.3.
@@ -92,15 +90,9 @@ func StartDovecot(t testing.TB, folders string) *Dovecot {
 	if _, err := os.Stat(d.program); err != nil {
 		d.program = testkit.Program(t, "dovecot")
 	}
-	account, err := user.Current()
-	if os.Getuid() == 0 { // it will not handle mail as root
-		account, err = user.Lookup("nobody")
-	}
+	d.account = serverAccount(t, "nobody")
+	group, err := user.LookupGroupId(d.account.Gid)
 	testkit.Must(t, err)
-	group, err := user.LookupGroupId(account.Gid)
-	testkit.Must(t, err)
-	d.uid, _ = strconv.Atoi(account.Uid)
-	d.gid, _ = strconv.Atoi(account.Gid)
 	if folders == "" {
 		folders = SpecialUse("Sent", "Sent") + SpecialUse("Drafts", "Drafts") + SpecialUse("Junk", "Junk") + SpecialUse("Trash", "Trash")
 	}
@@ -109,10 +101,10 @@ func StartDovecot(t testing.TB, folders string) *Dovecot {
 	d.TLSAddress = "127.0.0.1:" + tlsPort
 	d.Certificate = filepath.Join(d.dir, "certificate.pem")
 	files := certificate(t)
-	files["dovecot.conf"] = fmt.Sprintf(dovecotConfig, d.dir, account.Username, group.Name, port, tlsPort, folders)
+	files["dovecot.conf"] = fmt.Sprintf(dovecotConfig, d.dir, d.account.Username, group.Name, port, tlsPort, folders)
 	files["passwords"] = Help + ":{PLAIN}" + Password + "\n" + Sales + ":{PLAIN}" + Password + "\n"
 	files.Write(t, d.dir)
-	d.own(d.dir)
+	giveTo(d.t, d.account, d.dir)
 	d.Start()
 	t.Cleanup(d.Stop)
 	return d
@@ -130,10 +122,6 @@ func certificate(t testing.TB) testkit.Files {
 	}
 }
 
-func (d *Dovecot) own(dir string) {
-	testkit.Must(d.t, filepath.WalkDir(dir, func(path string, _ os.DirEntry, _ error) error { return os.Lchown(path, d.uid, d.gid) }))
-}
-
 // Start starts it again after [Dovecot.Stop].
 func (d *Dovecot) Start() {
 	d.t.Helper()
@@ -146,13 +134,8 @@ func (d *Dovecot) Start() {
 		if output.String() != "" {
 			d.t.Fatal(output)
 		}
-		return d.listens()
+		return listens(d.Address)
 	})
-}
-
-func (d *Dovecot) listens() bool {
-	conn, err := new(net.Dialer).DialContext(d.t.Context(), "tcp", d.Address)
-	return err == nil && conn.Close() == nil
 }
 
 // Stop ends it and every session, at once.
@@ -162,7 +145,7 @@ func (d *Dovecot) Stop() {
 		_ = d.running.Wait() // it was killed
 		d.running = nil
 		// Its children hold the port too, and while one does, Start would take it for the new server.
-		testkit.Eventually(d.t, "Dovecot's port closes", func() bool { return !d.listens() })
+		testkit.Eventually(d.t, "Dovecot's port closes", func() bool { return !listens(d.Address) })
 		testkit.Must(d.t, os.RemoveAll(filepath.Join(d.dir, "run")))
 	}
 }
@@ -181,5 +164,5 @@ func (d *Dovecot) Fill(account string, n int, message func(i int) string) {
 		name := fmt.Sprintf("%d.sample,S=%d,W=%[2]d:2,%s", 1_000_000_000+i, len(raw), flags)
 		testkit.Must(d.t, os.WriteFile(filepath.Join(maildir, "cur", name), []byte(raw), 0o600))
 	}
-	d.own(filepath.Join(d.dir, "mail"))
+	giveTo(d.t, d.account, filepath.Join(d.dir, "mail"))
 }

@@ -8,7 +8,9 @@ import (
 	"log"
 	"log/slog"
 	"net"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapserver"
@@ -32,16 +34,29 @@ const (
 type Server struct {
 	Address  string          // host and port
 	Received *testkit.Buffer // all that passed, if it runs in this process
+	Relay    *Relay          // through which Ambit reaches it, if any
+
+	KeepsNoLabels bool
+
+	special     Special
+	filesSent   bool // its SMTP server does
+	filingDelay time.Duration
 }
 
 // URL returns the server's address for a connection.
-func (s Server) URL() string { return "imap://" + s.Address }
+func (s Server) URL() string {
+	if s.Relay != nil {
+		return "imap://" + s.Relay.Address
+	}
+	return "imap://" + s.Address
+}
 
-// OnBothServers runs a test on the server in this process, and on Dovecot.
-func OnBothServers(t *testing.T, test func(*testing.T, Server)) {
+// OnEachServer runs a test on the server in this process, on Dovecot and on Cyrus.
+func OnEachServer(t *testing.T, test func(*testing.T, Server)) {
 	t.Helper()
 	t.Run("InProcess", func(t *testing.T) { test(t, InProcess(t, Quirks{})) })
 	t.Run("Dovecot", func(t *testing.T) { test(t, StartDovecot(t, "").Server) })
+	t.Run("Cyrus", func(t *testing.T) { test(t, StartCyrus(t)) })
 }
 
 // Quirks make the server in this process like some other.
@@ -62,12 +77,21 @@ func listen(t testkit.T) net.Listener {
 // InProcess starts a server that has no CONDSTORE or SPECIAL-USE.
 func InProcess(t testkit.T, q Quirks) Server {
 	t.Helper()
+	return serve(t, q, newAccounts(t))
+}
+
+// newAccounts returns a function that starts a session on some empty accounts.
+func newAccounts(t testkit.T) func() imapserver.SessionMove {
 	accounts := imapmemserver.New()
 	for _, name := range []string{Help, Sales} {
 		user := imapmemserver.NewUser(name, Password)
 		testkit.Must(t, user.Create("INBOX", nil))
 		accounts.AddUser(user)
 	}
+	return func() imapserver.SessionMove { return accounts.NewSession().(imapserver.SessionMove) }
+}
+
+func serve(t testkit.T, q Quirks, newSession func() imapserver.SessionMove) Server {
 	caps := imap.CapSet{imap.CapIMAP4rev1: {}, imap.CapMove: {}, imap.CapUIDPlus: {}}
 	if q.Bare {
 		caps = nil
@@ -76,12 +100,12 @@ func InProcess(t testkit.T, q Quirks) Server {
 	server := imapserver.New(&imapserver.Options{
 		Caps: caps, InsecureAuth: true, Logger: log.New(io.Discard, "", 0), DebugWriter: received,
 		NewSession: func(*imapserver.Conn) (imapserver.Session, *imapserver.GreetingData, error) {
-			return session{accounts.NewSession().(imapserver.SessionMove), q}, nil, nil
+			return session{newSession(), q}, nil, nil
 		},
 	})
 	go server.Serve(listener) //nolint:errcheck // it ends when it is closed
 	t.Cleanup(func() { server.Close() })
-	return Server{Address: listener.Addr().String(), Received: received}
+	return Server{Address: listener.Addr().String(), Received: received, KeepsNoLabels: q.NoLabels}
 }
 
 type session struct {
@@ -100,8 +124,12 @@ func (s session) Select(name string, options *imap.SelectOptions) (*imap.SelectD
 	return selected, nil
 }
 
+func isWhole(section *imap.FetchItemBodySection) bool {
+	return section.Specifier == imap.PartSpecifierNone
+}
+
 func (s session) Fetch(w *imapserver.FetchWriter, set imap.NumSet, options *imap.FetchOptions) error {
-	if uids, ok := set.(imap.UIDSet); ok && s.quirks.BeforeFetch != nil && len(options.BodySection) > 0 {
+	if uids, ok := set.(imap.UIDSet); ok && s.quirks.BeforeFetch != nil && slices.ContainsFunc(options.BodySection, isWhole) {
 		if err := s.quirks.BeforeFetch(uids); err != nil {
 			return err
 		}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/emersion/go-imap/v2/imapclient"
 	"github.com/emersion/go-sasl"
@@ -46,7 +48,8 @@ func (d Delivery) Field(name string) string {
 
 // An SMTP is a server that keeps what it is sent.
 type SMTP struct {
-	URL string
+	URL   string
+	Quits atomic.Int32
 
 	password string
 	mu       sync.Mutex
@@ -62,17 +65,30 @@ func StartSMTP(t testkit.T, password string) *SMTP {
 	listener := listen(t)
 	s := &SMTP{URL: "smtp://" + listener.Addr().String(), password: password}
 	server := smtp.NewServer(smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) {
+		if conn.Hostname() == "localhost" { // as Google's relay does, https://support.google.com/a/answer/2956491
+			return nil, &smtp.SMTPError{Code: 421, Message: "Try again later, closing connection. (EHLO)"}
+		}
 		c := &conversation{server: s, conn: conn}
 		return c, c.reach("hello", "")
 	}))
 	server.AllowInsecureAuth = true
+	server.Debug = quitCounter{&s.Quits}
 	server.ErrorLog = log.New(io.Discard, "", 0)
 	go server.Serve(listener) //nolint:errcheck // it ends when it is closed
 	t.Cleanup(func() { server.Close() })
 	return s
 }
 
-// Fail has fn decide each step from now on. The address is that of "mail" or "rcpt".
+type quitCounter struct{ quits *atomic.Int32 }
+
+func (c quitCounter) Write(passed []byte) (int, error) {
+	if string(passed) == "QUIT\r\n" {
+		c.quits.Add(1)
+	}
+	return len(passed), nil
+}
+
+// Fail has fn decide each step from now on. The address is that of "mail" or "rcpt", or the username of "auth".
 func (s *SMTP) Fail(fn func(step Step, address string) error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -129,24 +145,26 @@ func (*conversation) AuthMechanisms() []string { return []string{sasl.Plain, "XO
 
 func (c *conversation) Auth(mechanism string) (sasl.Server, error) {
 	if mechanism == "XOAUTH2" {
-		return bearer(c.server.password), c.reach("auth", "")
+		return bearer{c}, nil
 	}
-	return sasl.NewPlainServer(func(_, _, password string) error {
+	return sasl.NewPlainServer(func(_, username, password string) error {
 		if password != c.server.password { // as careless servers do, it repeats what it was sent
 			return &smtp.SMTPError{Code: 535, Message: "wrong password " + password}
 		}
-		return c.reach("auth", "")
+		return c.reach("auth", username)
 	}), nil
 }
 
 // A bearer takes the password as its token, as Dovecot does.
-type bearer string
+type bearer struct{ conversation *conversation }
 
 func (b bearer) Next(response []byte) (challenge []byte, done bool, err error) {
-	if !strings.HasPrefix(string(response), "user=") || !strings.HasSuffix(string(response), "\x01auth=Bearer "+string(b)+"\x01\x01") {
+	user, rest, _ := strings.Cut(string(response), "\x01")
+	username, hasUser := strings.CutPrefix(user, "user=")
+	if !hasUser || rest != "auth=Bearer "+b.conversation.server.password+"\x01\x01" {
 		return nil, true, smtp.ErrAuthFailed
 	}
-	return nil, true, nil
+	return nil, true, b.conversation.reach("auth", username)
 }
 
 func (c *conversation) Mail(from string, _ *smtp.MailOptions) error {
@@ -180,16 +198,29 @@ func (c *conversation) Data(r io.Reader) error {
 	c.server.mu.Unlock()
 	for _, to := range c.To {
 		if inboxes.Address != "" && (to == Help || to == Sales) {
-			err = errors.Join(err, inboxes.receive(to, "Return-Path: <"+c.From+">\r\n"+c.Raw))
+			err = errors.Join(err, inboxes.receive(to, "INBOX", "Return-Path: <"+c.From+">\r\n"+c.Raw))
 		}
 	}
+	inboxes.fileSent(c.Raw)
 	if dropped := c.reach("stored", ""); errors.Is(dropped, ErrDrop) { // having kept it, it cannot say no
 		return dropped
 	}
 	return err
 }
 
-func (s Server) receive(account, raw string) error {
+func (s Server) fileSent(raw string) {
+	if !s.filesSent {
+		return
+	}
+	file := func() { _ = s.receive(Help, s.Folders().Sent, "X-Filed-By: server\r\n"+raw) } // it fails only once the test is over
+	if s.filingDelay == 0 {
+		file()
+		return
+	}
+	time.AfterFunc(s.filingDelay, file)
+}
+
+func (s Server) receive(account, folder, raw string) error {
 	c, err := imapclient.DialInsecure(s.Address, nil)
 	if err != nil {
 		return err
@@ -198,5 +229,5 @@ func (s Server) receive(account, raw string) error {
 	if err := c.Login(account, Password).Wait(); err != nil {
 		return err
 	}
-	return appendTo(c, "INBOX", raw, nil)
+	return appendTo(c, folder, raw, nil)
 }

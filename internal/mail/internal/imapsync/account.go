@@ -16,7 +16,15 @@ import (
 
 // WithPassword returns what it takes to sign in to a connection's servers.
 func WithPassword(c connection.Connection, password string) remote.Account {
-	return remote.Account{IMAP: c.IMAP, SMTP: c.SMTP, Username: c.Username, Password: password, PublicOnly: c.PublicOnly}
+	return remote.Account{
+		IMAP:         c.IMAP,
+		SMTP:         c.SMTP,
+		Username:     c.Username,
+		SMTPUsername: c.SMTPUsername,
+		Password:     password,
+		Address:      c.Address,
+		PublicOnly:   c.PublicOnly,
+	}
 }
 
 // keyOf names what is kept in memory for a connection as it is now.
@@ -91,4 +99,10 @@ func (s *Servers) retain(current map[remote.Key]bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.DeleteFunc(s.tokens, func(key remote.Key, _ *remote.Tokens) bool { return !current[key] })
+}
+
+// Close logs out the sessions that no call is using.
+func (s *Servers) Close() {
+	wait := s.pool.Retain(nil)
+	wait()
 }

@@ -36,26 +36,92 @@ type backlog struct {
 	logger     *slog.Logger
 
 	wake chan struct{} // holds a value once the sync has caught up
-	turn chan struct{} // shared by every mailbox, so that one step at a time holds mail in memory
+	turn chan struct{} // shared by every mailbox, so that one step at a time reads mail
 
-	isUpgraded bool
+	handed chan []remote.Fetched // batches that the sync has just downloaded
+	taken  chan struct{}         // holds a value for each such batch, from [backlog.makeRoom] until it has been read
+
+	isUpgraded  bool
+	pausedUntil time.Time // for the budget
 }
+
+// maxHanded is how many batches may be in the backlog's memory.
+const maxHanded = 4
+
+func newBacklog(servers *Servers, c connection.Connection, x *index.Index, logger *slog.Logger, turn chan struct{}) *backlog {
+	return &backlog{
+		servers:    servers,
+		connection: c,
+		index:      x,
+		logger:     logger,
+		wake:       make(chan struct{}, 1),
+		turn:       turn,
+		handed:     make(chan []remote.Fetched, maxHanded),
+		taken:      make(chan struct{}, maxHanded),
+	}
+}
+
+// makeRoom reports whether the backlog can take a batch within some time. If it can, [backlog.hand] must follow.
+func (b *backlog) makeRoom(ctx context.Context, patience time.Duration) bool {
+	select {
+	case b.taken <- struct{}{}:
+		return true
+	default:
+	}
+	select {
+	case b.taken <- struct{}{}:
+		return true
+	case <-time.After(patience):
+	case <-ctx.Done():
+	}
+	return false
+}
+
+func (b *backlog) hand(batch []remote.Fetched) { b.handed <- batch }
 
 func (b *backlog) run(ctx context.Context) {
 	for {
+		var err error
 		select {
+		case batch := <-b.handed:
+			err = b.readHanded(ctx, batch)
 		case <-b.wake:
+			err = b.drain(ctx)
 		case <-ctx.Done():
 			return
 		}
-		err := b.drain(ctx)
 		if err != nil && ctx.Err() == nil && !errors.Is(err, index.ErrRemoved) {
 			b.logger.WarnContext(ctx, "cannot read some mail for its documents yet", "error", err)
 		}
 	}
 }
 
-// drain works until nothing is due or something fails. The sync's next round wakes it again.
+func (b *backlog) readHanded(ctx context.Context, batch []remote.Fetched) error {
+	defer func() { <-b.taken }()
+	for len(batch) > 0 {
+		err := b.inTurn(ctx, func() error {
+			n, err := b.read(ctx, batch)
+			batch = batch[n:]
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *backlog) inTurn(ctx context.Context, step func() error) error {
+	select {
+	case b.turn <- struct{}{}:
+		defer func() { <-b.turn }()
+		return step()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// drain works until nothing is due, something fails or a batch is handed over. The sync's next round wakes it again.
 func (b *backlog) drain(ctx context.Context) error {
 	if !b.isUpgraded {
 		if err := b.index.Upgrade(ctx); err != nil {
@@ -63,27 +129,26 @@ func (b *backlog) drain(ctx context.Context) error {
 		}
 		b.isUpgraded = true
 	}
-	for {
+	for len(b.handed) == 0 && time.Now().After(b.pausedUntil) {
 		due, err := b.index.Due(ctx, stepMessages)
 		if err != nil || len(due) == 0 {
 			return err
 		}
-		if err := b.step(ctx, due); err != nil {
+		if err := b.inTurn(ctx, func() error { return b.step(ctx, due) }); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 // step replaces or postpones the first of the messages, and those of the others that can be fetched with it.
 func (b *backlog) step(ctx context.Context, due []index.Due) error {
-	select {
-	case b.turn <- struct{}{}:
-		defer func() { <-b.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 	folder, wanted := together(due)
 	err := b.replace(ctx, folder, wanted)
+	if errors.Is(err, errOverBudget) {
+		b.pausedUntil = time.Now().Add(budgetCheckEvery)
+		return nil
+	}
 	if len(wanted) == 0 || ctx.Err() != nil {
 		return err
 	}
@@ -94,14 +159,20 @@ func (b *backlog) step(ctx context.Context, due []index.Due) error {
 // replace fetches and reads some messages. It leaves in wanted only those that failed.
 func (b *backlog) replace(ctx context.Context, folder index.Folder, wanted map[index.UID]index.Due) error {
 	var fetched []remote.Fetched
-	err := b.servers.Edit(ctx, b.connection, b.index, func(_ context.Context, e Editor) (err error) {
-		fetched, err = e.fetchSome(folder, wanted)
+	err := b.servers.Edit(ctx, b.connection, b.index, func(ctx context.Context, e Editor) (err error) {
+		fetched, err = e.fetchSome(ctx, folder, wanted)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return b.read(ctx, fetched, wanted)
+	if _, err := b.read(ctx, fetched); err != nil {
+		return err
+	}
+	for _, m := range fetched { // one that was not read is left for the next step
+		delete(wanted, index.UID(m.UID))
+	}
+	return nil
 }
 
 // together picks a folder of the first message, and returns the due messages in that folder by their UIDs.
@@ -123,7 +194,7 @@ func together(due []index.Due) (index.Folder, map[index.UID]index.Due) {
 }
 
 // fetchSome fetches the newest of the wanted messages that fit in one step. It takes the ones that do not fit out of wanted.
-func (e Editor) fetchSome(f index.Folder, wanted map[index.UID]index.Due) ([]remote.Fetched, error) {
+func (e Editor) fetchSome(ctx context.Context, f index.Folder, wanted map[index.UID]index.Due) ([]remote.Fetched, error) {
 	if _, err := e.open(f, false); err != nil {
 		return nil, err
 	}
@@ -132,11 +203,15 @@ func (e Editor) fetchSome(f index.Folder, wanted map[index.UID]index.Due) ([]rem
 		return nil, err
 	}
 	var total int64
-	for i, m := range slices.Backward(sizes) {
-		total += m.RFC822Size
-		if total > stepSize && i < len(sizes)-1 {
+	for _, m := range slices.Backward(sizes) {
+		if total > 0 && total+m.RFC822Size > stepSize {
 			delete(wanted, index.UID(m.UID))
+			continue
 		}
+		total += m.RFC822Size
+	}
+	if err := e.budget.check(ctx, forOld, total); err != nil {
+		return nil, err
 	}
 	var fetched []remote.Fetched
 	err = remote.Fetch(e.client, uidSet(slices.Sorted(maps.Keys(wanted))), func(m remote.Fetched) error {
@@ -149,8 +224,8 @@ func (e Editor) fetchSome(f index.Folder, wanted map[index.UID]index.Due) ([]rem
 	return fetched, err
 }
 
-// read replaces messages in the index. It takes out of wanted each that it has stored, or has left for the next step.
-func (b *backlog) read(ctx context.Context, fetched []remote.Fetched, wanted map[index.UID]index.Due) error {
+// read replaces the first of some messages in the index, as many as one step has room and time for. It returns how many.
+func (b *backlog) read(ctx context.Context, fetched []remote.Fetched) (int, error) {
 	var held []*index.Prepared
 	size := 0
 	start := time.Now()
@@ -160,21 +235,15 @@ func (b *backlog) read(ctx context.Context, fetched []remote.Fetched, wanted map
 		}
 		parsed, err := readWhole(ctx, b.servers.Reader, m.Raw)
 		if err != nil {
-			return err
+			return 0, err
 		}
-		parsed.Digest = wanted[index.UID(m.UID)].Digest
+		parsed.Digest = index.Digest(m.Raw)
 		parsed.Received = m.Received
 		p := b.index.Prepare(index.Copy{}, parsed)
 		held = append(held, p)
 		size += p.Size()
 	}
-	if err := b.index.Replace(ctx, held); err != nil {
-		return err
-	}
-	for _, m := range fetched {
-		delete(wanted, index.UID(m.UID))
-	}
-	return nil
+	return len(held), b.index.Replace(ctx, held)
 }
 
 // documentsTime is how long the documents of one message may take together.

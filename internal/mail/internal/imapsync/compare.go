@@ -11,6 +11,7 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 
 	"ambit/internal/mail/internal/index"
+	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/message"
 )
 
@@ -29,7 +30,9 @@ func flagsOf(flags []imap.Flag) (f index.Flags, deleted bool) {
 var everyUID = imap.UIDSet{{Start: 1, Stop: 0}}
 
 // fetchFlags returns copies of the selected folder in order of UID, and how many more are flagged for deletion.
-func fetchFlags(c *imapclient.Client, uids imap.UIDSet, changedSince uint64) (copies []index.Copy, deleted int, err error) {
+func fetchFlags(c *remote.Client, uids imap.NumSet, changedSince uint64) (copies []index.Copy, deleted int, err error) {
+	done := c.AskingFlags()
+	defer done()
 	command := c.Fetch(uids, &imap.FetchOptions{UID: true, Flags: true, ChangedSince: changedSince})
 	for data := command.Next(); data != nil; data = command.Next() {
 		var found index.Copy
@@ -42,9 +45,11 @@ func fetchFlags(c *imapclient.Client, uids imap.UIDSet, changedSince uint64) (co
 				found.Flags, isDeleted = flagsOf(item.Flags)
 			}
 		}
-		if isDeleted {
+		switch {
+		case found.UID == 0: // it could not be read, and the client has noted that
+		case isDeleted:
 			deleted++
-		} else {
+		default:
 			copies = append(copies, found)
 		}
 	}
@@ -79,39 +84,61 @@ func differ(local, server []index.Copy) (d difference) {
 	return d
 }
 
-// compare sets the flags of the selected folder, and notes what is missing and gone.
-func (w *worker) compare(ctx context.Context, c *imapclient.Client, f *folder) error {
-	d, isEnough, err := w.differSince(ctx, c, f)
+// compare sets the flags of the open folder, and notes what is missing and gone.
+func (w *worker) compare(ctx context.Context, f *folder) error {
+	d, isEnough, err := w.differSince(ctx, f)
 	if err != nil {
 		return err
 	}
 	if !isEnough {
-		d, err = w.differWholly(ctx, c, f)
+		d, err = w.differWholly(ctx, f)
 		if err != nil {
 			return err
 		}
 	}
-	f.missing = f.fetching.worthTrying(d.missing)
+	if len(d.changed) > 0 {
+		f.changed = time.Now()
+	}
 	f.gone = d.gone
-	return w.index.SetFlags(ctx, f.Folder, d.changed)
+	return w.refreshFlags(ctx, f, index.UIDsOf(d.changed))
+}
+
+// refreshFlags gives some copies the flags that they have on the server. A call may be changing them too. So it
+// reads the index, then asks the server again, and leaves alone whatever a call has written in between.
+func (w *worker) refreshFlags(ctx context.Context, f *folder, uids []index.UID) error {
+	for batch := range slices.Chunk(uids, maxUIDs) {
+		before, err := w.index.CopiesAt(ctx, f.Folder, batch)
+		if err != nil {
+			return err
+		}
+		now, _, err := fetchFlags(w.client, uidSet(batch), 0)
+		if err != nil {
+			return err
+		}
+		if err := w.index.ReplaceFlags(ctx, f.Folder, before, now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isOverLimit reports whether one command cannot reach every message of a folder.
+func (w *worker) isOverLimit(f *folder) bool {
+	return w.messageLimit > 0 && f.OnServer > w.messageLimit
 }
 
 // differSince asks only for what changed, RFC 7162. The answer tells of no deletion,
 // so it is enough only if the counts show that there was none.
-func (w *worker) differSince(ctx context.Context, c *imapclient.Client, f *folder) (d difference, isEnough bool, err error) {
-	hasUnindexed := len(f.missing) > 0 || f.deleted > 0 || f.fetching.givenUp > 0
-	if f.modSeq == 0 || f.OnServer == 0 || hasUnindexed || w.isDue(f) {
+func (w *worker) differSince(ctx context.Context, f *folder) (d difference, isEnough bool, err error) {
+	canAsk := f.modSeq > 0 && w.client.TracksChanges() && f.OnServer > 0 && !w.isOverLimit(f)
+	if !canAsk || len(f.gone) > 0 || w.isDueToCompare(f) {
 		return difference{}, false, nil
 	}
-	server, deleted, err := fetchFlags(c, everyUID, f.modSeq)
+	server, deleted, err := fetchFlags(w.client, everyUID, f.modSeq)
 	if err != nil || deleted > 0 {
 		return difference{}, false, err
 	}
-	uids := make([]index.UID, len(server))
-	for i, found := range server {
-		uids[i] = found.UID
-	}
-	local, err := w.index.CopiesAt(ctx, f.Folder, uids)
+	local, err := w.index.CopiesAt(ctx, f.Folder, index.UIDsOf(server))
 	if err != nil {
 		return difference{}, false, err
 	}
@@ -120,23 +147,59 @@ func (w *worker) differSince(ctx context.Context, c *imapclient.Client, f *folde
 		return difference{}, false, err
 	}
 	d = differ(local, server)
-	return d, count.Messages+len(d.missing) == f.OnServer, nil
+	f.pending.add(d.missing)
+	addsUp := count.Messages+f.pending.count()+f.deleted == f.OnServer
+	return d, addsUp && w.client.TracksChanges(), nil
 }
 
-func (w *worker) differWholly(ctx context.Context, c *imapclient.Client, f *folder) (difference, error) {
+func (w *worker) differWholly(ctx context.Context, f *folder) (difference, error) {
 	// The index is read first, so that what a tool changes meanwhile is not undone.
 	local, err := w.index.Copies(ctx, f.Folder)
 	if err != nil {
 		return difference{}, err
 	}
-	var server []index.Copy
-	f.deleted = 0
-	if f.OnServer > 0 {
-		server, f.deleted, err = fetchFlags(c, everyUID, 0)
-		if err != nil {
-			return difference{}, err
+	w.client.TakeUnreadable()
+	server, deleted, err := w.fetchAllFlags(f)
+	if err != nil {
+		return difference{}, err
+	}
+	d := differ(local, server)
+	f.unreadable = w.client.TakeUnreadable()
+	f.deleted = deleted
+	f.compared = time.Now()
+	f.pending.replace(d.missing)
+	if f.newFrom == 0 {
+		f.newFrom = endOfOld(local, server)
+	}
+	return d, nil
+}
+
+// endOfOld returns the UID from which mail is new: past all that the index has, or else past all that a first sync finds.
+func endOfOld(local, server []index.Copy) index.UID {
+	for _, copies := range [][]index.Copy{local, server} {
+		if len(copies) > 0 {
+			return copies[len(copies)-1].UID + 1
 		}
 	}
-	f.compared = time.Now()
-	return differ(local, server), nil
+	return 1
+}
+
+// fetchAllFlags goes by the messages' places in a folder that is over the server's limit. Those do not change between such commands.
+func (w *worker) fetchAllFlags(f *folder) (copies []index.Copy, deleted int, err error) {
+	if f.OnServer == 0 {
+		return nil, 0, nil
+	}
+	if !w.isOverLimit(f) {
+		return fetchFlags(w.client, everyUID, 0)
+	}
+	for first := 1; first <= f.OnServer; first += w.messageLimit {
+		last := min(first+w.messageLimit-1, f.OnServer)
+		page, more, err := fetchFlags(w.client, imap.SeqSet{{Start: uint32(first), Stop: uint32(last)}}, 0)
+		if err != nil {
+			return nil, 0, err
+		}
+		copies = append(copies, page...)
+		deleted += more
+	}
+	return copies, deleted, nil
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/emersion/go-imap/v2"
-	"github.com/emersion/go-imap/v2/imapclient"
 
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
@@ -21,107 +20,91 @@ const (
 	largestBatch = 1000
 	batchTime    = 2 * time.Second
 
-	// A message that fails to arrive maxStrikes times is left until strikesCount has passed.
-	maxStrikes   = 3
-	strikesCount = time.Hour
-
 	// maxRefusals in a row mean that the fault is the server's, and no one message's.
 	maxRefusals = 30
 )
 
-// attempts are how fetching from a folder has gone.
-type attempts struct {
-	batch    int
-	refusals int
-	strikes  map[index.UID]int
-	struck   time.Time
-	givenUp  int
-}
+// A batchSize is how many messages of a folder are fetched together. Zero stands for firstBatch.
+type batchSize int
 
-func (a *attempts) strike(uid index.UID) {
-	if a.strikes == nil {
-		a.strikes = map[index.UID]int{}
-	}
-	a.strikes[uid]++
-	a.struck = time.Now()
-}
+func (b batchSize) messages() int { return cmp.Or(int(b), firstBatch) }
 
-// worthTrying leaves out the messages that have been given up on, and counts them.
-func (a *attempts) worthTrying(missing []index.UID) []index.UID {
-	if time.Since(a.struck) > strikesCount {
-		a.strikes = nil
-	}
-	all := len(missing)
-	missing = slices.DeleteFunc(missing, func(uid index.UID) bool { return a.strikes[uid] >= maxStrikes })
-	a.givenUp = all - len(missing)
-	return missing
-}
-
-// resize halves a batch that was slow, and doubles a full one that was quick.
-func (a *attempts) resize(fetched int, took time.Duration) {
+// resized halves a batch that was slow, and doubles a full one that was quick.
+func (b batchSize) resized(fetched int, took time.Duration) batchSize {
 	if took > batchTime {
-		a.batch = max(1, a.batch/2)
-		return
+		return batchSize(max(1, b.messages()/2))
 	}
-	if took < batchTime/2 && fetched == a.batch {
-		a.batch = min(2*a.batch, largestBatch)
+	if took < batchTime/2 && fetched == b.messages() {
+		return batchSize(min(2*b.messages(), largestBatch))
 	}
+	return b
 }
 
-// download fetches the newest of the selected folder's missing messages. After a
+// download fetches the newest of the open folder's missing messages. After a
 // failure it goes one at a time, to find the message that is the cause.
-func (w *worker) download(ctx context.Context, c *imapclient.Client, f *folder) error {
-	if len(f.missing) == 0 {
+func (w *worker) download(ctx context.Context, f *folder) error {
+	if w.mustWaitForInbox(f) {
 		return nil
 	}
-	fetching := &f.fetching
-	fetching.batch = cmp.Or(fetching.batch, firstBatch)
-	rest := max(0, len(f.missing)-fetching.batch)
-	batch := f.missing[rest:]
+	batch := f.pending.take(min(f.batch.messages(), cmp.Or(w.messageLimit, largestBatch)))
+	if len(batch) == 0 {
+		return nil
+	}
 	start := time.Now()
-	received, fetchErr, err := w.fetch(ctx, c, f, batch)
-	if err != nil {
+	in := &intake{worker: w, folder: f, since: start, settled: map[index.UID]bool{}}
+	err := in.take(ctx, batch)
+	isOurs := IsInternal(err) && !errors.Is(err, reader.ErrInterrupted) // one message may be what interrupts a reader
+	if isOurs || ctx.Err() != nil {
+		return cmp.Or(err, ctx.Err()) // run then has every folder compared again
+	}
+	if err := in.add(ctx); err != nil {
 		return err
 	}
-	if len(received) > 0 {
+	if len(in.settled) > 0 {
 		w.failures = 0
-		fetching.refusals = 0
+		w.refusals = 0
 	}
-	left := slices.DeleteFunc(slices.Clone(batch), func(uid index.UID) bool { return received[uid] })
-	f.missing = f.missing[:rest]
-	switch {
-	case fetchErr != nil && len(batch) > 1:
-		f.missing = append(f.missing, left...)
-	case len(left) > 0: // the next comparison says whether they are still there
-		for _, uid := range left {
-			fetching.strike(uid)
-		}
-		f.compared = time.Time{}
-	default:
-		fetching.resize(len(batch), time.Since(start))
+	for uid := range in.settled {
+		delete(f.pending.setbacks, uid)
 	}
-	if fetchErr == nil {
-		return nil
+	left := slices.DeleteFunc(slices.Clone(batch), func(uid index.UID) bool { return in.settled[uid] })
+	if err != nil {
+		return w.afterFailedFetch(f, left, len(batch) == 1, err)
 	}
-	fetching.batch = 1
-	fetching.refusals++
-	if remote.IsAnswer(fetchErr) && fetching.refusals < maxRefusals {
-		return nil
+	for _, uid := range left {
+		f.pending.fail(uid, "the server sent nothing that Ambit can read")
+		f.checked = time.Time{} // a comparison will say whether it is still there
 	}
-	return fetchErr
+	f.batch = f.batch.resized(len(batch), time.Since(start))
+	return w.countDownload(ctx, saveEvery)
 }
 
-// fetch gives the adder what arrives, even if the server then fails. One message may be to blame for a fetchErr, and none is for an err.
-func (w *worker) fetch(ctx context.Context, c *imapclient.Client, f *folder, uids []index.UID) (received map[index.UID]bool, fetchErr, err error) {
-	in := &intake{worker: w, folder: f.Folder, since: time.Now(), received: map[index.UID]bool{}}
-	fetchErr, err = in.fetch(ctx, c, uids)
-	if errors.Is(err, reader.ErrInterrupted) {
-		return in.received, err, in.add(ctx)
+// mustWaitForInbox keeps new mail from being found in All Mail or a label first. To the rules it would then seem only to have been moved.
+func (w *worker) mustWaitForInbox(f *folder) bool {
+	missing := f.pending.missing
+	hasNew := len(missing) > 0 && missing[len(missing)-1] >= f.newFrom
+	return f.IsView() && hasNew && w.inboxHasNews()
+}
+
+// afterFailedFetch puts back the messages that did not come. It returns nil if the sync can go straight on to others.
+func (w *worker) afterFailedFetch(f *folder, left []index.UID, wasAlone bool, err error) error {
+	asked, isLater := remote.Later(err)
+	if asked > 0 { // the server has said when, so no message is to blame
+		f.pending.add(left)
+		return err
 	}
-	if err != nil {
-		return nil, nil, err
+	f.batch = 1
+	if wasAlone && len(left) == 1 {
+		f.pending.fail(left[0], problemOf(err))
+	} else {
+		f.pending.add(left)
 	}
-	return in.received, fetchErr, in.add(ctx)
+	w.refusals++
+	if remote.IsAnswer(err) && !isLater && w.refusals < maxRefusals {
+		return nil
+	}
+	w.refusals = 0
+	return err
 }
 
 func uidSet(uids []index.UID) (set imap.UIDSet) {

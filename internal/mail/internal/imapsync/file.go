@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/emersion/go-imap/v2"
 
@@ -13,41 +14,71 @@ import (
 	"ambit/internal/mail/reader"
 )
 
-// File puts a message that Ambit wrote in the folder for a role, as read, unless a message with
-// its Message-ID is there. It returns the digest of the message as the server holds it.
-func (e Editor) File(ctx context.Context, role index.Role, raw []byte) (digest string, err error) {
-	f, err := e.folderFor(ctx, role)
-	if err != nil {
-		return "", err
-	}
-	uid, err := e.appendOnce(&f, raw)
-	if err != nil {
-		return "", err
-	}
-	digest = index.Digest(raw)
-	if uid == 0 { // the sync will find it
-		return digest, nil
-	}
-	if _, err := e.open(f, false); err != nil {
-		return "", err
-	}
-	err = remote.Fetch(e.client, imap.UIDSetNum(uid), func(m remote.Fetched) error {
-		digest = index.Digest(m.Raw) // some servers rewrite what they are given
-		return e.addToIndex(ctx, f, m)
-	})
-	return digest, err
+// A Filed is a message in the folder that [Editor.File] was given.
+type Filed struct {
+	Digest    string `json:"digest"` // of the message as the server holds it
+	MessageID string `json:"messageId"`
+
+	// The UID is 0 unless this very call added the message, and the server told where.
+	Folder   string    `json:"folder"`
+	Validity uint32    `json:"validity"`
+	UID      index.UID `json:"uid"`
 }
 
-// appendOnce returns the UID of the message, or 0 if the server does not tell it. It gives f the server's validity.
-func (e Editor) appendOnce(f *index.Folder, raw []byte) (imap.UID, error) {
-	messageID := message.IDOf(raw)
-	uid, err := e.find(f, messageID)
-	if err != nil || uid != 0 {
-		return uid, err
+// File puts a message that Ambit wrote in the folder for a role, as read, unless a message with its Message-ID is there.
+// At a provider that files sent mail a moment late, it waits for that for as long as its patience.
+func (e Editor) File(ctx context.Context, role index.Role, raw []byte, patience time.Duration) (Filed, error) {
+	f, err := e.FolderFor(ctx, role)
+	if err != nil {
+		return Filed{}, err
 	}
-	uid, err = e.append(*f, raw)
+	filed := Filed{Digest: index.Digest(raw), MessageID: message.IDOf(raw), Folder: f.Name}
+	uid, err := e.await(ctx, &f, filed.MessageID, patience)
+	if err != nil {
+		return Filed{}, err
+	}
+	if uid == 0 {
+		uid, err = e.appendAndFind(&f, raw, filed.MessageID)
+		if err != nil {
+			return Filed{}, err
+		}
+		filed.UID = uid
+		filed.Validity = f.Validity
+	}
+	if uid == 0 { // the sync will find it
+		return filed, nil
+	}
+	if _, err := e.open(f, false); err != nil {
+		return Filed{}, err
+	}
+	m, err := e.fetchOne(uid)
+	if err != nil || m.Raw == nil {
+		return filed, err
+	}
+	filed.Digest = index.Digest(m.Raw) // some servers rewrite what they are given
+	return filed, e.addToIndex(ctx, f, m)
+}
+
+// await is [Editor.find], repeated for a while if the provider may be about to file the message.
+func (e Editor) await(ctx context.Context, f *index.Folder, messageID string, patience time.Duration) (index.UID, error) {
+	const pause = 500 * time.Millisecond
+	giveUp := time.Now().Add(patience)
+	for {
+		uid, err := e.find(f, messageID)
+		if err != nil || uid != 0 || !e.client.Provider.FilesSentLate || time.Now().After(giveUp) {
+			return uid, err
+		}
+		if err := remote.Sleep(ctx, pause); err != nil {
+			return 0, err
+		}
+	}
+}
+
+// appendAndFind returns the UID of the message, or 0 if the server does not tell it.
+func (e Editor) appendAndFind(f *index.Folder, raw []byte, messageID string) (index.UID, error) {
+	uid, err := ask(e, func() (imap.UID, error) { return e.append(*f, raw) })
 	if err != nil || uid != 0 {
-		return uid, err
+		return index.UID(uid), err
 	}
 	return e.find(f, messageID) // the server has no UIDPLUS
 }
@@ -63,41 +94,54 @@ func (e Editor) addToIndex(ctx context.Context, f index.Folder, m remote.Fetched
 	return e.index.AddOne(ctx, f, prepare(e.index, m, parsed))
 }
 
-// folderFor asks the server, since the index may not have its folders yet.
-func (e Editor) folderFor(ctx context.Context, role index.Role) (index.Folder, error) {
-	folders, err := listFolders(e.client, e.settings)
-	if err != nil {
-		return index.Folder{}, err
-	}
-	if i := slices.IndexFunc(folders, func(f index.Folder) bool { return f.Role == role }); i >= 0 {
-		return e.index.AddFolder(ctx, folders[i].Name, role)
-	}
-	return e.MakeFolder(ctx, role)
-}
+// nearby is how many messages are looked through for one that was filed just now.
+const nearby = 100
 
-// find returns 0 if the folder has no such message, or cannot be searched. It gives f the server's validity.
-func (e Editor) find(f *index.Folder, messageID string) (imap.UID, error) {
-	selected, err := e.client.Select(f.Name, &imap.SelectOptions{ReadOnly: true}).Wait()
+// find returns the UID of a message among the newest of a folder, or 0. It gives f the server's validity.
+// It compares the Message-IDs itself, since QQ Mail answers any SEARCH with every message.
+func (e Editor) find(f *index.Folder, messageID string) (index.UID, error) {
+	selected, err := e.openByName(f.Name, false)
 	if err != nil {
 		return 0, err
 	}
 	f.Validity = selected.UIDValidity
-	criteria := &imap.SearchCriteria{
-		Header:  []imap.SearchCriteriaHeaderField{{Key: "Message-ID", Value: "<" + messageID + ">"}},
-		NotFlag: []imap.Flag{imap.FlagDeleted},
-	}
-	found, err := e.client.UIDSearch(criteria, nil).Wait()
-	if remote.IsAnswer(err) {
+	if selected.NumMessages == 0 {
 		return 0, nil
 	}
-	if err != nil {
+	first := selected.NumMessages - min(selected.NumMessages, nearby) + 1
+	found, err := e.withMessageID(imap.SeqSet{{Start: first, Stop: selected.NumMessages}}, messageID)
+	if _, isLater := remote.Later(err); remote.IsAnswer(err) && !isLater { // a second copy does less harm than none
+		return 0, nil
+	}
+	if err != nil || len(found) == 0 {
 		return 0, err
 	}
-	uids := found.AllUIDs()
-	if len(uids) == 0 {
-		return 0, nil
+	return found[0], nil
+}
+
+// withMessageID returns those of some messages in the open folder that have a Message-ID, newest first.
+func (e Editor) withMessageID(among imap.NumSet, messageID string) (found []index.UID, err error) {
+	outlines, err := ask(e, func() ([]outline, error) { return fetchOutlines(e.client, among) })
+	for _, o := range outlines {
+		if o.messageID == messageID && messageID != "" && !o.isDeleted {
+			found = append(found, o.UID)
+		}
 	}
-	return slices.Max(uids), nil
+	return found, err
+}
+
+// DiscardIfDoubled deletes the copy that [Editor.File] added, if the server has put one of its own beside it.
+func (e Editor) DiscardIfDoubled(filed Filed) (wasDoubled bool, err error) {
+	f := index.Folder{Name: filed.Folder, Validity: filed.Validity}
+	if _, err := e.open(f, true); err != nil {
+		return false, err
+	}
+	around := imap.UIDRange{Start: imap.UID(filed.UID - min(filed.UID-1, nearby)), Stop: imap.UID(filed.UID + nearby)}
+	found, err := e.withMessageID(imap.UIDSet{around}, filed.MessageID)
+	if err != nil || len(found) < 2 || !slices.Contains(found, filed.UID) {
+		return false, err
+	}
+	return true, e.expunge([]index.UID{filed.UID}) // the sync then swaps the one for the other in the index
 }
 
 func (e Editor) append(f index.Folder, raw []byte) (imap.UID, error) {
@@ -156,7 +200,7 @@ func (e Editor) DiscardDraftOf(ctx context.Context, digest string) error {
 
 // Watch returns where the inbox ends now, and has the sync announce what it gains.
 func (e Editor) Watch(ctx context.Context) (index.Edge, error) {
-	selected, err := examine(e.client, inbox)
+	selected, err := e.openByName(inbox, false)
 	if err != nil {
 		return index.Edge{}, err
 	}

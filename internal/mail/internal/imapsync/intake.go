@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/emersion/go-imap/v2/imapclient"
-
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/message"
@@ -19,33 +17,37 @@ const (
 	maxHeld = 6 << 20
 )
 
-// An intake passes the messages of one fetch through the reader to the index.
+// An intake passes one batch of messages through the reader to the index.
 type intake struct {
 	worker *worker
-	folder index.Folder
+	folder *folder
+
+	settled      map[index.UID]bool // those that have been parsed, or need not be
+	fingerprints map[index.UID]string
 
 	unparsed     []remote.Fetched
 	unparsedSize int
 	held         []*index.Prepared
+	documents    []withDocuments // those of the held messages that the backlog is to be handed
 	heldSize     int
-	since        time.Time          // when the index was last given any, so that no mail waits for a run of hostile messages
-	received     map[index.UID]bool // those that have been parsed
+	since        time.Time // when the index was last given any, so that no mail waits for a run of hostile messages
 }
 
-// fetch gets messages and parses all that arrive. A fetchErr is the server's, and an err is the reader's or the index's.
-func (in *intake) fetch(ctx context.Context, c *imapclient.Client, uids []index.UID) (fetchErr, err error) {
-	fetchErr = remote.Fetch(c, uidSet(uids), func(m remote.Fetched) error {
-		err = in.take(ctx, m)
+// take fetches the messages of a batch that are wanted. It parses all that arrive, even if the server then fails.
+func (in *intake) take(ctx context.Context, batch []index.UID) error {
+	wanted, err := in.survey(ctx, batch)
+	if err != nil || len(wanted) == 0 {
 		return err
-	})
-	if err != nil {
-		return nil, err
 	}
-	return fetchErr, in.parse(ctx)
+	fetchErr := remote.Fetch(in.worker.client, uidSet(wanted), func(m remote.Fetched) error { return in.receive(ctx, m) })
+	if err := in.parse(ctx); err != nil {
+		return err
+	}
+	return fetchErr
 }
 
-// take parses a large message before it returns, so that no second one is fetched meanwhile.
-func (in *intake) take(ctx context.Context, m remote.Fetched) error {
+// receive parses a large message before it returns, so that no second one is fetched meanwhile.
+func (in *intake) receive(ctx context.Context, m remote.Fetched) error {
 	in.unparsed = append(in.unparsed, m)
 	in.unparsedSize += len(m.Raw)
 	if in.unparsedSize < maxUnparsed {
@@ -64,9 +66,14 @@ func (in *intake) parse(ctx context.Context) error {
 	}
 	return in.worker.reader.Messages(ctx, raws, func(i int, parsed message.Message) error {
 		p := prepare(in.worker.index, fetched[i], parsed)
-		in.received[p.UID] = true
+		p.Fingerprint = in.fingerprints[p.UID]
+		in.settled[p.UID] = true
 		in.held = append(in.held, p)
 		in.heldSize += p.Size()
+		if p.IsDue() && in.worker.isThrifty() {
+			in.documents = append(in.documents, withDocuments{Fetched: fetched[i], prepared: p})
+			in.heldSize += len(fetched[i].Raw)
+		}
 		if in.heldSize < maxHeld && time.Since(in.since) < batchTime {
 			return nil
 		}
@@ -74,12 +81,54 @@ func (in *intake) parse(ctx context.Context) error {
 	})
 }
 
+// add gives the index the messages that are held.
 func (in *intake) add(ctx context.Context) error {
 	held := in.held
+	documents := in.documents
 	in.held = nil
+	in.documents = nil
 	in.heldSize = 0
 	in.since = time.Now()
-	return in.worker.adder.Add(ctx, in.folder, held)
+	if len(documents) > 0 && in.worker.backlog.makeRoom(ctx, in.patienceFor(documents)) {
+		return in.addAndHandOver(ctx, held, documents)
+	}
+	return in.worker.adder.Add(ctx, in.folder.Folder, held)
+}
+
+// patienceFor returns how long messages may wait for room in the backlog. New mail never waits.
+func (in *intake) patienceFor(documents []withDocuments) time.Duration {
+	if documents[len(documents)-1].prepared.UID >= in.folder.newFrom {
+		return 0
+	}
+	return batchTime
+}
+
+// A withDocuments is a message whose documents are yet to be read.
+type withDocuments struct {
+	remote.Fetched
+	prepared *index.Prepared
+}
+
+// handOverTime is how long the backlog has for messages that it was handed, before they are fetched again as any other is.
+const handOverTime = 10 * time.Minute
+
+// addAndHandOver spares the messages that have documents a second download.
+func (in *intake) addAndHandOver(ctx context.Context, held []*index.Prepared, documents []withDocuments) error {
+	var handed []remote.Fetched
+	defer func() { in.worker.backlog.hand(handed) }()
+	for _, d := range documents {
+		d.prepared.PutOff(time.Now().Add(handOverTime))
+	}
+	if err := in.worker.adder.Add(ctx, in.folder.Folder, held); err != nil {
+		return err
+	}
+	if err := in.worker.adder.Wait(); err != nil {
+		return err
+	}
+	for _, d := range documents {
+		handed = append(handed, d.Fetched)
+	}
+	return nil
 }
 
 func prepare(x *index.Index, m remote.Fetched, parsed message.Message) *index.Prepared {

@@ -1,120 +1,114 @@
 package imapsync
 
 import (
-	"context"
 	"slices"
 	"strings"
 
 	"github.com/emersion/go-imap/v2"
-	"github.com/emersion/go-imap/v2/imapclient"
 
-	"ambit/internal/fault"
+	"ambit/internal/connection"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
+	"ambit/internal/mail/provider"
 	"ambit/internal/words"
 )
 
 const inbox = "INBOX"
 
-// specialUses are the attributes of RFC 6154, by the role that each gives a folder.
-var specialUses = map[index.Role]imap.MailboxAttr{
-	index.Sent:    imap.MailboxAttrSent,
-	index.Drafts:  imap.MailboxAttrDrafts,
-	index.Archive: imap.MailboxAttrArchive,
-	index.Junk:    imap.MailboxAttrJunk,
-	index.Trash:   imap.MailboxAttrTrash,
+// A Listing is a server's folders, as a connection's settings have them.
+type Listing struct {
+	Synced, Skipped index.Folders // each sorted
+	Unreadable      []string      // the lines of the listing that could not be read
+
+	// HasLabels is set if there is an \All folder. Folders are then labels, or those that start with labelPrefix are.
+	HasLabels   bool
+	labelPrefix string
+
+	delimiter rune            // between the parts of a name
+	marks     map[string]mark // by name, for the folders whose status came with the listing
 }
 
-// IsSpecialUse reports whether a setting can give a folder a role, and whether [Editor.MakeFolder] can make one for it.
-func IsSpecialUse(role index.Role) bool { return specialUses[role] != "" }
+// All returns the folders that are synced and those that are skipped.
+func (l Listing) All() index.Folders { return slices.Concat(l.Synced, l.Skipped) }
 
-// wellKnown are folded names, the likeliest first.
-var wellKnown = map[index.Role][]string{
-	index.Sent: {
-		"sent", "sent items", "sent messages", "sent mail", "gesendet", "gesendete elemente", "gesendete objekte", "envoyes", "elements envoyes",
-		"enviados", "elementos enviados", "posta inviata", "verzonden items", "отправленные", "已发送", "送信済み", "送信済みアイテム",
-	},
-	index.Drafts:  {"drafts", "draft", "entwurfe", "brouillons", "borradores", "rascunhos", "bozze", "concepten", "черновики", "草稿箱", "下書き"},
-	index.Archive: {"archive", "archives", "archiv", "archivo", "archivio", "archief", "архив", "アーカイブ"},
-	index.Junk: {
-		"junk", "spam", "junk email", "junk e-mail", "junk mail", "bulk mail", "junk-e-mail", "courrier indesirable", "correo no deseado", "спам", "垃圾邮件", "迷惑メール",
-	},
-	index.Trash: {
-		"trash", "deleted items", "deleted messages", "bin", "papierkorb", "geloschte elemente", "corbeille", "elements supprimes", "papelera",
-		"lixeira", "cestino", "prullenbak", "корзина", "已删除", "ゴミ箱",
-	},
-}
-
-// unsynced marks the folders that cannot be opened, and Gmail's views of mail that is in others.
-var unsynced = []imap.MailboxAttr{imap.MailboxAttrNoSelect, imap.MailboxAttrNonExistent, imap.MailboxAttrFlagged, imap.MailboxAttrImportant}
-
-// TryIMAP signs in to an account's IMAP server, and returns its folders with the roles that some settings would give them.
-func TryIMAP(ctx context.Context, account remote.Account, settings map[string]string) (index.Folders, error) {
-	client, err := account.DialIMAP(ctx, answerTimeout, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer client.Close()
-	folders, err := listFolders(client, settings)
-	if err != nil {
-		return nil, fault.Unavailable("cannot list the folders: %s", remote.Describe(err))
-	}
-	return folders, nil
-}
-
-// listFolders returns the server's folders, sorted, with the role of each.
-func listFolders(c *imapclient.Client, settings map[string]string) (index.Folders, error) {
-	caps := c.Caps()
+// listFolders asks for the status of each folder too if withStatus is set, RFC 5819.
+func listFolders(client *remote.Client, c connection.Connection, withStatus bool) (Listing, error) {
+	caps := client.Caps()
 	options := &imap.ListOptions{ReturnSpecialUse: caps.Has(imap.CapSpecialUse) && caps.Has(imap.CapListExtended)}
-	listed, err := c.List("", "*", options).Collect()
+	if withStatus {
+		options.ReturnStatus = statusOptions(client)
+	}
+	client.TakeUnreadable()
+	listed, err := client.List("", "*", options).Collect()
 	if err != nil {
-		return nil, err
+		return Listing{}, err
 	}
-	return withRoles(listed, settings), nil
+	l := arrange(listed, c, client.Provider)
+	l.Unreadable = client.TakeUnreadable()
+	return l, nil
 }
 
-// isLeftOut is true of the inbox too, which every mailbox has whether or not it is listed.
-func isLeftOut(l *imap.ListData) bool {
-	if strings.EqualFold(l.Mailbox, inbox) || strings.ContainsRune(l.Mailbox, 0) {
-		return true
+// arrange gives each folder its role and its label, and sets apart those that are skipped.
+func arrange(listed []*imap.ListData, c connection.Connection, p provider.Provider) Listing {
+	l := Listing{labelPrefix: labelPrefixOf(listed, p), marks: map[string]mark{}}
+	for _, data := range listed {
+		l.marks[data.Mailbox] = markOf(data.Status)
+		if data.Delim != 0 {
+			l.delimiter = data.Delim
+		}
 	}
-	return slices.ContainsFunc(unsynced, func(a imap.MailboxAttr) bool { return slices.Contains(l.Attrs, a) })
+	folders := withRoles(listed, c.Folders)
+	l.HasLabels = slices.ContainsFunc(folders, func(f index.Folder) bool { return f.Role == index.All })
+	notMail := notMailAmong(folders, p)
+	for _, f := range folders {
+		if label, isLabel := strings.CutPrefix(f.Name, l.labelPrefix); isLabel && l.HasLabels && f.Role == "" {
+			f.Label = label
+		}
+		if l.isSkipped(f, slices.Concat(c.SkipFolders, notMail)) {
+			l.Skipped = append(l.Skipped, f)
+			continue
+		}
+		l.Synced = append(l.Synced, f)
+	}
+	return l
 }
 
-// withRoles gives each role to at most one folder. A role goes by the settings, then by SPECIAL-USE, then by a well-known name.
-func withRoles(listed []*imap.ListData, settings map[string]string) index.Folders {
-	listed = slices.DeleteFunc(listed, isLeftOut)
-	slices.SortFunc(listed, func(a, b *imap.ListData) int { return strings.Compare(a.Mailbox, b.Mailbox) })
-	listed = slices.CompactFunc(listed, func(a, b *imap.ListData) bool { return a.Mailbox == b.Mailbox })
+// labelPrefixOf knows Proton's bridge by its folders too, since a proxy may hide its greeting.
+func labelPrefixOf(listed []*imap.ListData, p provider.Provider) string {
+	if p.Name != "" {
+		return p.LabelPrefix
+	}
+	if slices.ContainsFunc(listed, func(l *imap.ListData) bool { return strings.HasPrefix(l.Mailbox, provider.ProtonLabels) }) {
+		return provider.ProtonLabels
+	}
+	return ""
+}
 
-	folders := make(index.Folders, len(listed))
-	folded := map[*imap.ListData]string{}
-	for i, l := range listed {
-		folders[i].Name = l.Mailbox
-		folded[l] = words.Fold(strings.TrimPrefix(l.Mailbox, inbox+string(l.Delim)))
+// notMailAmong returns the names of a provider's folders that hold no mail. It takes one of
+// each kind, since a folder with the same name in another language is the user's own.
+func notMailAmong(folders index.Folders, p provider.Provider) (found []string) {
+	exists := func(name string) bool {
+		return slices.ContainsFunc(folders, func(f index.Folder) bool { return f.Name == name && f.Role == "" })
 	}
-	isGiven := map[index.Role]bool{}
-	give := func(role index.Role, fits func(*imap.ListData) bool) {
-		for i, l := range listed {
-			if !isGiven[role] && folders[i].Role == "" && fits(l) {
-				folders[i].Role = role
-				isGiven[role] = true
-			}
+	for _, names := range p.NotMail {
+		if i := slices.IndexFunc(names, exists); i >= 0 {
+			found = append(found, names[i])
 		}
 	}
-	for role, name := range settings {
-		give(index.Role(role), func(l *imap.ListData) bool { return l.Mailbox == name })
+	return found
+}
+
+// isSkipped is never true of the inbox or Drafts, which rules and drafts depend on.
+func (l Listing) isSkipped(f index.Folder, names []string) bool {
+	if f.Role == index.Inbox || f.Role == index.Drafts {
+		return false
 	}
-	give(index.All, func(l *imap.ListData) bool { return slices.Contains(l.Attrs, imap.MailboxAttrAll) })
-	for _, role := range index.Roles {
-		give(role, func(l *imap.ListData) bool { return slices.Contains(l.Attrs, specialUses[role]) })
-	}
-	for role, names := range wellKnown {
-		for _, name := range names {
-			give(role, func(l *imap.ListData) bool { return folded[l] == name })
-		}
-	}
-	folders = append(folders, index.Folder{Name: inbox, Role: index.Inbox})
-	folders.Sort()
-	return folders
+	return slices.ContainsFunc(names, func(name string) bool { return l.Covers(name, f) })
+}
+
+// Covers reports whether a name that is to be skipped is that of a folder, of its role, or of a folder that holds it.
+func (l Listing) Covers(name string, f index.Folder) bool {
+	name = words.Fold(name)
+	own := words.Fold(f.Name)
+	return name == own || name == string(f.Role) || strings.HasPrefix(own, name+string(l.delimiter))
 }

@@ -8,6 +8,14 @@ import (
 	"ambit/internal/testkit"
 )
 
+func TestWellKnownNamesOfTrashAreKnown(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"Gelöschte Objekte", "Deleted", "INBOX.deleted items", "Удалённые", "已删除"} {
+		trash, _ := withRoles([]*imap.ListData{{Mailbox: name, Delim: '.'}}, nil).WithRole("trash")
+		testkit.Equal(t, trash.Name, name)
+	}
+}
+
 func TestEachRoleGoesToOneFolder(t *testing.T) {
 	t.Parallel()
 	folder := func(name string, attributes ...imap.MailboxAttr) *imap.ListData {

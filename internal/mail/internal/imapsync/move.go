@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/emersion/go-imap/v2"
+	"github.com/emersion/go-imap/v2/imapclient"
 
 	"ambit/internal/mail/internal/index"
 )
@@ -13,37 +14,71 @@ import (
 // Move moves copies from one folder to another.
 func (e Editor) Move(ctx context.Context, from, to index.Folder, uids []index.UID) error {
 	for batch := range slices.Chunk(uids, maxUIDs) {
-		if _, err := e.open(from, true); err != nil {
+		if err := e.transfer(ctx, from, to, batch, e.move); err != nil {
 			return err
 		}
-		before, err := e.identify(uidSet(batch))
-		if err != nil {
-			return err
-		}
-		arrived, err := e.move(batch, to.Name)
-		if err != nil {
-			return err
-		}
-		to.Validity = arrived.UIDValidity
-		if err := e.index.Move(ctx, from, to, e.follow(before, to, arrived.DestUIDs)); err != nil {
+		if err := e.index.RemoveSpare(ctx, from, batch); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// Copy puts messages in another folder too. Where folders are labels, that adds one.
+func (e Editor) Copy(ctx context.Context, from, to index.Folder, uids []index.UID) error {
+	for batch := range slices.Chunk(uids, maxUIDs) {
+		if err := e.transfer(ctx, from, to, batch, e.copy); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Unlabel deletes copies from the folder of a label. The caller has seen that each message is in a real folder too.
+func (e Editor) Unlabel(ctx context.Context, label index.Folder, uids []index.UID) error {
+	if _, err := e.open(label, true); err != nil {
+		return err
+	}
+	for batch := range slices.Chunk(uids, maxUIDs) {
+		if err := e.expunge(batch); err != nil {
+			return err
+		}
+	}
+	return e.index.RemoveSpare(ctx, label, uids)
+}
+
+// transfer runs a command that gives messages copies in another folder, and records those.
+func (e Editor) transfer(ctx context.Context, from, to index.Folder, uids []index.UID, command func([]index.UID, string) (*imap.CopyData, error)) error {
+	if _, err := e.open(from, true); err != nil {
+		return err
+	}
+	before, err := e.identify(uidSet(uids))
+	if err != nil {
+		return err
+	}
+	if len(before) == 0 { // on Gmail, the move of another copy to Trash has taken these too
+		return nil
+	}
+	arrived, err := command(uids, to.Name)
+	if err != nil {
+		return err
+	}
+	to.Validity = arrived.UIDValidity
+	return e.index.Copy(ctx, from, to, e.follow(before, to, arrived.DestUIDs))
+}
+
 // move does without the client's stand-in for MOVE, which deletes even if the
 // copy fails, and may send a plain EXPUNGE that takes other mail with it.
 func (e Editor) move(uids []index.UID, to string) (*imap.CopyData, error) {
 	if e.client.Caps().Has(imap.CapMove) { // RFC 6851
-		moved, err := e.client.Move(uidSet(uids), to).Wait()
+		moved, err := ask(e, func() (*imapclient.MoveData, error) { return e.client.Move(uidSet(uids), to).Wait() })
 		if err != nil {
 			return nil, err
 		}
 		arrived, _ := moved.DestUIDs.(imap.UIDSet)
 		return &imap.CopyData{UIDValidity: moved.UIDValidity, DestUIDs: arrived}, nil
 	}
-	copied, err := e.client.Copy(uidSet(uids), to).Wait()
+	copied, err := e.copy(uids, to)
 	if err != nil {
 		return nil, err
 	}
@@ -51,6 +86,10 @@ func (e Editor) move(uids []index.UID, to string) (*imap.CopyData, error) {
 		return nil, err
 	}
 	return copied, nil
+}
+
+func (e Editor) copy(uids []index.UID, to string) (*imap.CopyData, error) {
+	return ask(e, func() (*imap.CopyData, error) { return e.client.Copy(uidSet(uids), to).Wait() })
 }
 
 // follow pairs the old UIDs with the new. It cannot go by their order in COPYUID,
@@ -77,7 +116,8 @@ func (e Editor) follow(before map[string][]index.UID, to index.Folder, arrived i
 // identify groups messages of the selected folder by their header and size.
 func (e Editor) identify(uids imap.UIDSet) (map[string][]index.UID, error) {
 	header := &imap.FetchItemBodySection{Specifier: imap.PartSpecifierHeader, Peek: true}
-	found, err := e.client.Fetch(uids, &imap.FetchOptions{UID: true, RFC822Size: true, BodySection: []*imap.FetchItemBodySection{header}}).Collect()
+	options := &imap.FetchOptions{UID: true, RFC822Size: true, BodySection: []*imap.FetchItemBodySection{header}}
+	found, err := ask(e, func() ([]*imapclient.FetchMessageBuffer, error) { return e.client.Fetch(uids, options).Collect() })
 	if err != nil {
 		return nil, err
 	}

@@ -6,83 +6,139 @@ import (
 	"slices"
 	"time"
 
-	"github.com/emersion/go-imap/v2"
-	"github.com/emersion/go-imap/v2/imapclient"
-
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
 )
 
-// A folder is what a worker remembers of one between rounds.
-type folder struct {
-	index.Folder
-	mark     mark      // as of the last look
-	modSeq   uint64    // up to which its changes are known, or 0 without CONDSTORE
-	compared time.Time // when all of it was last compared; zero if that is due
-	refusal  string    // why the server would not open it
-
-	missing  []index.UID // to be fetched, in order
-	gone     []index.UID // to be removed
-	deleted  int         // copies that are flagged for deletion, and so left out
-	fetching attempts
-}
-
-func (f *folder) isBehind() bool { return len(f.missing) > 0 || f.compared.IsZero() }
-
-// A mark sums up a folder. Most changes to the folder change its mark, and with CONDSTORE all do.
-type mark struct {
-	validity, messages, unseen uint32
-	next                       imap.UID
-	modSeq                     uint64
-}
-
-// round looks once at every folder that may have changed.
-func (w *worker) round(ctx context.Context, c *imapclient.Client, hasNews bool) error {
-	vanished, err := w.followFolders(ctx, c)
-	if err != nil {
-		return err
+// round looks at the folders that may have changed. Before it removes anything it checks
+// every folder, so that a message that was moved is never out of the index.
+func (w *worker) round(ctx context.Context) error {
+	if len(w.folders) == 0 {
+		if _, err := w.followFolders(ctx); err != nil {
+			return err
+		}
 	}
 	// The inbox comes first. That also deselects any other folder, whose STATUS could be stale.
-	if err := w.look(ctx, c, w.folders[0], nil, hasNews); err != nil {
+	if err := w.lookAtInbox(ctx); err != nil {
 		return err
 	}
-	others := w.folders[1:]
-	marks, err := statuses(c, others)
+	if err := w.lookAtOthers(ctx, false); err != nil {
+		return err
+	}
+	vanished := slices.Clone(w.vanished)
+	gone := map[*folder][]index.UID{}
+	for _, f := range w.folders {
+		if len(f.gone) > 0 {
+			gone[f] = f.gone
+		}
+	}
+	if len(gone) == 0 && len(vanished) == 0 {
+		return nil
+	}
+	if err := w.returnToInbox(ctx); err != nil {
+		return err
+	}
+	if err := w.lookAtOthers(ctx, true); err != nil {
+		return err
+	}
+	return w.remove(ctx, gone, vanished)
+}
+
+// remove takes out of the index what was gone before the last look, and still is.
+func (w *worker) remove(ctx context.Context, gone map[*folder][]index.UID, vanished []index.Folder) error {
+	for f, before := range gone {
+		var still, since []index.UID
+		for _, uid := range f.gone {
+			if _, wasGone := slices.BinarySearch(before, uid); wasGone {
+				still = append(still, uid)
+				continue
+			}
+			since = append(since, uid)
+		}
+		if err := w.index.Remove(ctx, f.Folder, still); err != nil {
+			return err
+		}
+		f.gone = since
+	}
+	for _, f := range vanished {
+		i := slices.Index(w.vanished, f)
+		if i < 0 {
+			continue
+		}
+		if err := w.index.RemoveFolder(ctx, f); err != nil {
+			return err
+		}
+		w.vanished = slices.Delete(w.vanished, i, i+1)
+	}
+	return nil
+}
+
+// lookAtOthers checks each folder but the inbox that is due, or all of them, and looks at those that may have changed.
+func (w *worker) lookAtOthers(ctx context.Context, checksAll bool) error {
+	marks, err := w.marks(ctx, checksAll)
 	if err != nil {
 		return err
 	}
-	for i, f := range others {
-		if marks[i] == f.mark && !w.isDue(f) {
+	for _, f := range w.folders[1:] {
+		now, isChecked := marks[f]
+		if !isChecked || !w.needsLook(f, now) {
 			continue
 		}
-		if err := w.look(ctx, c, f, &marks[i], false); err != nil {
-			return err
-		}
-	}
-
-	// Removals come last, so that a message that was moved is never out of the index.
-	for _, f := range w.folders {
-		if err := w.index.Remove(ctx, f.Folder, f.gone); err != nil {
-			return err
-		}
-		f.gone = nil
-	}
-	for _, f := range vanished {
-		if err := w.index.RemoveFolder(ctx, f); err != nil {
+		if err := w.lookAt(ctx, f, now); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// followFolders makes the worker's folders those of the server, and returns the ones that only the index has.
-func (w *worker) followFolders(ctx context.Context, c *imapclient.Client) (vanished []index.Folder, err error) {
+func (w *worker) needsLook(f *folder, now mark) bool {
+	if f.refusal != nil {
+		return f.refusal.isDue() || now.isKnown() && now != f.mark
+	}
+	return now != f.mark || !now.isKnown() || w.isDueToCompare(f)
+}
+
+// marks returns the marks that come with a listing, if one is due, and those of the other folders that are due.
+func (w *worker) marks(ctx context.Context, checksAll bool) (map[*folder]mark, error) {
+	var listed map[string]mark
+	if checksAll || w.isDueToList() {
+		var err error
+		listed, err = w.followFolders(ctx)
+		if err != nil {
+			return nil, err
+		}
+	}
+	marks := map[*folder]mark{}
+	var toAsk []*folder
+	for _, f := range w.folders[1:] {
+		isRetry := f.refusal != nil && f.refusal.isDue()
+		isUncompared := f.refusal == nil && f.compared.IsZero()
+		switch {
+		case listed[f.Name].isKnown():
+			marks[f] = listed[f.Name]
+		case checksAll, isRetry, isUncompared, w.isDueToCheck(f):
+			toAsk = append(toAsk, f)
+		}
+	}
+	asked, err := askMarks(w.client, toAsk)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(marks, asked)
+	for f := range marks {
+		f.checked = time.Now()
+	}
+	return marks, nil
+}
+
+// followFolders makes the worker's folders those of the server. It returns the marks that came with them, by name.
+func (w *worker) followFolders(ctx context.Context) (map[string]mark, error) {
 	// The index is read first, so that a folder which a call makes meanwhile does not seem to have vanished.
 	stored, err := w.index.Folders(ctx)
 	if err != nil {
 		return nil, err
 	}
-	listed, err := listFolders(c, w.settings)
+	listing, err := w.list()
 	if err != nil {
 		return nil, err
 	}
@@ -95,11 +151,11 @@ func (w *worker) followFolders(ctx context.Context, c *imapclient.Client) (vanis
 		known[f.ID] = f
 	}
 	var folders []*folder
-	for _, l := range listed {
-		f, isStored := byName[l.Name]
-		delete(byName, l.Name)
-		if !isStored || f.Role != l.Role {
-			f, err = w.index.AddFolder(ctx, l.Name, l.Role)
+	for _, listed := range listing.Synced {
+		f, isStored := byName[listed.Name]
+		delete(byName, listed.Name)
+		if !isStored || f.Role != listed.Role || f.Label != listed.Label {
+			f, err = w.index.AddFolder(ctx, listed)
 			if err != nil {
 				return nil, err
 			}
@@ -112,118 +168,27 @@ func (w *worker) followFolders(ctx context.Context, c *imapclient.Client) (vanis
 		folders = append(folders, remembered)
 	}
 	w.folders = folders
-	return slices.Collect(maps.Values(byName)), nil
+	w.vanished = slices.Collect(maps.Values(byName))
+	w.listing = listing
+	w.listed = time.Now()
+	return listing.marks, w.report(ctx, func(s *index.State) {
+		s.HasLabels = listing.HasLabels
+		s.LeftOut = w.leftOut()
+	})
 }
 
-// statuses returns the mark of each folder. A folder that the server will not tell of has the zero mark.
-func statuses(c *imapclient.Client, folders []*folder) ([]mark, error) {
-	const atOnce = 25
-	options := &imap.StatusOptions{NumMessages: true, NumUnseen: true, UIDNext: true, UIDValidity: true, HighestModSeq: c.Caps().Has(imap.CapCondStore)}
-	var marks []mark
-	for together := range slices.Chunk(folders, atOnce) {
-		var commands []*imapclient.StatusCommand
-		for _, f := range together {
-			commands = append(commands, c.Status(f.Name, options))
-		}
-		for _, command := range commands {
-			m, err := awaitMark(command)
-			if err != nil {
-				return nil, err
-			}
-			marks = append(marks, m)
-		}
+// list does without LIST-STATUS from now on if the server fails at it, and not at a plain listing.
+func (w *worker) list() (Listing, error) {
+	if !w.listsWithStatus() {
+		return listFolders(w.client, w.connection, false)
 	}
-	return marks, nil
-}
-
-func awaitMark(command *imapclient.StatusCommand) (mark, error) {
-	s, err := command.Wait()
-	if remote.IsAnswer(err) {
-		return mark{}, nil
+	listing, err := listFolders(w.client, w.connection, true)
+	_, isLater := remote.Later(err)
+	isRefused := remote.IsAnswer(err) && !isLater
+	isEmpty := err == nil && len(listing.marks) == 0
+	if !isRefused && !isEmpty {
+		return listing, err
 	}
-	if err != nil {
-		return mark{}, err
-	}
-	if s.NumMessages == nil || s.NumUnseen == nil {
-		return mark{}, nil
-	}
-	return mark{validity: s.UIDValidity, messages: *s.NumMessages, unseen: *s.NumUnseen, next: s.UIDNext, modSeq: s.HighestModSeq}, nil
-}
-
-// isDue reports whether all of a folder is to be compared, whatever its mark.
-// Without CONDSTORE only a comparison shows a new star or label, so one is made as often as the folder's size allows.
-func (w *worker) isDue(f *folder) bool {
-	every := max(w.poll/2, time.Duration(f.OnServer)*5*time.Millisecond)
-	if f.modSeq > 0 {
-		every = max(4*every, 15*time.Minute)
-	}
-	return time.Since(f.compared) > every
-}
-
-func examine(c *imapclient.Client, name string) (*imap.SelectData, error) {
-	return c.Select(name, &imap.SelectOptions{ReadOnly: true, CondStore: c.Caps().Has(imap.CapCondStore)}).Wait()
-}
-
-// look brings a folder's flags up to date, notes what it gained and lost, and
-// fetches the newest of what it gained. With no status, the mark comes from opening the folder.
-func (w *worker) look(ctx context.Context, c *imapclient.Client, f *folder, status *mark, hasNews bool) error {
-	selected, err := examine(c, f.Name)
-	if remote.IsAnswer(err) && f.Role != index.Inbox {
-		*f = folder{Folder: f.Folder, mark: *status, compared: time.Now(), refusal: remote.Describe(err)}
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if status == nil {
-		status = &mark{validity: selected.UIDValidity, messages: selected.NumMessages, next: selected.UIDNext, modSeq: selected.HighestModSeq}
-		markMayMissNews := hasNews && f.modSeq == 0
-		if *status == f.mark && !w.isDue(f) && !markMayMissNews {
-			return nil
-		}
-	}
-	if selected.UIDValidity != f.Validity { // RFC 9051 section 2.3.1.1
-		if err := w.rebuild(ctx, f, index.Edge{Validity: selected.UIDValidity, Next: index.UID(selected.UIDNext)}); err != nil {
-			return err
-		}
-	}
-	if int(selected.NumMessages) != f.OnServer {
-		if err := w.index.SetOnServer(ctx, f.Folder, int(selected.NumMessages)); err != nil {
-			return err
-		}
-		f.OnServer = int(selected.NumMessages)
-	}
-	if err := w.compare(ctx, c, f); err != nil {
-		return err
-	}
-	if selected.UIDNext > 0 { // a tool may have added a copy since the folder was opened
-		f.gone = slices.DeleteFunc(f.gone, func(uid index.UID) bool { return uid >= index.UID(selected.UIDNext) })
-	}
-	f.mark = *status
-	f.modSeq = selected.HighestModSeq
-	f.refusal = ""
-	if err := w.download(ctx, c, f); err != nil {
-		return err // run waits for the adder when a session ends
-	}
-	return w.adder.Wait()
-}
-
-func (w *worker) rebuild(ctx context.Context, f *folder, now index.Edge) error {
-	if f.Validity != 0 {
-		w.logger.InfoContext(ctx, "the server renumbered a folder, so it is fetched again", "folder", f.Name)
-	}
-	if err := w.report(ctx, func(s *index.State) { s.Complete = false }); err != nil {
-		return err
-	}
-	if f.Role == index.Inbox {
-		if err := w.index.Renumbered(ctx, now); err != nil {
-			return err
-		}
-	}
-	if err := w.index.ResetFolder(ctx, f.Folder, now.Validity); err != nil {
-		return err
-	}
-	*f = folder{Folder: f.Folder}
-	f.Validity = now.Validity
-	return nil
+	w.refusesListStatus = true
+	return listFolders(w.client, w.connection, false)
 }

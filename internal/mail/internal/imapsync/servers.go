@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/emersion/go-imap/v2/imapclient"
-
 	"ambit/internal/connection"
 	"ambit/internal/fault"
 	"ambit/internal/mail/internal/index"
@@ -52,8 +50,20 @@ func (s *Servers) Edit(ctx context.Context, c connection.Connection, x *index.In
 	if err != nil {
 		return err
 	}
-	err = s.pool.Use(ctx, keyOf(c), account, func(client *imapclient.Client) error {
-		return fn(ctx, Editor{client: client, index: x, reader: s.Reader, settings: c.Folders})
+	logins := s.pool.Of(keyOf(c))
+	giveUp := time.Now().Add(remote.Patience)
+	err = logins.Use(ctx, account, func(client *remote.Client) error {
+		e := Editor{
+			client:     client,
+			index:      x,
+			reader:     s.Reader,
+			connection: c,
+			budget:     s.budgetOf(c, client),
+			retry:      func(command func() error) error { return logins.Retry(ctx, giveUp, command) },
+		}
+		err := fn(ctx, e)
+		_ = e.budget.spend(context.WithoutCancel(ctx), client.TakeReceived()) // the work is done, whether or not it is counted
+		return err
 	})
 	return Explain(err)
 }
@@ -72,10 +82,11 @@ func Explain(err error) error {
 	if err == nil || IsInternal(err) {
 		return err
 	}
-	if fault.KindOf(err) == fault.KindConflict { // the Editor has worded it
+	isWorded := fault.KindOf(err) == fault.KindConflict || errors.Is(err, ErrUnavailable)
+	if isWorded {
 		return err
 	}
-	if remote.IsAnswer(err) {
+	if _, isLater := remote.Later(err); remote.IsAnswer(err) && !isLater {
 		return fault.Conflict("%s", remote.Describe(err))
 	}
 	return fmt.Errorf("%w: %s", ErrUnavailable, remote.Describe(err))

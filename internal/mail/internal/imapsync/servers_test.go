@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/emersion/go-imap/v2"
-	"github.com/emersion/go-imap/v2/imapclient"
 	"golang.org/x/oauth2"
 
 	"ambit/internal/connection"
@@ -69,9 +68,9 @@ func (f *fixture) save(c connection.Connection) connection.Connection {
 }
 
 // sessions returns every session that the pool lends for a connection.
-func (f *fixture) sessions(c connection.Connection) map[*imapclient.Client]bool {
+func (f *fixture) sessions(c connection.Connection) map[*remote.Client]bool {
 	f.t.Helper()
-	lent := map[*imapclient.Client]bool{}
+	lent := map[*remote.Client]bool{}
 	for range 10 {
 		testkit.Must(f.t, f.servers.Edit(f.t.Context(), c, nil, func(_ context.Context, e Editor) error {
 			lent[e.client] = true
@@ -81,7 +80,7 @@ func (f *fixture) sessions(c connection.Connection) map[*imapclient.Client]bool 
 	return lent
 }
 
-func (f *fixture) waitUntilClosed(sessions map[*imapclient.Client]bool) {
+func (f *fixture) waitUntilClosed(sessions map[*remote.Client]bool) {
 	f.t.Helper()
 	for client := range sessions {
 		testkit.Eventually(f.t, "the old session is closed", func() bool {
@@ -99,7 +98,7 @@ func TestSessionsOfAChangedOrRemovedConnectionAreClosed(t *testing.T) {
 	f.startSync()
 	ofHelp := f.sessions(help)
 	ofSales := f.sessions(sales)
-	testkit.Equal(t, len(ofHelp), 2)
+	testkit.Equal(t, len(ofHelp), 1)
 
 	help = f.save(help)
 	f.waitUntilClosed(ofHelp)
@@ -152,8 +151,8 @@ func TestMessageIsFiledOnceWithTheFlagsOfItsFolder(t *testing.T) {
 		raw := []byte(mailkit.Letter{Subject: "one"}.String())
 		for _, role := range []index.Role{index.Sent, index.Drafts, index.Sent} {
 			testkit.Must(t, f.servers.Edit(t.Context(), c, nil, func(ctx context.Context, e Editor) error {
-				digest, err := e.File(ctx, role, raw)
-				testkit.Equal(t, digest, index.Digest(raw))
+				filed, err := e.File(ctx, role, raw, 0)
+				testkit.Equal(t, filed.Digest, index.Digest(raw))
 				return err
 			}))
 		}

@@ -31,7 +31,7 @@ type Options struct {
 	Servers *Servers
 	Logger  *slog.Logger
 
-	// Poll is the time between looks at every folder.
+	// Poll is the time between looks at the folders that are in use.
 	Poll time.Duration
 }
 
@@ -81,14 +81,7 @@ func Start(ctx context.Context, o Options) (wait func()) {
 }
 
 // sleep returns false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
+func sleep(ctx context.Context, d time.Duration) bool { return remote.Sleep(ctx, d) == nil }
 
 func (s *supervisor) scan(ctx context.Context) {
 	err := s.assign(ctx)
@@ -174,17 +167,21 @@ func (s *supervisor) take(ctx context.Context, c connection.Connection) error {
 	if x.ID() != c.IndexID { // the connection changed just now, and the next scan will see how
 		return s.locks.Release(ctx, lockName(c.ID))
 	}
+	since, _ := time.Parse(time.DateOnly, c.Since) // it is zero if there is none
 	w := &worker{
-		account:  account,
-		settings: c.Folders,
-		index:    x,
-		adder:    x.NewAdder(),
-		reader:   s.servers.Reader,
-		backlog:  &backlog{servers: s.servers, connection: c, index: x, logger: logger, wake: make(chan struct{}, 1), turn: s.turn},
-		logger:   logger,
-		poll:     s.poll,
-		state:    x.State,
-		news:     make(chan struct{}, 1),
+		servers:    s.servers,
+		connection: c,
+		account:    account,
+		logins:     s.servers.pool.Of(keyOf(c)),
+		index:      x,
+		adder:      x.NewAdder(),
+		reader:     s.servers.Reader,
+		backlog:    newBacklog(s.servers, c, x, logger, s.turn),
+		logger:     logger,
+		poll:       s.poll,
+		since:      since,
+		state:      x.State,
+		weighed:    time.Now(),
 	}
 	if err := w.report(ctx, func(s *index.State) { s.Complete = false }); err != nil {
 		return err

@@ -31,12 +31,19 @@ func (x *Index) add(ctx context.Context, f Folder, copies []*Prepared) error {
 		if err := x.addMessages(ctx, tx, fresh); err != nil {
 			return err
 		}
-		if err := x.announce(ctx, tx, f, batch, fresh); err != nil {
-			return err
-		}
-		copyRows := rows(batch, func(p *Prepared) []any { return []any{f.ID, p.UID, p.seq, p.Unread, p.Starred, p.Labels} })
-		return tx.Insert(ctx, "INSERT INTO mail_copies (folder, uid, seq, unread, starred, labels) VALUES ... ON CONFLICT DO NOTHING", copyRows)
+		return x.addCopies(ctx, tx, f, batch, fresh)
 	})
+}
+
+// addCopies takes copies whose messages are stored. The fresh ones are those whose message is new.
+func (x *Index) addCopies(ctx context.Context, tx *store.Tx, f Folder, batch, fresh []*Prepared) error {
+	if err := x.announce(ctx, tx, f, batch, fresh); err != nil {
+		return err
+	}
+	copyRows := rows(batch, func(p *Prepared) []any {
+		return []any{f.ID, p.UID, p.seq, p.Unread, p.Starred, p.Labels, x.stamp(p.Fingerprint)}
+	})
+	return tx.Insert(ctx, "INSERT INTO mail_copies (folder, uid, seq, unread, starred, labels, fingerprint) VALUES ... ON CONFLICT DO NOTHING", copyRows)
 }
 
 // rows returns what a function makes of each item.
@@ -125,7 +132,8 @@ func (x *Index) addMessages(ctx context.Context, tx *store.Tx, fresh []*Prepared
 	var messages, contents, links [][]any
 	for _, p := range fresh {
 		messages = append(messages, []any{
-			p.seq, x.number, p.digest, threads.of(p.seq), p.date, p.depth, len(p.text), p.subject, p.sender, p.recipients, p.snippet, p.problem, p.due,
+			p.seq, x.number, p.digest, threads.of(p.seq), p.date, p.depth, len(p.text), p.subject, p.sender, p.recipients, p.snippet, p.problem,
+			p.due, p.dueAt,
 		})
 		contents = append(contents, []any{p.seq, p.details, p.text})
 		for _, l := range p.links {
@@ -133,7 +141,7 @@ func (x *Index) addMessages(ctx context.Context, tx *store.Tx, fresh []*Prepared
 		}
 	}
 	err = tx.Insert(ctx, `INSERT INTO mail_messages
-		(seq, number, digest, thread, date, depth, size, subject, sender, recipients, snippet, problem, due) VALUES ...`, messages)
+		(seq, number, digest, thread, date, depth, size, subject, sender, recipients, snippet, problem, due, due_at) VALUES ...`, messages)
 	if err != nil {
 		return err
 	}

@@ -36,6 +36,15 @@ type Copy struct {
 
 func (c *Copy) fields() []any { return []any{&c.UID, &c.Unread, &c.Starred, &c.Labels} }
 
+// UIDsOf returns the UID of each copy.
+func UIDsOf(copies []Copy) []UID {
+	uids := make([]UID, len(copies))
+	for i, c := range copies {
+		uids[i] = c.UID
+	}
+	return uids
+}
+
 // Copies returns every copy in a folder, in order of UID.
 func (x *Index) Copies(ctx context.Context, f Folder) ([]Copy, error) {
 	return store.All(ctx, x.db.Prepared(), (*Copy).fields, "SELECT uid, unread, starred, labels FROM mail_copies WHERE folder = $1 ORDER BY uid", f.ID)
@@ -43,7 +52,11 @@ func (x *Index) Copies(ctx context.Context, f Folder) ([]Copy, error) {
 
 // CopiesAt is like [Index.Copies], for some UIDs.
 func (x *Index) CopiesAt(ctx context.Context, f Folder, uids []UID) ([]Copy, error) {
-	return store.All(ctx, x.db.Prepared(), (*Copy).fields,
+	return x.copiesAt(ctx, x.db.Prepared(), f, uids)
+}
+
+func (x *Index) copiesAt(ctx context.Context, q store.Querier, f Folder, uids []UID) ([]Copy, error) {
+	return store.All(ctx, q, (*Copy).fields,
 		"SELECT uid, unread, starred, labels FROM mail_copies WHERE folder = $1 AND uid"+x.in("$2")+" ORDER BY uid", f.ID, list(x, uids))
 }
 
@@ -77,28 +90,50 @@ func change[T any](ctx context.Context, x *Index, f Folder, items []T, fn func(*
 
 // SetFlags changes the copies that the folder has, and ignores others.
 func (x *Index) SetFlags(ctx context.Context, f Folder, copies []Copy) error {
+	return change(ctx, x, f, copies, func(tx *store.Tx, batch []Copy) error { return x.setFlags(ctx, tx, f, batch) })
+}
+
+// ReplaceFlags is [Index.SetFlags] for only those copies that are still as they were before.
+func (x *Index) ReplaceFlags(ctx context.Context, f Folder, before, copies []Copy) error {
+	wasSo := map[Copy]bool{}
+	for _, c := range before {
+		wasSo[c] = true
+	}
 	return change(ctx, x, f, copies, func(tx *store.Tx, batch []Copy) error {
-		byFlags := map[Flags][]UID{}
-		for _, c := range batch {
-			byFlags[c.Flags] = append(byFlags[c.Flags], c.UID)
+		stored, err := x.copiesAt(ctx, tx, f, UIDsOf(batch))
+		if err != nil {
+			return err
 		}
-		for flags, uids := range byFlags {
-			err := tx.Exec(ctx, "UPDATE mail_copies SET unread = $3, starred = $4, labels = $5 WHERE folder = $1 AND uid"+x.in("$2"),
-				f.ID, list(x, uids), flags.Unread, flags.Starred, flags.Labels)
-			if err != nil {
-				return err
-			}
+		isUnchanged := map[UID]bool{}
+		for _, c := range stored {
+			isUnchanged[c.UID] = wasSo[c]
 		}
-		return nil
+		unchanged := slices.DeleteFunc(slices.Clone(batch), func(c Copy) bool { return !isUnchanged[c.UID] })
+		return x.setFlags(ctx, tx, f, unchanged)
 	})
 }
 
-// A Move is a copy's UID before and after.
+func (x *Index) setFlags(ctx context.Context, tx *store.Tx, f Folder, copies []Copy) error {
+	byFlags := map[Flags][]UID{}
+	for _, c := range copies {
+		byFlags[c.Flags] = append(byFlags[c.Flags], c.UID)
+	}
+	for flags, uids := range byFlags {
+		err := tx.Exec(ctx, "UPDATE mail_copies SET unread = $3, starred = $4, labels = $5 WHERE folder = $1 AND uid"+x.in("$2"),
+			f.ID, list(x, uids), flags.Unread, flags.Starred, flags.Labels)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A Move is the UID of a message in the folder that it was moved or copied from, and in the one that it went to.
 type Move struct{ From, To UID }
 
-// Move records that copies were moved. If the index has another validity for
-// the folder that they went to, the moves are left for the sync to find.
-func (x *Index) Move(ctx context.Context, from, to Folder, moves []Move) error {
+// Copy records that messages were copied to another folder. If the index
+// has another validity for that folder, the new copies are left for the sync to find.
+func (x *Index) Copy(ctx context.Context, from, to Folder, moves []Move) error {
 	return change(ctx, x, from, moves, func(tx *store.Tx, batch []Move) error {
 		if err := adopt(ctx, tx, to); err != nil {
 			return err
@@ -107,16 +142,23 @@ func (x *Index) Move(ctx context.Context, from, to Folder, moves []Move) error {
 		if err != nil || !current {
 			return err
 		}
-		var moved []UID
 		for _, m := range batch {
-			err := tx.Exec(ctx, `INSERT INTO mail_copies (folder, uid, seq, unread, starred, labels)
-				SELECT $3, $4, seq, unread, starred, labels FROM mail_copies WHERE folder = $1 AND uid = $2 ON CONFLICT DO NOTHING`,
+			err := tx.Exec(ctx, `INSERT INTO mail_copies (folder, uid, seq, unread, starred, labels, fingerprint)
+				SELECT $3, $4, seq, unread, starred, labels, fingerprint FROM mail_copies WHERE folder = $1 AND uid = $2 ON CONFLICT DO NOTHING`,
 				from.ID, m.From, to.ID, m.To)
 			if err != nil {
 				return err
 			}
-			moved = append(moved, m.From)
 		}
-		return x.removeCopies(ctx, tx, from, moved)
+		return nil
+	})
+}
+
+// RemoveSpare takes copies out of a folder, if their message is in another too. The
+// only copy of a message stays, so that the message does until the sync finds where it went.
+func (x *Index) RemoveSpare(ctx context.Context, f Folder, uids []UID) error {
+	return change(ctx, x, f, uids, func(tx *store.Tx, batch []UID) error {
+		return tx.Exec(ctx, "DELETE FROM mail_copies WHERE folder = $1 AND uid"+x.in("$2")+
+			" AND EXISTS (SELECT 1 FROM mail_copies other WHERE other.seq = mail_copies.seq AND other.folder <> $1)", f.ID, list(x, batch))
 	})
 }

@@ -2,7 +2,6 @@ package index
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"ambit/internal/store"
@@ -89,7 +88,7 @@ func (x *Index) Replace(ctx context.Context, batch []*Prepared) error {
 		if err != nil {
 			return err
 		}
-		present := slices.DeleteFunc(slices.Clone(batch), func(p *Prepared) bool { return stored[p.digest] == nil })
+		present := onePerMessage(batch, stored)
 		if len(present) == 0 {
 			return nil
 		}
@@ -126,4 +125,16 @@ func (x *Index) redate(ctx context.Context, tx *store.Tx, batch []*Prepared, sto
 		}
 	}
 	return nil
+}
+
+// onePerMessage returns the first of a batch for each stored message.
+func onePerMessage(batch []*Prepared, stored map[string]*Prepared) (first []*Prepared) {
+	isTaken := map[string]bool{}
+	for _, p := range batch {
+		if stored[p.digest] != nil && !isTaken[p.digest] {
+			isTaken[p.digest] = true
+			first = append(first, p)
+		}
+	}
+	return first
 }

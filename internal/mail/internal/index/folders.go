@@ -31,11 +31,20 @@ type Folder struct {
 	ID       int64
 	Name     string
 	Role     Role
+	Label    string // that it stands for, on a server whose labels are folders
 	Validity uint32 // the UIDVALIDITY of its copies
 	OnServer int    // how many messages the server last had in it
 }
 
-func (f *Folder) fields() []any { return []any{&f.ID, &f.Name, &f.Role, &f.Validity, &f.OnServer} }
+func (f *Folder) fields() []any {
+	return []any{&f.ID, &f.Name, &f.Role, &f.Label, &f.Validity, &f.OnServer}
+}
+
+// IsView reports whether the folder shows messages that are kept elsewhere, as a label and All Mail do.
+func (f Folder) IsView() bool { return f.Role == All || f.Label != "" }
+
+// IsDiscard reports whether the folder is Junk or Trash.
+func (f Folder) IsDiscard() bool { return f.Role == Junk || f.Role == Trash }
 
 // Folders are the folders of one mailbox.
 type Folders []Folder
@@ -50,10 +59,33 @@ func (fs Folders) Sort() {
 	})
 }
 
+// WithRole returns the folder for a role. Gmail's archive is All Mail.
+func (fs Folders) WithRole(role Role) (Folder, bool) {
+	if i := slices.IndexFunc(fs, func(f Folder) bool { return f.Role == role }); i >= 0 {
+		return fs[i], true
+	}
+	if role == Archive {
+		return fs.WithRole(All)
+	}
+	return Folder{}, false
+}
+
+// WithLabel returns the folder that stands for a label, as that is written or else in another case.
+func (fs Folders) WithLabel(label string) (Folder, bool) {
+	i := slices.IndexFunc(fs, func(f Folder) bool { return f.Label == label })
+	if i < 0 {
+		i = slices.IndexFunc(fs, func(f Folder) bool { return strings.EqualFold(f.Label, label) })
+	}
+	if i < 0 || label == "" {
+		return Folder{}, false
+	}
+	return fs[i], true
+}
+
 // Folders returns the folders, sorted.
 func (x *Index) Folders(ctx context.Context) (Folders, error) {
 	folders, err := store.All(ctx, x.db.Prepared(), (*Folder).fields,
-		"SELECT id, name, role, uid_validity, on_server FROM mail_folders WHERE number = $1", x.number)
+		"SELECT id, name, role, label, uid_validity, on_server FROM mail_folders WHERE number = $1", x.number)
 	if err != nil {
 		return nil, err
 	}
@@ -61,12 +93,13 @@ func (x *Index) Folders(ctx context.Context) (Folders, error) {
 	return folders, nil
 }
 
-// AddFolder adds a folder or sets its role, and returns it.
-func (x *Index) AddFolder(ctx context.Context, name string, role Role) (f Folder, err error) {
+// AddFolder adds a folder, or sets its role and its label. It returns the folder as it is stored.
+func (x *Index) AddFolder(ctx context.Context, listed Folder) (f Folder, err error) {
 	err = x.db.WriteLazily(ctx, x.locked(ctx, func(tx *store.Tx) error {
 		f, _, err = store.One(ctx, tx, (*Folder).fields,
-			`INSERT INTO mail_folders (id, number, name, role) VALUES ($1, $2, $3, $4) ON CONFLICT (number, name) DO UPDATE SET role = $4
-			RETURNING id, name, role, uid_validity, on_server`, rand.Int64N(1<<47), x.number, name, string(role))
+			`INSERT INTO mail_folders (id, number, name, role, label) VALUES ($1, $2, $3, $4, $5)
+			ON CONFLICT (number, name) DO UPDATE SET role = $4, label = $5 RETURNING id, name, role, label, uid_validity, on_server`,
+			rand.Int64N(1<<47), x.number, listed.Name, string(listed.Role), listed.Label)
 		return err
 	}))
 	return f, err
@@ -89,16 +122,22 @@ func (x *Index) RemoveFolder(ctx context.Context, f Folder) error {
 	return x.emptyFolder(ctx, f, "DELETE FROM mail_folders WHERE id = $1", f.ID)
 }
 
-// emptyFolder runs a last statement in the transaction that finds the folder empty.
+// emptyFolder runs a last statement in the transaction that finds the folder empty. It does nothing if the
+// validity has changed since f was read, as it does when a call puts the first message in a new folder.
 func (x *Index) emptyFolder(ctx context.Context, f Folder, last string, args ...any) error {
-	for isEmpty := false; !isEmpty; {
+	for isDone := false; !isDone; {
 		err := x.db.WriteInBulk(ctx, x.locked(ctx, func(tx *store.Tx) error {
+			current, err := isCurrent(ctx, tx, f)
+			if err != nil || !current {
+				isDone = true
+				return err
+			}
 			uids, err := store.All(ctx, tx, store.Column[UID], "SELECT uid FROM mail_copies WHERE folder = $1 ORDER BY seq LIMIT $2", f.ID, batchSize)
 			if err != nil {
 				return err
 			}
-			isEmpty = len(uids) == 0
-			if isEmpty {
+			isDone = len(uids) == 0
+			if isDone {
 				return tx.Exec(ctx, last, args...)
 			}
 			return x.removeCopies(ctx, tx, f, uids)

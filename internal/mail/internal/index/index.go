@@ -36,7 +36,10 @@ type State struct {
 	Complete bool      // it held the whole mailbox at the last check
 	Problem  string    // why it is not being kept up to date
 	Gaps     string    // what the server will not hand over
+	LeftOut  string    // what the connection's settings keep out of it
 	Checked  time.Time // when it was last compared with the server
+
+	HasLabels bool // the server's labels are folders, as Gmail's are
 }
 
 // ErrRemoved is a write to the index of a connection that is gone, or has a new one.
@@ -45,10 +48,11 @@ var ErrRemoved = fault.Conflict("the connection was removed or changed")
 // Open returns the index of a connection, which is empty if it has never been synced.
 func Open(ctx context.Context, db *store.DB, connectionID access.ConnectionID) (*Index, error) {
 	fields := func(x *Index) []any {
-		return []any{&x.id, &x.number, &x.State.Complete, &x.State.Problem, &x.State.Gaps, &x.State.Checked, &x.HasDue}
+		s := &x.State
+		return []any{&x.id, &x.number, &s.Complete, &s.Problem, &s.Gaps, &s.LeftOut, &s.Checked, &s.HasLabels, &x.HasDue}
 	}
 	const seqsPerIndex = int64(1) << (dateBits + tieBits)
-	x, _, err := store.One(ctx, db.Prepared(), fields, `SELECT i.id, number, complete, problem, gaps, checked_at,
+	x, _, err := store.One(ctx, db.Prepared(), fields, `SELECT i.id, number, complete, problem, gaps, left_out, checked_at, has_labels,
 			COALESCE((SELECT min(seq) FROM mail_messages WHERE due AND seq >= i.number * $2) / $2 = i.number, FALSE)
 		FROM connections c JOIN mail_indexes i ON i.id = c.index_id WHERE c.id = $1`, connectionID, seqsPerIndex)
 	if err != nil {
@@ -82,7 +86,8 @@ func Create(ctx context.Context, db *store.DB, connectionID access.ConnectionID)
 // SetState records how far the index can be trusted.
 func (x *Index) SetState(ctx context.Context, s State) error {
 	return x.db.WriteLazily(ctx, func(tx *store.Tx) error {
-		return tx.Exec(ctx, "UPDATE mail_indexes SET complete = $2, problem = $3, gaps = $4, checked_at = $5 WHERE id = $1", x.id, s.Complete, s.Problem, s.Gaps, s.Checked)
+		return tx.Exec(ctx, "UPDATE mail_indexes SET complete = $2, problem = $3, gaps = $4, left_out = $5, checked_at = $6, has_labels = $7 WHERE id = $1",
+			x.id, s.Complete, s.Problem, s.Gaps, s.LeftOut, s.Checked, s.HasLabels)
 	})
 }
 

@@ -35,7 +35,7 @@ func newMailbox(t *testing.T, s *teamkit.Sample, address string) *mailbox {
 
 func (m *mailbox) folder(name string, role index.Role) index.Folder {
 	m.t.Helper()
-	f, err := m.index.AddFolder(m.t.Context(), name, role)
+	f, err := m.index.AddFolder(m.t.Context(), index.Folder{Name: name, Role: role})
 	testkit.Must(m.t, err)
 	f.Validity = 1
 	return f
@@ -102,6 +102,30 @@ func TestMessageStaysUntilItsLastCopyGoesAndThenItsThreadSplits(t *testing.T) {
 	})
 }
 
+func TestSyncUndoesNothingThatACallWroteMeanwhile(t *testing.T) {
+	t.Parallel()
+	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+		m := newMailbox(t, s, "help@example.com")
+		ctx := t.Context()
+		one := m.add(m.inbox, sample("one"))
+		two := m.add(m.inbox, sample("two"))
+		before, err := m.index.Copies(ctx, m.inbox)
+		testkit.Must(t, err)
+		testkit.Must(t, m.index.SetFlags(ctx, m.inbox, []index.Copy{{UID: one, Flags: index.Flags{Unread: true}}}))
+		starred := index.Flags{Starred: true}
+		testkit.Must(t, m.index.ReplaceFlags(ctx, m.inbox, before, []index.Copy{{UID: one, Flags: starred}, {UID: two, Flags: starred}}))
+		testkit.Equal(t, m.find("is:unread"), []string{"one"})
+		testkit.Equal(t, m.find("is:starred"), []string{"two"})
+
+		archive := m.folder("Archive", index.Archive)
+		neverSynced := archive
+		neverSynced.Validity = 0
+		m.add(archive, sample("three"))
+		testkit.Must(t, m.index.ResetFolder(ctx, neverSynced, archive.Validity))
+		testkit.Equal(t, m.find("three"), []string{"three"})
+	})
+}
+
 func TestUIDsOfAnotherValidityChangeNothing(t *testing.T) {
 	t.Parallel()
 	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
@@ -113,8 +137,8 @@ func TestUIDsOfAnotherValidityChangeNothing(t *testing.T) {
 
 		m.add(stale, sample("two"))
 		testkit.Must(t, m.index.SetFlags(ctx, stale, []index.Copy{{UID: uid, Flags: index.Flags{Starred: true}}}))
-		testkit.Must(t, m.index.Move(ctx, stale, m.folder("Work", ""), []index.Move{{From: uid, To: 9}}))
-		testkit.Must(t, m.index.Move(ctx, m.inbox, stale, []index.Move{{From: uid, To: 9}}))
+		testkit.Must(t, m.index.Copy(ctx, stale, m.folder("Work", ""), []index.Move{{From: uid, To: 9}}))
+		testkit.Must(t, m.index.Copy(ctx, m.inbox, stale, []index.Move{{From: uid, To: 9}}))
 		testkit.Must(t, m.index.Remove(ctx, stale, []index.UID{uid}))
 		copies, err := m.index.Copies(ctx, m.inbox)
 		testkit.Must(t, err)
@@ -135,7 +159,7 @@ func TestMailboxesShareNothingAndARemovedOneIsSwept(t *testing.T) {
 		testkit.Equal(t, help.find("sample"), []string{"question"})
 
 		testkit.Must(t, s.Connections.Admin(teamkit.Holder).Remove(ctx, "Support", "help@example.com"))
-		_, err := help.index.AddFolder(ctx, "Work", "")
+		_, err := help.index.AddFolder(ctx, index.Folder{Name: "Work"})
 		testkit.Equal(t, errors.Is(err, index.ErrRemoved), true)
 		testkit.Must(t, index.Sweep(ctx, s.DB))
 		testkit.Equal(t, help.find("sample"), nil)

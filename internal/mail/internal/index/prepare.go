@@ -59,6 +59,8 @@ type Parsed struct {
 // A Prepared is a message that is ready to be added.
 type Prepared struct {
 	Copy
+	Fingerprint string // of the copy, if it has one: see [Sighting]
+
 	digest                               string
 	date, received                       time.Time
 	subject, sender, recipients, snippet string
@@ -67,12 +69,19 @@ type Prepared struct {
 	links                                []link
 	hashes                               []int32 // of its tokens, for PostgreSQL
 	due                                  bool
+	dueAt                                time.Time // before which it is not fetched again
 
 	seq int64
 }
 
 // Size is about how many bytes p holds.
 func (p *Prepared) Size() int { return len(p.details) + len(p.text) + len(p.tokens) + 4*len(p.hashes) }
+
+// IsDue reports whether the message has documents that are yet to be read.
+func (p *Prepared) IsDue() bool { return p.due }
+
+// PutOff keeps a message that is due from being fetched again before some time.
+func (p *Prepared) PutOff(until time.Time) { p.dueAt = until }
 
 // listedRecipients is how many a listing shows.
 const listedRecipients = 3

@@ -42,9 +42,10 @@ func (x *Index) Thread(ctx context.Context, digest string) ([]*Message, error) {
 	fields := func(r *row) []any {
 		m := &r.message
 		c := &r.place
-		return []any{&m.seq, &m.Digest, &m.Size, &c.UID, &c.Unread, &c.Starred, &c.Labels, &c.Folder.ID, &c.Folder.Name, &c.Folder.Role, &c.Folder.Validity}
+		f := &r.place.Folder
+		return []any{&m.seq, &m.Digest, &m.Size, &c.UID, &c.Unread, &c.Starred, &c.Labels, &f.ID, &f.Name, &f.Role, &f.Label, &f.Validity}
 	}
-	found, err := store.All(ctx, x.db.Prepared(), fields, `SELECT m.seq AS seq, digest, size, uid, unread, starred, labels, f.id, name, role, uid_validity
+	found, err := store.All(ctx, x.db.Prepared(), fields, `SELECT m.seq AS seq, digest, size, uid, unread, starred, labels, f.id, name, role, label, uid_validity
 		FROM mail_messages m CROSS JOIN mail_copies c CROSS JOIN mail_folders f
 		WHERE thread = (SELECT thread FROM mail_messages WHERE number = $1 AND digest = $2) AND c.seq = m.seq AND f.id = c.folder
 		ORDER BY `+threadOrder, x.number, digest)

@@ -21,6 +21,8 @@ type Hit struct {
 	Recipients           string // on a line each
 	Messages             int
 	Flags                // that any of its copies has; the labels may repeat
+
+	FolderLabels []string // that any of its messages has, on a server whose labels are folders
 }
 
 // A Position is a place in a listing. It tells nothing of other mailboxes.
@@ -113,9 +115,36 @@ func (x *Index) describe(ctx context.Context, seqs []int64) ([]Hit, error) {
 	if err != nil {
 		return nil, err
 	}
+	labels, err := x.folderLabels(ctx, seqs)
+	if err != nil {
+		return nil, err
+	}
 	for i := range hits {
+		hits[i].FolderLabels = labels[int64(hits[i].Position)]
 		hits[i].Position -= Position(x.first())
 		hits[i].Labels = JoinLabels(strings.Fields(hits[i].Labels))
 	}
 	return hits, nil
+}
+
+// folderLabels returns the labels that the thread of each seq has as folders.
+func (x *Index) folderLabels(ctx context.Context, seqs []int64) (map[int64][]string, error) {
+	if !x.State.HasLabels {
+		return nil, nil
+	}
+	type row struct {
+		seq   int64
+		label string
+	}
+	found, err := store.All(ctx, x.db.Prepared(), func(r *row) []any { return []any{&r.seq, &r.label} },
+		`SELECT DISTINCT h.seq, f.label FROM mail_messages h CROSS JOIN mail_messages o CROSS JOIN mail_copies c CROSS JOIN mail_folders f
+		WHERE h.seq`+x.in("$1")+" AND o.thread = h.thread AND c.seq = o.seq AND f.id = c.folder AND f.label <> ''", list(x, seqs))
+	if err != nil {
+		return nil, err
+	}
+	labels := map[int64][]string{}
+	for _, r := range found {
+		labels[r.seq] = append(labels[r.seq], r.label)
+	}
+	return labels, nil
 }

@@ -38,6 +38,7 @@ func (a *attempt) deliver(ctx context.Context, c connection.Connection) error {
 	defer stop()
 	data := a.open(client)
 	if data == nil {
+		remote.Quit(client)
 		return nil
 	}
 	if _, err := data.Write(a.raw); err != nil {
@@ -51,6 +52,9 @@ func (a *attempt) deliver(ctx context.Context, c connection.Connection) error {
 		return err
 	}
 	s.settle(data.Close())
+	if !s.has(Unknown) {
+		remote.Quit(client)
+	}
 	return nil
 }
 

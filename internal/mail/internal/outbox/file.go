@@ -3,6 +3,7 @@ package outbox
 import (
 	"context"
 	"strings"
+	"time"
 
 	"ambit/internal/connection"
 	"ambit/internal/mail/internal/imapsync"
@@ -23,11 +24,8 @@ func (a *attempt) file(ctx context.Context, c connection.Connection) {
 			warnings = append(warnings, "The message was sent, but "+failure+": "+err.Error()+".")
 		}
 	}
-	if !provider.FilesSentMail(c.SMTP) {
-		try("could not be filed in Sent", func(ctx context.Context, e imapsync.Editor) error {
-			_, err := e.File(ctx, index.Sent, a.raw)
-			return err
-		})
+	if needsSentCopy(c) {
+		try("could not be filed in Sent", func(ctx context.Context, e imapsync.Editor) error { return a.fileInSent(ctx, c, e) })
 	}
 	if a.send.draft != "" {
 		try("its draft could not be deleted", func(ctx context.Context, e imapsync.Editor) error {
@@ -36,4 +34,31 @@ func (a *attempt) file(ctx context.Context, c connection.Connection) {
 	}
 	a.send.Warning = strings.Join(warnings, " ")
 	a.send.filed = true
+}
+
+func needsSentCopy(c connection.Connection) bool {
+	switch c.SentCopy {
+	case connection.CopyAlways:
+		return true
+	case connection.CopyNever:
+		return false
+	default:
+	}
+	sendsAsAnother := c.SMTPUsername != "" // whose Sent then gets the server's copy
+	return sendsAsAnother || !provider.FilesSentMail(c.SMTP)
+}
+
+// lateCopy is how long Ambit waits for the copy of a provider that is known to file one late.
+const lateCopy = 5 * time.Second
+
+func (a *attempt) fileInSent(ctx context.Context, c connection.Connection, e imapsync.Editor) error {
+	if c.SentCopy == connection.CopyAlways {
+		_, err := e.File(ctx, index.Sent, a.raw, 0)
+		return err
+	}
+	filed, err := e.File(ctx, index.Sent, a.raw, lateCopy)
+	if err != nil || filed.UID == 0 {
+		return err
+	}
+	return a.outbox.tidyLater(ctx, c, filed)
 }

@@ -90,6 +90,9 @@ func (o *Outbox) Queue(ctx context.Context, m access.Mailbox, r Request, out mes
 	if err != nil {
 		return nil, err
 	}
+	if c.SMTPProblem != "" {
+		return nil, fault.Conflict("this mailbox cannot send: %s", c.SMTPProblem)
+	}
 	if c.SMTP == "" {
 		return nil, errNoSMTP
 	}

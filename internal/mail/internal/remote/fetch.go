@@ -25,7 +25,7 @@ const largeSize = 4 << 20
 var large = make(chan struct{}, 1)
 
 // Fetch calls each with every message that the server sends whole. It marks none as read.
-func Fetch(client *imapclient.Client, uids imap.UIDSet, each func(Fetched) error) error {
+func Fetch(client *Client, uids imap.UIDSet, each func(Fetched) error) error {
 	command := client.Fetch(uids, &imap.FetchOptions{
 		UID:          true,
 		Flags:        true,
@@ -42,7 +42,7 @@ func Fetch(client *imapclient.Client, uids imap.UIDSet, each func(Fetched) error
 	return command.Close()
 }
 
-func receive(client *imapclient.Client, data *imapclient.FetchMessageData, each func(Fetched) error) error {
+func receive(client *Client, data *imapclient.FetchMessageData, each func(Fetched) error) error {
 	var f Fetched
 	for item := data.Next(); item != nil; item = data.Next() {
 		switch item := item.(type) {

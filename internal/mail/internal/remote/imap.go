@@ -4,22 +4,20 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
-	"github.com/emersion/go-imap/v2/imapclient"
 	"github.com/emersion/go-sasl"
+
+	"ambit/internal/mail/provider"
 )
 
-// DialIMAP signs in to the IMAP server. The connection closes once it has been
-// quiet for the given time. If changed is not nil, it is called with each piece
-// of news about the selected folder.
-func (a Account) DialIMAP(ctx context.Context, quiet time.Duration, changed func()) (*imapclient.Client, error) {
-	var client *imapclient.Client
+// DialIMAP signs in to the IMAP server. The connection closes once it has been quiet for the given time.
+func (a Account) DialIMAP(ctx context.Context, quiet time.Duration) (*Client, error) {
+	var client *Client
 	err := a.open(ctx, "IMAP", a.IMAP, quiet, func(conn net.Conn, startTLS *tls.Config) (err error) {
-		client, err = newIMAPClient(conn, startTLS, changed)
+		client, err = newClient(conn, startTLS)
 		if err != nil {
 			return err
 		}
@@ -34,23 +32,14 @@ func (a Account) DialIMAP(ctx context.Context, quiet time.Duration, changed func
 	if err != nil {
 		return nil, err
 	}
-	return client, nil
-}
-
-func newIMAPClient(conn net.Conn, startTLS *tls.Config, changed func()) (*imapclient.Client, error) {
-	options := &imapclient.Options{TLSConfig: startTLS, UnilateralDataHandler: onNews(changed)}
-	if startTLS == nil {
-		return imapclient.New(conn, options), nil
-	}
-	client, err := imapclient.NewStartTLS(conn, options)
-	if err != nil {
-		return nil, fmt.Errorf("STARTTLS is required, and failed: %w", err)
-	}
+	s, _ := parseServer(a.IMAP) // it has just been dialled
+	hasCapability := func(name string) bool { return client.Caps().Has(imap.Cap(name)) }
+	client.Provider = provider.Recognise(s.url.Hostname(), client.wire.Greeting(), hasCapability)
 	return client, nil
 }
 
 // introduce sends ID, RFC 2971. NetEase opens no folder without it.
-func introduce(client *imapclient.Client) error {
+func introduce(client *Client) error {
 	if !client.Caps().Has(imap.CapID) {
 		return nil
 	}
@@ -61,20 +50,16 @@ func introduce(client *imapclient.Client) error {
 	return err
 }
 
-func (a Account) logIn(client *imapclient.Client) error {
+func (a Account) logIn(client *Client) error {
 	err := a.authenticateIMAP(client)
 	answer, isAnswer := errors.AsType[*imap.Error](err)
-	if !isAnswer {
-		return err
-	}
-	isTransient := answer.Code == imap.ResponseCodeUnavailable || answer.Code == imap.ResponseCodeLimit
-	if isTransient {
+	if _, isLater := Later(err); isLater || !isAnswer {
 		return err
 	}
 	return refusal{errors.New(answer.Text)}
 }
 
-func (a Account) authenticateIMAP(client *imapclient.Client) error {
+func (a Account) authenticateIMAP(client *Client) error {
 	caps := client.Caps()
 	switch {
 	case client.State() == imap.ConnStateAuthenticated:
@@ -87,35 +72,4 @@ func (a Account) authenticateIMAP(client *imapclient.Client) error {
 		return errNeedsTLS
 	}
 	return client.Login(a.Username, a.Password).Wait()
-}
-
-func onNews(changed func()) *imapclient.UnilateralDataHandler {
-	if changed == nil {
-		return nil
-	}
-	return &imapclient.UnilateralDataHandler{
-		Expunge: func(uint32) { changed() },
-		Mailbox: func(*imapclient.UnilateralDataMailbox) { changed() },
-		Fetch: func(m *imapclient.FetchMessageData) {
-			_, _ = m.Collect() // it must be read to its end
-			changed()
-		},
-	}
-}
-
-// Describe words a failure of the IMAP server, or of the way to it.
-func Describe(err error) string {
-	if unusable, ok := errors.AsType[*Error](err); ok {
-		return unusable.Error()
-	}
-	if answer, ok := errors.AsType[*imap.Error](err); ok {
-		return "the IMAP server refused: " + Words(answer.Text)
-	}
-	return "the connection to the IMAP server failed: " + Words(err.Error())
-}
-
-// IsAnswer reports whether err is a server's no to one command, after which the connection is still good.
-func IsAnswer(err error) bool {
-	_, ok := errors.AsType[*imap.Error](err)
-	return ok
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-sasl"
 
 	"ambit/internal/fault"
@@ -29,6 +30,8 @@ const dialTimeout = 15 * time.Second
 type Account struct {
 	IMAP, SMTP         string // from [ParseURL]
 	Username, Password string
+	SMTPUsername       string  // if it is not the Username
+	Address            string  // of the mailbox
 	Tokens             *Tokens // if it signs in with XOAUTH2, and has no password
 	PublicOnly         bool    // its servers may not be at private addresses
 }
@@ -132,6 +135,9 @@ type Error struct {
 	Protocol, URL string
 	Refused       bool // it was reached, and refused the username or password
 	Reason        string
+
+	isLater bool          // the IMAP server said to try again later
+	wait    time.Duration // that it asked for, if any
 }
 
 func (e *Error) Error() string {
@@ -146,8 +152,12 @@ func (e *Error) Kind() fault.Kind { return fault.KindUnavailable }
 
 // reason words an error without the password. Some servers repeat a command that they refuse.
 func (a Account) reason(err error) string {
+	text := rootOf(err)
+	if answer, isAnswer := errors.AsType[*imap.Error](err); isAnswer {
+		text = answer.Text
+	}
 	if a.Password == "" {
-		return Words(err.Error())
+		return Words(text)
 	}
 	const mask = "[password]"
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(a.Password)
@@ -157,7 +167,7 @@ func (a Account) reason(err error) string {
 		encoded(sasl.NewPlainClient("", a.Username, a.Password)), mask,
 		encoded(xoauth2(a)), mask,
 	)
-	return Words(masker.Replace(err.Error()))
+	return Words(masker.Replace(text))
 }
 
 // encoded is a password as it travels.
@@ -242,7 +252,8 @@ func (a Account) unusable(protocol, address string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &Error{Protocol: protocol, URL: address, Refused: isRefusal(err), Reason: a.reason(err)}
+	wait, isLater := Later(err)
+	return &Error{Protocol: protocol, URL: address, Refused: isRefusal(err), Reason: a.reason(err), isLater: isLater, wait: wait}
 }
 
 // connect lets a password travel without TLS only to loopback, and there only if the server takes it so.

@@ -21,7 +21,7 @@ func TestPasswordTravelsInTheClearOnlyToLoopback(t *testing.T) {
 	// To dial 0.0.0.0 reaches the test's own servers, by a name that is not loopback.
 	far := strings.NewReplacer("127.0.0.1", "0.0.0.0").Replace
 	a := remote.Account{IMAP: far(server.URL()), SMTP: far(mailkit.StartSMTP(t, mailkit.Password).URL), Username: mailkit.Help, Password: mailkit.Password}
-	_, err := a.DialIMAP(t.Context(), time.Minute, nil)
+	_, err := a.DialIMAP(t.Context(), time.Minute)
 	testkit.Contains(t, fmt.Sprint(err), "STARTTLS is required")
 	_, err = a.DialSMTP(t.Context())
 	testkit.Contains(t, fmt.Sprint(err), "STARTTLS is required")
@@ -29,7 +29,7 @@ func TestPasswordTravelsInTheClearOnlyToLoopback(t *testing.T) {
 
 	// Dovecot starts TLS, and is then refused for its certificate.
 	a.IMAP = far(mailkit.StartDovecot(t, "").URL())
-	_, err = a.DialIMAP(t.Context(), time.Minute, nil)
+	_, err = a.DialIMAP(t.Context(), time.Minute)
 	testkit.Contains(t, fmt.Sprint(err), "certificate")
 }
 
@@ -60,7 +60,7 @@ func script(t *testing.T, capabilities string, answers ...string) (remote.Accoun
 func TestMessageThatIsCutShortIsNotTakenForWhole(t *testing.T) {
 	t.Parallel()
 	a, received := script(t, " ID", "* ID NIL\r\nTAG OK done\r\n", "* 1 FETCH (UID 1 BODY[] {5}\r\nwhole)\r\n* 2 FETCH (UID 2 BODY[] {100}\r\ncut")
-	client, err := a.DialIMAP(t.Context(), time.Minute, nil)
+	client, err := a.DialIMAP(t.Context(), time.Minute)
 	testkit.Must(t, err)
 	var got []string
 	err = remote.Fetch(client, imap.UIDSetNum(1, 2), func(f remote.Fetched) error {
@@ -75,7 +75,7 @@ func TestMessageThatIsCutShortIsNotTakenForWhole(t *testing.T) {
 func TestServerThatGoesSilentIsGivenUpOn(t *testing.T) {
 	t.Parallel()
 	a, _ := script(t, "", "", "")
-	client, err := a.DialIMAP(t.Context(), time.Second, nil)
+	client, err := a.DialIMAP(t.Context(), time.Second)
 	testkit.Must(t, err)
 	testkit.Contains(t, fmt.Sprint(client.Noop().Wait()), "timeout")
 }

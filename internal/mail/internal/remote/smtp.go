@@ -1,15 +1,19 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
+
+	"ambit/internal/mail/message"
 )
 
 // smtpQuiet is what RFC 5321 section 4.5.3.2.6 allows for the answer to a message. To give up sooner would leave its fate unknown.
@@ -17,13 +21,11 @@ const smtpQuiet = 10 * time.Minute
 
 // DialSMTP signs in to the SMTP server. A relay asks for no password, and gets none.
 func (a Account) DialSMTP(ctx context.Context) (*smtp.Client, error) {
+	a.Username = cmp.Or(a.SMTPUsername, a.Username)
 	var client *smtp.Client
 	err := a.open(ctx, "SMTP", a.SMTP, smtpQuiet, func(conn net.Conn, startTLS *tls.Config) (err error) {
-		client, err = newSMTPClient(conn, startTLS)
+		client, err = a.greetSMTP(conn, startTLS)
 		if err != nil {
-			return err
-		}
-		if err := client.Hello("localhost"); err != nil {
 			return err
 		}
 		err = a.authenticateSMTP(client)
@@ -38,15 +40,24 @@ func (a Account) DialSMTP(ctx context.Context) (*smtp.Client, error) {
 	return client, nil
 }
 
-func newSMTPClient(conn net.Conn, startTLS *tls.Config) (*smtp.Client, error) {
-	if startTLS == nil {
-		return smtp.NewClient(conn), nil
+func (a Account) greetSMTP(conn net.Conn, startTLS *tls.Config) (*smtp.Client, error) {
+	ownName := a.ownName()
+	if startTLS != nil {
+		secure, err := secureSMTP(conn, startTLS, ownName)
+		if err != nil {
+			return nil, errNoTLS(err)
+		}
+		conn = secure
 	}
-	client, err := smtp.NewClientStartTLS(conn, startTLS)
-	if err != nil {
-		return nil, fmt.Errorf("STARTTLS is required, and failed: %w", err)
-	}
-	return client, nil
+	client := smtp.NewClient(conn)
+	return client, client.Hello(ownName)
+}
+
+// ownName is what Ambit gives in EHLO: the domain of the mailbox. Google's relay asks for that, and refuses
+// a name such as "localhost". The machine's own name is often no better, and every recipient would see it.
+func (a Account) ownName() string {
+	_, domain, _ := strings.Cut(message.OnWire(a.Address), "@")
+	return cmp.Or(domain, "ambit.invalid")
 }
 
 func (a Account) authenticateSMTP(client *smtp.Client) error {
@@ -67,17 +78,33 @@ func (a Account) authenticateSMTP(client *smtp.Client) error {
 	return nil
 }
 
+// Quit ends a session. No message may be under way, since the client would first complete it.
+func Quit(client *smtp.Client) {
+	tooSlow := time.AfterFunc(goodbyeTimeout, func() { client.Close() })
+	defer tooSlow.Stop()
+	_ = client.Quit() // the connection is closed either way
+	client.Close()
+}
+
+// extensionsUsed are those that change how Ambit sends.
+var extensionsUsed = []string{"8BITMIME", "AUTH", "SIZE", "SMTPUTF8"}
+
 // TrySMTP signs in to the SMTP server, if the account has one, and signs out again.
-func (a Account) TrySMTP(ctx context.Context) error {
+// It returns the parameters of each extension that the server has and Ambit uses.
+func (a Account) TrySMTP(ctx context.Context) (extensions map[string]string, err error) {
 	if a.SMTP == "" {
-		return nil
+		return nil, nil
 	}
 	client, err := a.DialSMTP(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if client.Quit() != nil {
-		client.Close()
+	defer Quit(client)
+	extensions = map[string]string{}
+	for _, name := range extensionsUsed {
+		if isOffered, parameters := client.Extension(name); isOffered {
+			extensions[name] = Words(parameters)
+		}
 	}
-	return nil
+	return extensions, nil
 }

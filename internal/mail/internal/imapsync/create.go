@@ -1,0 +1,93 @@
+package imapsync
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/emersion/go-imap/v2"
+
+	"ambit/internal/mail/internal/index"
+	"ambit/internal/words"
+)
+
+// list asks the server, since the index has no folder that is skipped or has yet to be synced.
+func (e Editor) list() (Listing, error) {
+	return ask(e, func() (Listing, error) { return listFolders(e.client, e.connection, false) })
+}
+
+// FolderFor returns the folder for a role. If there is none it makes one, such as "Archive".
+func (e Editor) FolderFor(ctx context.Context, role index.Role) (index.Folder, error) {
+	listing, err := e.list()
+	if err != nil {
+		return index.Folder{}, err
+	}
+	if f, exists := listing.All().WithRole(role); exists {
+		return e.index.AddFolder(ctx, f)
+	}
+	if !IsSpecialUse(role) {
+		return index.Folder{}, ErrStale
+	}
+	name := e.personalPrefix() + strings.TrimPrefix(string(specialUses[role]), `\`)
+	return e.create(ctx, index.Folder{Name: name, Role: role})
+}
+
+// LabelFolder returns the folder that stands for a label, and makes it if there is none. No label is
+// a folder with a role, since to add it would then be a way into Trash, Drafts or Sent.
+func (e Editor) LabelFolder(ctx context.Context, label string) (index.Folder, error) {
+	listing, err := e.list()
+	if err != nil {
+		return index.Folder{}, err
+	}
+	if !listing.HasLabels {
+		return index.Folder{}, ErrStale
+	}
+	folders := listing.All()
+	if f, exists := folders.WithLabel(label); exists {
+		return e.index.AddFolder(ctx, f)
+	}
+	made := index.Folder{Name: listing.labelPrefix + label, Label: label}
+	isTaken := slices.ContainsFunc(folders, func(f index.Folder) bool { return words.Fold(f.Name) == words.Fold(made.Name) })
+	if isTaken || isWellKnown(made.Name) {
+		reason := fmt.Sprintf("%q is the name of a special folder, and cannot be a label", label)
+		return index.Folder{}, refuse(reason, reason)
+	}
+	return e.create(ctx, made)
+}
+
+// isWellKnown reports whether a folder could be taken for a special one by its name.
+func isWellKnown(name string) bool {
+	for _, names := range wellKnown {
+		if slices.ContainsFunc(names, func(known string) bool { return words.Fold(known) == words.Fold(name) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (e Editor) create(ctx context.Context, f index.Folder) (index.Folder, error) {
+	err := e.retry(func() error { return e.client.Create(f.Name, nil).Wait() })
+	if err != nil && !e.hasFolder(f.Name) {
+		return index.Folder{}, err
+	}
+	_ = e.client.Subscribe(f.Name).Wait() // so that mail programs show it; the mail is safe there either way
+	return e.index.AddFolder(ctx, f)
+}
+
+// personalPrefix is what the name of a new folder starts with. Some servers keep every folder under "INBOX.".
+func (e Editor) personalPrefix() string {
+	if !e.client.Caps().Has(imap.CapNamespace) {
+		return ""
+	}
+	spaces, err := e.client.Namespace().Wait()
+	if err != nil || len(spaces.Personal) == 0 {
+		return ""
+	}
+	return spaces.Personal[0].Prefix
+}
+
+func (e Editor) hasFolder(name string) bool {
+	_, err := e.client.Status(name, &imap.StatusOptions{UIDNext: true}).Wait()
+	return err == nil
+}

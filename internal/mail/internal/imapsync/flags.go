@@ -1,0 +1,112 @@
+package imapsync
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/emersion/go-imap/v2"
+
+	"ambit/internal/mail/internal/index"
+)
+
+// A FlagChange is what to set and clear on some copies. A nil field is left as it is.
+type FlagChange struct {
+	Read, Starred           *bool
+	AddLabels, RemoveLabels []string // each an IMAP keyword
+}
+
+// IsEmpty reports whether c changes nothing.
+func (c FlagChange) IsEmpty() bool {
+	return c.Read == nil && c.Starred == nil && len(c.AddLabels) == 0 && len(c.RemoveLabels) == 0
+}
+
+func (c FlagChange) flags() (add, remove []imap.Flag) {
+	set := func(flag imap.Flag, isOn *bool) {
+		switch {
+		case isOn == nil:
+		case *isOn:
+			add = append(add, flag)
+		default:
+			remove = append(remove, flag)
+		}
+	}
+	set(imap.FlagSeen, c.Read)
+	set(imap.FlagFlagged, c.Starred)
+	for _, label := range c.AddLabels {
+		add = append(add, imap.Flag(label))
+	}
+	for _, label := range c.RemoveLabels {
+		remove = append(remove, imap.Flag(label))
+	}
+	return add, remove
+}
+
+// keeps reports whether a folder stores a flag. A server may take a flag and forget it, RFC 9051 section 7.1.
+func keeps(selected *imap.SelectData, flag imap.Flag) bool {
+	if selected.PermanentFlags == nil {
+		return true
+	}
+	return slices.ContainsFunc(selected.PermanentFlags, func(kept imap.Flag) bool {
+		return kept == imap.FlagWildcard || strings.EqualFold(string(kept), string(flag))
+	})
+}
+
+// SetFlags changes the flags of some copies. It returns the UIDs that the folder no longer has.
+func (e Editor) SetFlags(ctx context.Context, f index.Folder, uids []index.UID, change FlagChange) (gone []index.UID, err error) {
+	selected, err := e.open(f, true)
+	if err != nil {
+		return nil, err
+	}
+	add, remove := change.flags()
+	for _, flag := range add {
+		if !keeps(selected, flag) {
+			reason := fmt.Sprintf("the server cannot keep %s", flag)
+			return nil, refuse(reason, fmt.Sprintf("%s in %q", reason, f.Name))
+		}
+	}
+	for batch := range slices.Chunk(uids, maxUIDs) {
+		if err := e.store(batch, imap.StoreFlagsAdd, add...); err != nil {
+			return nil, err
+		}
+		if err := e.store(batch, imap.StoreFlagsDel, remove...); err != nil {
+			return nil, err
+		}
+		now, err := ask(e, func() ([]index.Copy, error) {
+			copies, _, err := fetchFlags(e.client, uidSet(batch), 0)
+			return copies, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if err := e.index.SetFlags(ctx, f, now); err != nil {
+			return nil, err
+		}
+		for _, uid := range batch {
+			if !slices.ContainsFunc(now, func(c index.Copy) bool { return c.UID == uid }) {
+				gone = append(gone, uid)
+			}
+		}
+	}
+	return gone, nil
+}
+
+func (e Editor) store(uids []index.UID, op imap.StoreFlagsOp, flags ...imap.Flag) error {
+	if len(flags) == 0 {
+		return nil
+	}
+	change := &imap.StoreFlags{Op: op, Silent: true, Flags: flags}
+	return e.retry(func() error { return e.client.Store(uidSet(uids), change, nil).Close() })
+}
+
+// expunge deletes copies of the selected folder. Without UIDPLUS, RFC 4315, they stay flagged.
+func (e Editor) expunge(uids []index.UID) error {
+	if err := e.store(uids, imap.StoreFlagsAdd, imap.FlagDeleted); err != nil {
+		return err
+	}
+	if !e.client.Caps().Has(imap.CapUIDPlus) {
+		return nil
+	}
+	return e.retry(func() error { return e.client.UIDExpunge(uidSet(uids)).Close() })
+}

@@ -1,0 +1,60 @@
+package remote
+
+import (
+	"errors"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+
+	"ambit/internal/mail/internal/repair"
+	"ambit/internal/mail/provider"
+)
+
+// Describe words a failure of the IMAP server, or of the way to it.
+func Describe(err error) string {
+	if unusable, ok := errors.AsType[*Error](err); ok {
+		return unusable.Error()
+	}
+	if held, ok := errors.AsType[*heldError](err); ok {
+		return held.Error()
+	}
+	answer, isAnswer := errors.AsType[*imap.Error](err)
+	if !isAnswer {
+		return "the connection to the IMAP server failed: " + Words(rootOf(err))
+	}
+	if _, isLater := Later(err); isLater {
+		return "the IMAP server asked Ambit to try again later: " + Words(answer.Text)
+	}
+	return "the IMAP server refused: " + Words(answer.Text)
+}
+
+// rootOf returns the text of an error, without where in its parser the client was.
+func rootOf(err error) string {
+	if failure, ok := errors.AsType[*repair.Failure](err); ok {
+		return failure.Error()
+	}
+	return err.Error()
+}
+
+// IsAnswer reports whether err is a server's no to one command, after which the connection is still good.
+func IsAnswer(err error) bool {
+	_, ok := errors.AsType[*imap.Error](err)
+	return ok
+}
+
+// Later reports whether a failure is the IMAP server's "try again later". The wait is what it asked for, or else 0.
+func Later(err error) (wait time.Duration, isLater bool) {
+	if unusable, ok := errors.AsType[*Error](err); ok {
+		return unusable.wait, unusable.isLater
+	}
+	if held, ok := errors.AsType[*heldError](err); ok {
+		return held.wait, true
+	}
+	if answer, ok := errors.AsType[*imap.Error](err); ok {
+		return provider.Later(string(answer.Code), answer.Text)
+	}
+	if failure, ok := errors.AsType[*repair.Failure](err); ok {
+		return provider.Later("", failure.Bye)
+	}
+	return 0, false
+}

@@ -1,0 +1,147 @@
+package mail
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ambit/internal/mail/internal/index"
+	"ambit/internal/mail/query"
+	"ambit/internal/words"
+)
+
+// usual stands for every folder but Junk and Trash. No query can name it, since it has a quotation mark.
+const usual = `"usual`
+
+// search turns a listing into a search of the index. An empty listing is of the
+// inbox. A query that names no folder covers every folder but Junk and Trash.
+func (m *Mailbox) search(ctx context.Context, l Listing) (index.Search, error) {
+	q, err := query.Parse(l.Query)
+	if err != nil {
+		return index.Search{}, err
+	}
+	folders, err := m.index.Folders(ctx)
+	if err != nil {
+		return index.Search{}, err
+	}
+	switch {
+	case l.Folder != "":
+		q.Children = slices.Insert(q.Children, 0, query.Node{Kind: query.In, Name: l.Folder})
+	case len(q.Children) == 0:
+		q.Children = []query.Node{{Kind: query.In, Name: string(index.Inbox)}}
+	case !namesAFolder(q):
+		q.Children = append(q.Children, query.Node{Kind: query.In, Name: usual})
+	}
+	if !l.AsRule {
+		q = query.WithDocuments(q)
+	}
+	r := resolver{box: m, folders: folders, ids: map[string][]int64{}}
+	q, err = r.resolve(q)
+	if err != nil {
+		return index.Search{}, err
+	}
+	return index.Search{Query: q, Folders: r.ids}, nil
+}
+
+// namesAFolder is false for "-in:sent", which asks for no more folders than the usual ones.
+func namesAFolder(n query.Node) bool {
+	if n.Kind == query.In {
+		return true
+	}
+	return n.Kind != query.Not && slices.ContainsFunc(n.Children, namesAFolder)
+}
+
+// A resolver finds the folders that the names in a query stand for.
+type resolver struct {
+	box     *Mailbox
+	folders index.Folders
+	ids     map[string][]int64 // by the name that each test of folders has in the resolved query
+}
+
+func (r resolver) resolve(n query.Node) (query.Node, error) {
+	switch n.Kind {
+	case query.In:
+		return r.resolveFolder(n.Name)
+	case query.Label:
+		return r.resolveLabel(n), nil
+	default:
+	}
+	children := make([]query.Node, len(n.Children))
+	for i, child := range n.Children {
+		var err error
+		children[i], err = r.resolve(child)
+		if err != nil {
+			return query.Node{}, err
+		}
+	}
+	n.Children = children
+	return n, nil
+}
+
+func (r resolver) resolveFolder(name string) (query.Node, error) {
+	if f, found := findFolder(r.folders, name); found {
+		return r.shownIn(index.Folders{f}), nil
+	}
+	switch {
+	case strings.EqualFold(name, query.Anywhere):
+		return r.in(r.folders), nil
+	case name == usual:
+		_, kept := partition(r.folders, index.Folder.IsDiscard)
+		return r.shownIn(kept), nil
+	case roleNamed(name) != "": // a role that has no folder has no mail
+		return r.in(nil), nil
+	}
+	return query.Node{}, r.box.noSuchFolder(r.folders, name)
+}
+
+// in returns the test for a copy in any of some folders.
+func (r resolver) in(folders index.Folders) query.Node {
+	name := strconv.Itoa(len(r.ids))
+	r.ids[name] = []int64{}
+	for _, f := range folders {
+		r.ids[name] = append(r.ids[name], f.ID)
+	}
+	return query.Node{Kind: query.In, Name: name}
+}
+
+// shownIn is [resolver.in], but no label or All Mail brings in what is in Junk or Trash. Proton's All Mail has that mail too.
+func (r resolver) shownIn(folders index.Folders) query.Node {
+	views, others := partition(folders, index.Folder.IsView)
+	if len(views) == 0 {
+		return r.in(others)
+	}
+	discards, _ := partition(r.folders, index.Folder.IsDiscard)
+	notDiscarded := query.Node{Kind: query.Not, Children: []query.Node{r.in(discards)}}
+	inView := query.Node{Kind: query.And, Children: []query.Node{r.in(views), notDiscarded}}
+	if len(others) == 0 {
+		return inView
+	}
+	return query.Node{Kind: query.Or, Children: []query.Node{r.in(others), inView}}
+}
+
+// resolveLabel matches a keyword, or a folder that stands for the label.
+func (r resolver) resolveLabel(n query.Node) query.Node {
+	wanted := labelKey(n.Name)
+	labels, _ := partition(r.folders, func(f index.Folder) bool { return f.Label != "" && labelKey(f.Label) == wanted })
+	if len(labels) == 0 {
+		return n
+	}
+	return query.Node{Kind: query.Or, Children: []query.Node{r.in(labels), n}}
+}
+
+// hyphens are how Gmail's own search writes the spaces and slashes of a label.
+var hyphens = strings.NewReplacer(" ", "-", "/", "-")
+
+func labelKey(label string) string { return hyphens.Replace(words.Fold(label)) }
+
+func partition(folders index.Folders, fits func(index.Folder) bool) (fitting, others index.Folders) {
+	for _, f := range folders {
+		if fits(f) {
+			fitting = append(fitting, f)
+			continue
+		}
+		others = append(others, f)
+	}
+	return fitting, others
+}
