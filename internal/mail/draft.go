@@ -133,9 +133,21 @@ func (m *Mailbox) DeleteDraft(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	return m.onServer(context.WithoutCancel(ctx), func(ctx context.Context, e imapsync.Editor) error {
+	var isThere bool
+	err = m.onServer(context.WithoutCancel(ctx), func(ctx context.Context, e imapsync.Editor) (err error) {
+		isThere, err = e.HasDraft(stored)
+		if err != nil || !isThere {
+			return err
+		}
 		return e.DiscardDraft(ctx, stored)
 	})
+	if err != nil {
+		return err
+	}
+	if !isThere { // the index is behind the server
+		return m.notFound("draft")
+	}
+	return nil
 }
 
 // SendDraft sends a draft as the IMAP server holds it, once, and deletes it when it has gone.

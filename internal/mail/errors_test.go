@@ -85,3 +85,14 @@ func TestWrongSettingIsInvalidAndNamesItsField(t *testing.T) {
 	err := d.signedIn().AddConnection(t.Context(), "support", mailkit.Help, mail.Settings{IMAP: s.URL(), Password: mailkit.Password})
 	wantError(t, err, "only an operator can add a mailbox")
 }
+
+func TestDraftThatOnlyTheIndexHasIsNotFound(t *testing.T) {
+	t.Parallel()
+	s := mailkit.InProcess(t, mailkit.Quirks{})
+	other := s.SignIn(t, mailkit.Help)
+	other.Deliver("Drafts", letter{Subject: "gone"})
+	d := synced(t, s)
+	id := d.read(d.idOf("gone"))[0].DraftID
+	other.Destroy("Drafts", "gone")
+	wantError(t, d.box().DeleteDraft(t.Context(), id), "draft not found")
+}

@@ -190,7 +190,11 @@ func TestDraftIsReplacedSentOnceAndThenGone(t *testing.T) {
 			testkit.Contains(t, c.Tool("deleteDraft", wire.Rawf(`{"draftId": %q}`, id)).ToolError(t), "draft not found")
 		}
 		testkit.Equal(t, o.Other.Contents(), []string{`Drafts: Re: question \draft \seen`, "INBOX: question"})
-		testkit.Equal(t, serverkit.ThreadAbout(c, "question").Messages[1].DraftID, second)
+		// A sync that was downloading the first draft as it was replaced shows it until its next look.
+		testkit.Eventually(t, "the thread has only the second draft", func() bool {
+			messages := serverkit.ThreadAbout(c, "question").Messages
+			return len(messages) == 2 && messages[1].DraftID == second
+		})
 
 		given := wire.Rawf(`{"draftId": %q}`, second)
 		testkit.Equal(t, serverkit.Send(c, "sendDraft", given).ID, serverkit.Send(c, "sendDraft", given).ID)

@@ -165,6 +165,26 @@ func (e Editor) append(f index.Folder, raw []byte) (imap.UID, error) {
 	return appended.UID, nil
 }
 
+// HasDraft reports whether the server still has a message in Drafts.
+func (e Editor) HasDraft(m *index.Message) (bool, error) {
+	for _, c := range m.Copies {
+		if c.Folder.Role != index.Drafts {
+			continue
+		}
+		if _, err := e.open(c.Folder, false); err != nil {
+			return false, err
+		}
+		found, err := ask(e, func() ([]index.Copy, error) {
+			copies, _, err := fetchFlags(e.client, uidSet([]index.UID{c.UID}), 0)
+			return copies, err
+		})
+		if err != nil || len(found) > 0 {
+			return len(found) > 0, err
+		}
+	}
+	return false, nil
+}
+
 // DiscardDraft deletes the copies of a message that are in Drafts, and no others.
 func (e Editor) DiscardDraft(ctx context.Context, m *index.Message) error {
 	for _, c := range m.Copies {
