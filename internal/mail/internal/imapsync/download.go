@@ -88,7 +88,7 @@ func (w *worker) mustWaitForInbox(f *folder) bool {
 
 // afterFailedFetch puts back the messages that did not come. It returns nil if the sync can go straight on to others.
 func (w *worker) afterFailedFetch(f *folder, left []index.UID, wasAlone bool, err error) error {
-	asked, isLater := remote.Later(err)
+	asked, _ := remote.Later(err)
 	if asked > 0 { // the server has said when, so no message is to blame
 		f.pending.add(left)
 		return err
@@ -100,7 +100,7 @@ func (w *worker) afterFailedFetch(f *folder, left []index.UID, wasAlone bool, er
 		f.pending.add(left)
 	}
 	w.refusals++
-	if remote.IsAnswer(err) && !isLater && w.refusals < maxRefusals {
+	if remote.IsFinal(err) && w.refusals < maxRefusals {
 		return nil
 	}
 	w.refusals = 0

@@ -110,7 +110,7 @@ func (e Editor) find(f *index.Folder, messageID string) (index.UID, error) {
 	}
 	first := selected.NumMessages - min(selected.NumMessages, nearby) + 1
 	found, err := e.withMessageID(imap.SeqSet{{Start: first, Stop: selected.NumMessages}}, messageID)
-	if _, isLater := remote.Later(err); remote.IsAnswer(err) && !isLater { // a second copy does less harm than none
+	if remote.IsFinal(err) { // a second copy does less harm than none
 		return 0, nil
 	}
 	if err != nil || len(found) == 0 {
@@ -174,10 +174,7 @@ func (e Editor) HasDraft(m *index.Message) (bool, error) {
 		if _, err := e.open(c.Folder, false); err != nil {
 			return false, err
 		}
-		found, err := ask(e, func() ([]index.Copy, error) {
-			copies, _, err := fetchFlags(e.client, uidSet([]index.UID{c.UID}), 0)
-			return copies, err
-		})
+		found, err := e.copiesAt([]index.UID{c.UID})
 		if err != nil || len(found) > 0 {
 			return len(found) > 0, err
 		}

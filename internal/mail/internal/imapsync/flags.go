@@ -73,10 +73,7 @@ func (e Editor) SetFlags(ctx context.Context, f index.Folder, uids []index.UID, 
 		if err := e.store(batch, imap.StoreFlagsDel, remove...); err != nil {
 			return nil, err
 		}
-		now, err := ask(e, func() ([]index.Copy, error) {
-			copies, _, err := fetchFlags(e.client, uidSet(batch), 0)
-			return copies, err
-		})
+		now, err := e.copiesAt(batch)
 		if err != nil {
 			return nil, err
 		}
@@ -90,6 +87,14 @@ func (e Editor) SetFlags(ctx context.Context, f index.Folder, uids []index.UID, 
 		}
 	}
 	return gone, nil
+}
+
+// copiesAt returns the copies that the open folder has at some UIDs, apart from those flagged for deletion.
+func (e Editor) copiesAt(uids []index.UID) ([]index.Copy, error) {
+	return ask(e, func() ([]index.Copy, error) {
+		copies, _, err := fetchFlags(e.client, uidSet(uids), 0)
+		return copies, err
+	})
 }
 
 func (e Editor) store(uids []index.UID, op imap.StoreFlagsOp, flags ...imap.Flag) error {

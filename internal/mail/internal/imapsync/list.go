@@ -59,12 +59,12 @@ func arrange(listed []*imap.ListData, c connection.Connection, p provider.Provid
 	}
 	folders := withRoles(listed, c.Folders)
 	l.HasLabels = slices.ContainsFunc(folders, func(f index.Folder) bool { return f.Role == index.All })
-	notMail := notMailAmong(folders, p)
+	skippedNames := slices.Concat(c.SkipFolders, notMailAmong(folders, p))
 	for _, f := range folders {
 		if label, isLabel := strings.CutPrefix(f.Name, l.labelPrefix); isLabel && l.HasLabels && f.Role == "" {
 			f.Label = label
 		}
-		if l.isSkipped(f, slices.Concat(c.SkipFolders, notMail)) {
+		if l.isSkipped(f, skippedNames) {
 			l.Skipped = append(l.Skipped, f)
 			continue
 		}

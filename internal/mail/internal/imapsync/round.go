@@ -183,10 +183,8 @@ func (w *worker) list() (Listing, error) {
 		return listFolders(w.client, w.connection, false)
 	}
 	listing, err := listFolders(w.client, w.connection, true)
-	_, isLater := remote.Later(err)
-	isRefused := remote.IsAnswer(err) && !isLater
 	isEmpty := err == nil && len(listing.marks) == 0
-	if !isRefused && !isEmpty {
+	if !remote.IsFinal(err) && !isEmpty {
 		return listing, err
 	}
 	w.refusesListStatus = true

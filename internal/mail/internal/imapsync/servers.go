@@ -86,7 +86,7 @@ func Explain(err error) error {
 	if isWorded {
 		return err
 	}
-	if _, isLater := remote.Later(err); remote.IsAnswer(err) && !isLater {
+	if remote.IsFinal(err) {
 		return fault.Conflict("%s", remote.Describe(err))
 	}
 	return fmt.Errorf("%w: %s", ErrUnavailable, remote.Describe(err))

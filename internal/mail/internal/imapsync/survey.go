@@ -103,8 +103,9 @@ func (in *intake) link(ctx context.Context, outlines []outline) error {
 	in.fingerprints = map[index.UID]string{}
 	var sightings []index.Sighting
 	for _, o := range outlines {
-		in.fingerprints[o.UID] = o.fingerprint()
-		sightings = append(sightings, index.Sighting{Copy: o.Copy, Received: o.received, Fingerprint: o.fingerprint()})
+		fingerprint := o.fingerprint()
+		in.fingerprints[o.UID] = fingerprint
+		sightings = append(sightings, index.Sighting{Copy: o.Copy, Received: o.received, Fingerprint: fingerprint})
 	}
 	if err := in.worker.adder.Wait(); err != nil {
 		return err

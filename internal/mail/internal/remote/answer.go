@@ -42,6 +42,12 @@ func IsAnswer(err error) bool {
 	return ok
 }
 
+// IsFinal reports whether err is an answer that does not say to try again later.
+func IsFinal(err error) bool {
+	_, isLater := Later(err)
+	return IsAnswer(err) && !isLater
+}
+
 // Later reports whether a failure is the IMAP server's "try again later". The wait is what it asked for, or else 0.
 func Later(err error) (wait time.Duration, isLater bool) {
 	if unusable, ok := errors.AsType[*Error](err); ok {
