@@ -4,12 +4,15 @@
 package spool
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"os"
+	"strings"
 	"sync"
+
+	"ambit/internal/tempfile"
 )
 
 // A Spool stores blobs, and is safe for concurrent use. Its file is closed once
@@ -66,7 +69,7 @@ func (s *Spool) Err() error {
 
 func (s *Spool) write(data []byte) (err error) {
 	if s.file == nil {
-		if s.file, err = createUnnamed(s.dir); err != nil {
+		if s.file, err = tempfile.Unnamed(s.dir); err != nil {
 			return err
 		}
 	}
@@ -74,34 +77,17 @@ func (s *Spool) write(data []byte) (err error) {
 	return err
 }
 
-// createUnnamed goes through an os.Root, whose files Windows can remove while they are open.
-func createUnnamed(dir string) (*os.File, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	name := "spool-" + rand.Text()
-	file, err := root.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	return file, root.Remove(name)
-}
-
 // Read returns the bytes.
 func (b Blob) Read() (string, error) {
 	if b.file == nil {
 		return b.text, nil
 	}
-	data := make([]byte, b.size)
-	if _, err := b.file.ReadAt(data, b.offset); err != nil {
+	var text strings.Builder
+	text.Grow(b.size)
+	if _, err := io.CopyN(&text, io.NewSectionReader(b.file, b.offset, int64(b.size)), int64(b.size)); err != nil {
 		return "", fmt.Errorf("reading stored content: %w", err)
 	}
-	return string(data), nil
+	return text.String(), nil
 }
 
 // Size returns the number of bytes.
