@@ -1,5 +1,5 @@
-// Package throttle limits how often each of many callers may do something. Its
-// counts are in this process's memory.
+// Package throttle limits how often each of many callers may do something, and how many
+// such things at once. Its counts are in this process's memory.
 package throttle
 
 import (

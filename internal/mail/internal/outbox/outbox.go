@@ -16,6 +16,7 @@ import (
 	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/store"
 	"ambit/internal/team"
+	"ambit/internal/throttle"
 )
 
 // Options are what an Outbox needs.
@@ -38,7 +39,7 @@ type Outbox struct {
 	limit       int
 
 	running *running
-	slots   *slots
+	slots   *throttle.Slots // by mailbox
 }
 
 // New returns an Outbox.
@@ -51,7 +52,7 @@ func New(o Options) *Outbox {
 		logger:      o.Logger,
 		limit:       o.Limit,
 		running:     newRunning(),
-		slots:       newSlots(),
+		slots:       throttle.NewSlots(perMailbox),
 	}
 }
 

@@ -16,6 +16,12 @@ const (
 
 	// jobsAtOnce leaves workers for other mailboxes while the servers of several hang.
 	jobsAtOnce = 100
+
+	// perMailbox is how many SMTP connections one process has to an account. Microsoft allows three.
+	perMailbox = 3
+
+	// crowd is how many attempts may hold or wait for a mailbox's slots before its jobs stop waiting for one.
+	crowd = 2 * perMailbox
 )
 
 // TryNow makes the first attempt at a send that [Outbox.Queue] has just stored, and returns the send as
@@ -57,7 +63,7 @@ func (o *Outbox) work(ctx context.Context, j job) (again time.Duration, err erro
 	if err != nil || s == nil {
 		return 0, err
 	}
-	if !s.isDue() || o.slots.isCrowded(s.by.ConnectionID) {
+	if !s.isDue() || o.slots.Users(string(s.by.ConnectionID)) >= crowd {
 		return s.nextLook(), nil
 	}
 	o.try(ctx, s, jobPatience)
@@ -89,7 +95,7 @@ func (o *Outbox) try(ctx context.Context, s *Send, wait time.Duration) {
 		return
 	}
 	defer end()
-	release, hasSlot := o.slots.take(o.running.closing, s.by.ConnectionID, wait)
+	release, hasSlot := o.slots.Take(o.running.closing, string(s.by.ConnectionID), wait)
 	if !hasSlot {
 		return
 	}
