@@ -64,7 +64,7 @@ linters:
             - {pkg: ambit/internal/tool, desc: the gate is given its tools}
         store-knows-no-domain:
           files: ["**/internal/store/*.go", "!$test"]
-          allow: [ambit/internal/fault$]
+          allow: [ambit/internal/fault$, ambit/internal/tempfile$]
           list-mode: lax
           deny:
             - {pkg: ambit/, desc: domains import the store}

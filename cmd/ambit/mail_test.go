@@ -138,9 +138,10 @@ func TestPasswordIsSealedAndGoesOnlyWhereItWasGiven(t *testing.T) {
 
 	restored := ambit(t)
 	a.Run(t, "backup "+filepath.Join(restored.DataDir, store.FileName))
-	wantFailure(t, restored, "", "serve --listen 127.0.0.1:0", "is missing", secret.FileName)
+	keyless := restored.Serve(t)
+	testkit.Contains(t, keyless.Output.String(), "is missing", secret.FileName)
+	testkit.Must(t, keyless.Stop())
 	restored.Env = []string{sampleKey}
-	wantFailure(t, restored, "", "serve --listen 127.0.0.1:0", "is not the key")
 	wantFailure(t, restored, mailkit.Password, "connection add support "+mailkit.Sales+" --password-stdin --imap "+server.URL(), "is not the key")
 	file, err := os.ReadFile(filepath.Join(a.DataDir, secret.FileName))
 	testkit.Must(t, err)

@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -25,10 +27,13 @@ import (
 	"ambit/internal/store"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/mailkit"
+	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
 )
 
 var soak = flag.Duration("soak", 0, "how long the replicas are kept under load; the test needs this flag or CI")
+
+var soakSends = flag.Int("sends", 0, "keep the load up until so many messages have been sent, as fast as they go")
 
 // soakInCI is how long the replicas are kept under load without the flag.
 const soakInCI = 20 * time.Second
@@ -71,6 +76,7 @@ func startFleet(t *testing.T, env ...string) *fleet {
 			to, _ := url.Parse(strings.TrimSuffix(f.replicas[turn.Add(1)%3].Load().URL, "/mcp"))
 			r.SetURL(to)
 		},
+		Transport:    &http.Transport{ResponseHeaderTimeout: 5 * time.Second}, // which a frozen replica passes
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
 	})
 	t.Cleanup(proxy.Close)
@@ -105,6 +111,13 @@ func (f *fleet) waitUntilReady() {
 			return streak > 20
 		})
 	}
+}
+
+// freeze stops a replica until thaw is called, or the test ends.
+func (f *fleet) freeze(i int) (thaw func()) {
+	p := f.replicas[i].Load()
+	testkit.Must(f.t, p.Signal(syscall.SIGSTOP))
+	return func() { testkit.Must(f.t, p.Signal(syscall.SIGCONT)) }
 }
 
 func (f *fleet) metric(name string) float64 {
@@ -146,6 +159,55 @@ func TestReplicasShareReindexesLimitsCursorsAndSyncing(t *testing.T) {
 	testkit.Eventually(t, "one other has taken over", func() bool { return syncing(0) != syncing(1) })
 }
 
+func TestFrozenReplicaLosesItsMailboxAndItsLocks(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t)
+	frozen := f.client(f.replicas[2].Load().URL, f.key)
+	healthy := f.client(f.replicas[1].Load().URL, f.key)
+	waitForLog(t, f.replicas[2].Load(), "mailbox is up to date")
+
+	// The replica waits for the outbox's lock, is frozen, and then gets the lock.
+	db := testkit.Open(t, store.Options{URL: f.cluster.URL})
+	var sends sync.WaitGroup
+	var thaw func()
+	testkit.Must(t, db.Write(t.Context(), func(tx *store.Tx) error {
+		id, _, err := store.One(t.Context(), tx, store.Column[string], "SELECT id FROM connections")
+		testkit.Must(t, errors.Join(err, tx.Lock(t.Context(), "outbox "+id)))
+		sends.Go(func() { trySend(t, frozen, "message 0") })
+		testkit.Eventually(t, "the replica waits for the lock", func() bool {
+			_, isWaiting, _ := store.One(t.Context(), db, store.Column[int], "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND NOT granted")
+			return isWaiting
+		})
+		thaw = f.freeze(2)
+		return nil
+	}))
+	start := time.Now()
+
+	ids := make([]string, 30) // more than the pool has connections
+	var healthySends sync.WaitGroup
+	for i := range ids {
+		healthySends.Go(func() {
+			for ids[i] == "" && t.Context().Err() == nil {
+				ids[i] = trySend(t, healthy, fmt.Sprint("message ", i)).ID
+			}
+		})
+	}
+	f.imap.SignIn(t, help).Deliver("INBOX", mailkit.Letter{Subject: "meanwhile"})
+	serverkit.ThreadAbout(healthy, "meanwhile")
+	t.Logf("another replica had the mailbox after %v", time.Since(start).Round(time.Second))
+	healthySends.Wait()
+	thaw()
+	sends.Wait()
+
+	bySubject := map[string]string{}
+	for i, id := range ids {
+		bySubject[fmt.Sprint("message ", i)] = id
+	}
+	testkit.Equal(t, wantEachOnce(t, healthy, f.smtp, bySubject), map[string]int{"sent": len(ids)})
+	f.waitUntilReady()
+	testkit.Equal(t, trySend(t, frozen, "message 0").ID, ids[0])
+}
+
 // ask returns "" if the fleet said that it could not answer, which a kill or an outage allows.
 func (f *fleet) ask(method string, p wire.Params) string {
 	response, err := http.DefaultClient.Do(f.client(f.url, f.key).Request(f.t.Context(), method, p))
@@ -160,8 +222,8 @@ func (f *fleet) ask(method string, p wire.Params) string {
 	return string(body)
 }
 
-func TestReplicasUnderLoadOutlastKillsAndADatabaseRestart(t *testing.T) {
-	if *soak == 0 {
+func TestReplicasUnderLoadOutlastKillsFreezesAndADatabaseRestart(t *testing.T) {
+	if *soak == 0 && *soakSends == 0 {
 		testkit.OnlyInCI(t, "it is a soak test, which -soak DURATION also runs")
 	}
 	f := startFleet(t, "AMBIT_SEND_LIMIT=0", "AMBIT_LOG_LEVEL=warn")
@@ -196,20 +258,14 @@ func TestReplicasUnderLoadOutlastKillsAndADatabaseRestart(t *testing.T) {
 	repeat(20*time.Millisecond, expect("tools/call", wire.Params{Name: "listThreads", Arguments: `{"query": "landmark"}`}, `"subject":"landmark"`))
 	repeat(20*time.Millisecond, expect("tools/call", wire.Params{Name: "search_skills", Arguments: `{"query": "steps"}`}, "skill://lib/a/SKILL.md"))
 	repeat(500*time.Millisecond, func() { other.Deliver("INBOX", mailkit.Letter{Subject: fmt.Sprint("arrival ", arrivals.Add(1))}) })
-	ids := map[string]string{}
-	repeat(200*time.Millisecond, func() { // the same key goes again until it has an answer
-		subject := fmt.Sprint("message ", len(ids))
-		if r := trySend(t, c, subject); r.ID != "" {
-			ids[subject] = r.ID
-		}
-	})
+	sent := f.keepSending(loaded, &load)
 
 	// The first replica is never killed, so that its memory can be watched.
 	random := rand.New(rand.NewPCG(8, 1))
 	goroutines := []float64{}
 	heap := []float64{}
 	start := time.Now()
-	for round := 0; round < 4 || time.Since(start) < cmp.Or(*soak, soakInCI); round++ {
+	for round := 0; round < 5 || time.Since(start) < cmp.Or(*soak, soakInCI) || sent.count() < *soakSends; round++ {
 		key := f.Run(t, fmt.Sprint("key create agent@example.com --name key", round))
 		for _, want := range []int{http.StatusOK, http.StatusUnauthorized} {
 			for i := range f.replicas {
@@ -223,9 +279,14 @@ func TestReplicasUnderLoadOutlastKillsAndADatabaseRestart(t *testing.T) {
 		goroutines = append(goroutines, f.metric("go_goroutines"))
 		heap = append(heap, f.metric("go_memstats_next_gc_bytes")/2/(1<<20))
 		i := 2 - round%2
-		if round%5 == 1 {
+		switch round % 5 {
+		case 1:
 			f.cluster.Restart([]string{"immediate", "fast"}[round/5%2])
-		} else {
+		case 2, 4: // for longer than a send's lease, and at times for longer than any lock lasts
+			thaw := f.freeze(i)
+			time.Sleep([]time.Duration{8 * time.Second, 25 * time.Second}[round/5%2])
+			thaw()
+		default:
 			testkit.Must(t, f.replicas[i].Load().Kill())
 			f.start(i)
 		}
@@ -234,7 +295,7 @@ func TestReplicasUnderLoadOutlastKillsAndADatabaseRestart(t *testing.T) {
 	stop()
 	load.Wait()
 
-	outcomes := wantEachOnce(t, c, f.smtp, ids)
+	outcomes := wantEachOnce(t, f.client(f.replicas[0].Load().URL, f.key), f.smtp, sent.ids)
 	f.wantEachArrivalForwardedOnce(int(arrivals.Load()))
 	testkit.Eventually(t, "the rule has marked every arrival read", func() bool {
 		return len(wire.Structured[struct{ Threads []mail.Summary }](t, c.Tool("listThreads", `{"query": "is:unread subject:arrival"}`)).Threads) == 0
@@ -250,6 +311,47 @@ func TestReplicasUnderLoadOutlastKillsAndADatabaseRestart(t *testing.T) {
 	if heap[len(heap)-1] > 2*heap[0]+10 {
 		t.Error("memory is leaking")
 	}
+}
+
+// receipts are the ids of the sends that were answered, by subject.
+type receipts struct {
+	mu  sync.Mutex
+	ids map[string]string
+}
+
+func (r *receipts) count() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.ids)
+}
+
+func (r *receipts) add(subject, id string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.ids[subject] = id
+}
+
+// keepSending sends until ctx ends. The same key goes again until it has an answer.
+func (f *fleet) keepSending(ctx context.Context, load *sync.WaitGroup) *receipts {
+	senders := 1
+	pause := 200 * time.Millisecond
+	if *soakSends > 0 {
+		senders = 8
+		pause = 10 * time.Millisecond
+	}
+	sent := &receipts{ids: map[string]string{}}
+	for sender := range senders {
+		load.Go(func() {
+			for n := 0; ctx.Err() == nil; time.Sleep(pause) {
+				subject := fmt.Sprint("message ", sender, "-", n)
+				if r := trySend(f.t, f.client(f.url, f.key), subject); r.ID != "" {
+					sent.add(subject, r.ID)
+					n++
+				}
+			}
+		})
+	}
+	return sent
 }
 
 // wantEachArrivalForwardedOnce lets one be missing only if the outbox says that its fate is unknown.

@@ -80,7 +80,10 @@ func TestNoMessageIsLostOrSentTwiceThroughKillsAndFailures(t *testing.T) {
 		random := rand.New(rand.NewPCG(6, 3))
 		killed := make(chan *testkit.Process, 1000)
 		ids := map[string]string{}
-		smtp.Fail(func(mailkit.Step, string) error {
+		smtp.Fail(func(step mailkit.Step, _ string) error {
+			if step == "auth" { // a refused password would only make the rest wait
+				return nil
+			}
 			mu.Lock()
 			defer mu.Unlock()
 			n := random.IntN(100)

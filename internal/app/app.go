@@ -9,10 +9,12 @@ import (
 	"ambit/internal/audit"
 	"ambit/internal/connection"
 	"ambit/internal/gate"
+	"ambit/internal/health"
 	"ambit/internal/mail"
 	"ambit/internal/mail/provider"
 	"ambit/internal/mail/rule"
 	"ambit/internal/mail/template"
+	"ambit/internal/memory"
 	"ambit/internal/secret"
 	"ambit/internal/signin"
 	"ambit/internal/store"
@@ -25,7 +27,9 @@ type Options struct {
 	Secrets   secret.Source
 	Providers []provider.OAuth
 	Logger    *slog.Logger
-	SendLimit int // messages an hour for each credential, or 0 for any number
+	Memory    *memory.Budget // nil for no limit
+	IsDrill   bool           // nothing is sent, no rule is run and no mailbox is changed
+	SendLimit int            // messages an hour for each credential, or 0 for any number
 }
 
 // An App is the domains of one database. It is safe for concurrent use.
@@ -38,13 +42,16 @@ type App struct {
 	Templates   template.Store
 	Mail        *mail.Service
 	Rules       *rule.Store
+	Health      *health.Monitor
+	IsDrill     bool
 
 	logger *slog.Logger
+	memory *memory.Budget
 }
 
 // New returns an App. It starts nothing.
 func New(o Options) *App {
-	a := &App{DB: o.DB, logger: o.Logger}
+	a := &App{DB: o.DB, logger: o.Logger, memory: o.Memory, IsDrill: o.IsDrill}
 	a.Audit = audit.NewLog(o.DB, o.Logger)
 	a.Team = team.New(o.DB)
 	a.SignIn = signin.New(o.DB, a.Audit, o.Logger)
@@ -57,9 +64,12 @@ func New(o Options) *App {
 		Templates:   a.Templates,
 		Providers:   o.Providers,
 		Logger:      o.Logger,
+		Memory:      o.Memory,
+		IsDrill:     o.IsDrill,
 		SendLimit:   o.SendLimit,
 	})
 	a.Rules = rule.NewStore(o.DB, a.Team, a.Templates)
+	a.Health = health.NewMonitor(a.checkHealth)
 	return a
 }
 
@@ -74,5 +84,5 @@ func (a *App) Admin(actor team.Actor) gate.Admin {
 
 // Domains returns what a gate stands in front of.
 func (a *App) Domains() gate.Domains {
-	return gate.Domains{Audit: a.Audit, Team: a.Team, Mail: a.Mail, Rules: a.Rules, Templates: a.Templates, Admin: a.Admin}
+	return gate.Domains{Audit: a.Audit, Team: a.Team, Mail: a.Mail, Rules: a.Rules, Templates: a.Templates, Health: a.Health, Admin: a.Admin}
 }

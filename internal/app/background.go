@@ -22,21 +22,26 @@ type Background struct {
 	MailPoll       time.Duration // between looks at the folders that are in use
 	AuditRetention time.Duration // 0 is for ever
 
+	// ObserveRule is told how each run of a rule has ended.
+	ObserveRule func(rulerunner.Outcome)
+
 	// AlsoPrune deletes what has expired in a front end's own tables.
 	AlsoPrune func(context.Context) error
 }
 
-// Start starts syncing mail, running jobs and deleting what has expired. It returns a function that ends all three.
+// Start starts syncing mail, running jobs and deleting what has expired. It returns a function that ends all three. A drill runs no job.
 func (a *App) Start(ctx context.Context, b Background) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	rules := rulerunner.New(rulerunner.Options{DB: a.DB, Gate: b.Gate, Rules: a.Rules, Logger: a.logger})
+	rules := rulerunner.New(rulerunner.Options{DB: a.DB, Gate: b.Gate, Rules: a.Rules, Logger: a.logger, Observe: b.ObserveRule})
 	workers := append(a.Mail.Workers(), rules.Worker())
 	work := func() error { return a.DB.Work(ctx, a.logger, workers...) }
 	prune := func() error { return errors.Join(a.prune(ctx, b.AuditRetention), rules.Prune(ctx), b.AlsoPrune(ctx)) }
 
 	var running sync.WaitGroup
 	running.Go(a.Mail.Sync(ctx, b.MailPoll, a.logger))
-	running.Go(func() { a.Repeat(ctx, restartAfter, "queued mail and rules are waiting", work) })
+	if !a.IsDrill {
+		running.Go(func() { a.Repeat(ctx, restartAfter, "queued mail and rules are waiting", work) })
+	}
 	running.Go(func() { a.Repeat(ctx, pruneEvery, "cannot delete what has expired", prune) })
 	return func() {
 		cancel()

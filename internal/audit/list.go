@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -28,6 +29,24 @@ func (l *Log) List(ctx context.Context, workspace string, f Filter) ([]Entry, er
 		workspace = name
 	}
 	return l.list(ctx, f, "$1 IN ('', workspace)", workspace)
+}
+
+// Latest returns the time of the newest entry, or zero if there is none.
+func (l *Log) Latest(ctx context.Context) (time.Time, error) {
+	newest, err := l.List(ctx, "", Filter{Limit: 1})
+	if err != nil || len(newest) == 0 {
+		return time.Time{}, err
+	}
+	return newest[0].At, nil
+}
+
+// changesAccess picks the entries of changes to the team, which are named as noun.verb, and of changes to rules.
+const changesAccess = `$1 = '' AND outcome = 'ok' AND (action LIKE '%.%' OR action IN ('createRule', 'updateRule', 'deleteRule'))
+	AND action NOT IN ('outbox.send', 'outbox.list', 'rule.run', 'draft.read', 'drafts.list', 'connection.test', 'user.default')`
+
+// ChangesAfter returns the changes to the team and to rules after a time, oldest first, to whoever holds the database.
+func (l *Log) ChangesAfter(ctx context.Context, t time.Time) ([]Entry, error) {
+	return l.list(ctx, Filter{Since: t.Add(time.Microsecond), Limit: math.MaxInt32}, changesAccess, "")
 }
 
 // A View is the part of the log that a ceiling in one workspace may read.

@@ -1,6 +1,7 @@
 package catalogue_test
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -55,7 +56,7 @@ func view(t *testing.T, live *catalogue.Live, scope string) *catalogue.View {
 
 // read returns "not found" for what is not in the view.
 func read(v *catalogue.View, address string) string {
-	content, err := v.Read("skill://" + address)
+	content, err := v.Read(context.Background(), "skill://"+address)
 	if err != nil {
 		return err.Error()
 	}

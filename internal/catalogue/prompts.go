@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -65,12 +66,12 @@ func (v *View) prompt(name string) *plugin.Prompt {
 func (v *View) HasPrompt(name string) bool { return v.prompt(name) != nil }
 
 // RenderPrompt returns a prompt's description, and its text with the values in place.
-func (v *View) RenderPrompt(name string, values map[string]string) (description, text string, err error) {
+func (v *View) RenderPrompt(ctx context.Context, name string, values map[string]string) (description, text string, err error) {
 	p := v.prompt(name)
 	if p == nil {
 		return "", "", ErrNotFound
 	}
-	body, err := p.Body.Read()
+	body, err := readBlob(ctx, p.Body)
 	if err != nil {
 		return "", "", err
 	}

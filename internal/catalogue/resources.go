@@ -1,12 +1,15 @@
 package catalogue
 
 import (
+	"context"
 	"encoding/json"
 	"path"
 	"strings"
 
 	"ambit/internal/catalogue/plugin"
+	"ambit/internal/catalogue/spool"
 	"ambit/internal/catalogue/uri"
+	"ambit/internal/memory"
 	"ambit/internal/words"
 )
 
@@ -83,7 +86,7 @@ type Content struct {
 }
 
 // Read returns a file, a manifest or an index.
-func (v *View) Read(rawURI string) (Content, error) {
+func (v *View) Read(ctx context.Context, rawURI string) (Content, error) {
 	s, address, err := v.locate(rawURI)
 	if err != nil {
 		return Content{}, err
@@ -92,7 +95,7 @@ func (v *View) Read(rawURI string) (Content, error) {
 	if _, f := s.file(address); f != nil {
 		c.MIMEType = f.MIMEType
 		c.IsText = f.IsText
-		c.Data, err = f.Blob.Read()
+		c.Data, err = readBlob(ctx, f.Blob)
 		return c, err
 	}
 	switch dir, name := path.Split(address); {
@@ -130,4 +133,15 @@ func (s *shelf) manifest(dir string) (string, error) {
 	}
 	data, err := json.Marshal(manifest)
 	return string(data), err
+}
+
+// answerCopies is how many times its size a file takes until it has been written in an answer.
+const answerCopies = 6
+
+// readBlob waits until the request has the memory for a file.
+func readBlob(ctx context.Context, blob spool.Blob) (string, error) {
+	if _, err := memory.Reserve(ctx, answerCopies*blob.Size()); err != nil {
+		return "", err
+	}
+	return blob.Read()
 }

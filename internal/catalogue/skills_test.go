@@ -73,7 +73,7 @@ func TestManifestsDescribeTheBytesServed(t *testing.T) {
 	testkit.Must(t, err)
 	var rows []string
 	for i, path := range []string{"SKILL.md", "docs/_index.md", "inner/SKILL.md", "logo.png", "my file.txt"} {
-		content, err := v.Read(entry.Resources[i].URI)
+		content, err := v.Read(t.Context(), entry.Resources[i].URI)
 		testkit.Must(t, err)
 		digest := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content.Data)))
 		testkit.Equal(t, entry.Resources[i], catalogue.SkillResource{URI: "skill://lib/a/" + strings.ReplaceAll(path, " ", "%20"), Digest: digest, Size: len(content.Data)})
@@ -165,7 +165,7 @@ func everything(t *testing.T, v *catalogue.View) string {
 	prompts, err := v.Prompts("", 1000)
 	testkit.Must(t, err)
 	for _, p := range prompts.Items {
-		_, text, err := v.RenderPrompt(p.Name, nil)
+		_, text, err := v.RenderPrompt(t.Context(), p.Name, nil)
 		testkit.Must(t, err)
 		all.WriteString(text)
 	}

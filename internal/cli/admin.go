@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,7 +15,7 @@ import (
 	"ambit/internal/audit"
 	"ambit/internal/mail"
 	"ambit/internal/mail/provider"
-	"ambit/internal/secret"
+	"ambit/internal/mail/rule"
 	"ambit/internal/signin"
 	"ambit/internal/store"
 	"ambit/internal/team"
@@ -29,25 +30,41 @@ func (g *globals) storeOptions() (store.Options, error) {
 	return store.Options{DataDir: dir, URL: g.database}, nil
 }
 
-// openDatabase makes no database unless it is asked to, so that a mistyped --data-dir is noticed.
-func (g *globals) openDatabase(ctx context.Context, mayCreate bool) (*store.DB, error) {
+// openApp opens the database, which the caller must close. It fills in the options that depend on where that is.
+func (g *globals) openApp(ctx context.Context, mayCreate bool, o app.Options) (*app.App, error) {
 	options, err := g.storeOptions()
 	if err != nil {
 		return nil, err
 	}
-	if !mayCreate && !options.Exists() {
+	if !mayCreate && !options.Exists() { // so that a mistyped --data-dir is noticed
 		return nil, fmt.Errorf("there is no database in %s: give the server's --data-dir or --database, or start one with ambit user add", options.DataDir)
 	}
-	return store.Open(ctx, options)
+	o.DB, err = store.Open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	o.Secrets = secretsOf(options)
+	return app.New(o), nil
 }
 
-// secrets returns where the key to the mailbox passwords is. The key has no flag, because other users can see a process's arguments.
-func secrets(db *store.DB) secret.Source {
-	source := secret.Source{Value: strings.TrimSpace(os.Getenv(secret.Variable))}
-	if db.Dialect == store.SQLite {
-		source.Dir = db.DataDir
+// forListing returns the globals that a command which only lists is to use. Where there is no database yet, it gets an empty
+// one that remove deletes. A data directory that was named and is not there is a typing mistake, which is left to fail.
+func (g *globals) forListing(cmd *cobra.Command) (_ *globals, remove func(), err error) {
+	options, err := g.storeOptions()
+	if err != nil {
+		return nil, nil, err
 	}
-	return source
+	_, statErr := os.Stat(options.DataDir)
+	isMistyped := g.dataDir != "" && statErr != nil
+	if options.Exists() || isMistyped {
+		return g, func() {}, nil
+	}
+	empty, err := os.MkdirTemp("", "ambit-")
+	if err != nil {
+		return nil, nil, err
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "There is no database in %s yet.\n", options.DataDir)
+	return &globals{dataDir: empty}, func() { os.RemoveAll(empty) }, nil
 }
 
 // commandLine is whoever runs a command. They hold the database, and so have no ceiling.
@@ -58,6 +75,7 @@ type adminRun struct {
 	cmd  *cobra.Command
 	args []string
 
+	app    *app.App
 	team   *team.Admin
 	signIn *signin.Admin
 	mail   mail.Admin
@@ -75,9 +93,14 @@ func (r adminRun) arg(i int) string {
 // wasGiven reports whether a flag is on the command line.
 func (r adminRun) wasGiven(flag string) bool { return r.cmd.Flags().Changed(flag) }
 
-// done says what was done, on standard error so that scripts need not filter it. It returns nil, for a command to return.
-func (r adminRun) done(format string, args ...any) error {
+// say writes a line on standard error, so that scripts need not filter it.
+func (r adminRun) say(format string, args ...any) {
 	fmt.Fprintln(r.cmd.ErrOrStderr(), printable(fmt.Sprintf(format, args...)))
+}
+
+// done says what was done. It returns nil, for a command to return.
+func (r adminRun) done(format string, args ...any) error {
+	r.say(format, args...)
 	return nil
 }
 
@@ -92,6 +115,7 @@ type help struct {
 type adminCommand struct {
 	help      help
 	mayCreate bool // the database, if there is none
+	onlyLists bool
 	signsIn   bool // to a mailbox, which may take an OAuth client
 	run       func(context.Context, adminRun) error
 }
@@ -116,12 +140,7 @@ func (g *globals) admin(c adminCommand) *cobra.Command {
 			if err := providers.check(); err != nil {
 				return err
 			}
-			db, err := g.openDatabase(cmd.Context(), c.mayCreate)
-			if err != nil {
-				return err
-			}
-			defer db.Close()
-			return c.run(cmd.Context(), newAdminRun(db, cmd, args, providers.forMail()))
+			return g.runAdmin(cmd, args, c, providers.forMail())
 		},
 	}
 	if c.signsIn {
@@ -131,10 +150,50 @@ func (g *globals) admin(c adminCommand) *cobra.Command {
 	return cmd
 }
 
-func newAdminRun(db *store.DB, cmd *cobra.Command, args []string, providers []provider.OAuth) adminRun {
-	a := app.New(app.Options{DB: db, Secrets: secrets(db), Providers: providers, Logger: slog.Default()})
+func (g *globals) runAdmin(cmd *cobra.Command, args []string, c adminCommand, providers []provider.OAuth) error {
+	ctx := cmd.Context()
+	where := g
+	if c.onlyLists {
+		listed, remove, err := g.forListing(cmd)
+		if err != nil {
+			return err
+		}
+		defer remove()
+		where = listed
+	}
+	a, err := where.openApp(ctx, c.mayCreate || where != g, app.Options{Providers: providers, Logger: slog.Default()})
+	if err != nil {
+		return err
+	}
+	defer a.DB.Close()
+	r := newAdminRun(a, cmd, args)
+	if c.onlyLists {
+		return c.run(ctx, r)
+	}
+	return r.tellingOfPauses(ctx, c.run)
+}
+
+func newAdminRun(a *app.App, cmd *cobra.Command, args []string) adminRun {
 	admin := a.Admin(commandLine)
-	return adminRun{cmd: cmd, args: args, team: admin.Team, signIn: admin.SignIn, mail: admin.Mail, audit: a.Audit}
+	return adminRun{cmd: cmd, args: args, app: a, team: admin.Team, signIn: admin.SignIn, mail: admin.Mail, audit: a.Audit}
+}
+
+// tellingOfPauses runs a command, and names each rule that it has paused.
+func (r adminRun) tellingOfPauses(ctx context.Context, run func(context.Context, adminRun) error) error {
+	before, _ := r.app.Pauses(ctx) // no fault in a rule may keep a key from being revoked
+	if err := run(ctx, r); err != nil {
+		return err
+	}
+	after, err := r.app.Pauses(ctx)
+	if err != nil {
+		return r.done("Cannot tell whether that has paused any rule: %v.", err)
+	}
+	for _, p := range after {
+		if !slices.ContainsFunc(before, func(earlier rule.Pause) bool { return earlier.RuleID == p.RuleID }) {
+			r.say("That has paused rule %q of %s in %s, which acts as %s. Whoever saves it next becomes its author.", p.Name, p.Connection, p.Workspace, p.Author)
+		}
+	}
+	return nil
 }
 
 // noun returns a command that only holds verbs, and fails on a verb that it does not have. Its examples are the first of each verb's.

@@ -63,8 +63,8 @@ func newRoot(started *bool) *cobra.Command {
 	root.PersistentFlags().StringVar(&g.dataDir, "data-dir", "", "`folder` for the database and fetched sources (default: ambit in your data folder)")
 	root.PersistentFlags().StringVar(&g.database, "database", "", "`URL` of a PostgreSQL database to use in place of SQLite")
 	fromEnvironment(root.PersistentFlags())
-	root.AddCommand(newDemo(), newInit(g), newServe(g), newCheck(g), newSchema(), newVersion(), newAudit(g), newBackup(g), newMove(g))
-	root.AddCommand(newUser(g), newWorkspace(g), newRole(g), newMember(g), newConnection(g), newAddress(g), newKey(g), newApp(g))
+	root.AddCommand(newDemo(), newInit(g), newServe(g), newCheck(g), newSchema(), newVersion(), newAudit(g), newBackup(g), newRestore(g), newMove(g), newSecret(g))
+	root.AddCommand(newUser(g), newWorkspace(g), newRole(g), newMember(g), newConnection(g), newAddress(g), newKey(g), newApp(g), newOutbox(g))
 	return root
 }
 

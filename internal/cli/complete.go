@@ -2,12 +2,14 @@ package cli
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"ambit/internal/access"
+	"ambit/internal/app"
 	"ambit/internal/mail"
 	"ambit/internal/team"
 )
@@ -39,6 +41,7 @@ var listers = map[string]nameLister{
 	"WORKSPACE": listerOf(loadWorkspaces, workspaceName),
 	"ROLE":      listerOf(loadRoles, func(r team.Role) string { return r.Name }),
 	"ADDRESS":   listerOf(loadConnections, func(c mail.Connection) string { return c.Address }),
+	"SEND":      listerOf(loadUnsettled, func(s mail.Unsettled) string { return s.ID }),
 	"APP":       listerOf(loadApps, credentialName),
 	"KEY":       listerOf(loadKeys, credentialName),
 }
@@ -59,12 +62,12 @@ func (g *globals) listNames(cmd *cobra.Command, args []string, word string) ([]s
 	if err := applyEnvironment(cmd.Flags()); err != nil {
 		return nil, err
 	}
-	db, err := g.openDatabase(cmd.Context(), false)
+	a, err := g.openApp(cmd.Context(), false, app.Options{Logger: slog.Default()})
 	if err != nil {
 		return nil, err
 	}
-	defer db.Close()
-	return list(cmd.Context(), newAdminRun(db, cmd, args, nil))
+	defer a.DB.Close()
+	return list(cmd.Context(), newAdminRun(a, cmd, args))
 }
 
 func (g *globals) completeArguments(parameters []string) cobra.CompletionFunc {

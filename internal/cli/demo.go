@@ -16,6 +16,7 @@ import (
 	"ambit/internal/catalogue"
 	"ambit/internal/demo"
 	"ambit/internal/mail"
+	"ambit/internal/memory"
 	"ambit/internal/secret"
 	"ambit/internal/server"
 	"ambit/internal/store"
@@ -71,7 +72,8 @@ func runDemo(ctx context.Context, out io.Writer, logger *slog.Logger, listener n
 		return err
 	}
 	defer db.Close()
-	a := app.New(app.Options{DB: db, Secrets: secret.Source{Dir: data}, Logger: logger, SendLimit: mail.DefaultSendLimit})
+	budget := memory.New(memory.DefaultSize, data)
+	a := app.New(app.Options{DB: db, Secrets: secret.Source{Dir: data}, Logger: logger, Memory: budget, SendLimit: mail.DefaultSendLimit})
 	d, err := demo.Start(ctx, a)
 	if err != nil {
 		return err
@@ -83,6 +85,7 @@ func runDemo(ctx context.Context, out io.Writer, logger *slog.Logger, listener n
 	options.Logger = logger
 	options.Catalogue = live
 	options.App = a
+	options.Memory = budget
 	printDemo(out, d, baseURL(nil, listener.Addr()))
 	return server.New(options).Serve(ctx, listener)
 }

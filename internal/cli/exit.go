@@ -54,6 +54,7 @@ var hints = []struct {
 	{after: connection.ErrNotFound, text: ": see ambit connection list"},
 	{after: connection.ErrAddressTaken, text: ", which ambit connection set changes"},
 	{after: secret.ErrDamaged, text: " with ambit connection set"},
+	{after: secret.ErrLost, text: " with ambit connection set"},
 	{after: store.ErrNoDatabase, text: ": give the server's --data-dir"},
 	{after: store.ErrCannotMake, text: "; choose another place with --data-dir"},
 }

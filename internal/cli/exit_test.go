@@ -74,6 +74,17 @@ func TestUnusableDataDirectoryNamesItsFlag(t *testing.T) {
 	missing := execute(t, empty, "", "backup "+filepath.Join(empty, "copy.db"))
 	testkit.Contains(t, describe(missing), "there is no database in", ": give the server's --data-dir")
 
-	unmade := execute(t, filepath.Join(file, "below"), "", "user list")
+	unmade := execute(t, filepath.Join(file, "below"), "", "user add a@example.com")
 	testkit.Contains(t, describe(unmade), "; choose another place with --data-dir")
+}
+
+func TestListingMakesNoDatabase(t *testing.T) {
+	empty := t.TempDir()
+	mistyped := execute(t, filepath.Join(empty, "typo"), "", "user list")
+	testkit.Contains(t, describe(mistyped), "there is no database in")
+	testkit.Equal(t, exitCode(mistyped), exitFailure)
+	testkit.Must(t, execute(t, empty, "", "role list"))
+	left, err := os.ReadDir(empty)
+	testkit.Must(t, err)
+	testkit.Equal(t, len(left), 0)
 }

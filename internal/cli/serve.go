@@ -20,6 +20,7 @@ import (
 	"ambit/internal/config"
 	"ambit/internal/console"
 	"ambit/internal/mail"
+	"ambit/internal/memory"
 	"ambit/internal/netguard"
 	"ambit/internal/server"
 )
@@ -33,13 +34,15 @@ type serveCommand struct {
 	logFormat, logLevel string
 	auth                string
 	sendLimit           int
+	memoryBudget        byteSize
+	drill               bool
 	providers           providerFlags
 	edge                edgeFlags
 	server              server.Options
 }
 
 func newServe(g *globals) *cobra.Command {
-	s := &serveCommand{globals: g, server: server.Defaults()}
+	s := &serveCommand{globals: g, server: server.Defaults(), memoryBudget: memory.DefaultSize}
 	cmd := &cobra.Command{
 		Use:   "serve [[NAME=]SOURCE...]",
 		Short: "Serve skills and mail over MCP",
@@ -65,6 +68,8 @@ and no config, it serves mail alone.`,
 	flags.IntVar(&s.sendLimit, "send-limit", mail.DefaultSendLimit, "messages an hour that each credential may send; 0 is any number")
 	flags.Var((*period)(&s.server.AuditRetention), "audit-retention", "how long to keep the audit log; 0 is for ever")
 	flags.DurationVar(&s.server.MailPoll, "mail-poll", s.server.MailPoll, "how often to look for changes in the folders that are in use; the inbox is followed by IDLE too")
+	flags.Var(&s.memoryBudget, "memory-budget", "memory that large requests, answers and messages share")
+	flags.BoolVar(&s.drill, "drill", false, "send nothing, run no rule and change no mailbox, to try a restored backup")
 	flags.BoolVar(&s.stdio, "stdio", false, "serve one client on standard input and output, signed in by $AMBIT_KEY if that is set")
 	flags.StringVar(&s.scope, "scope", "", "with --stdio, the client's `scope`, such as 'library=x&tags=a,b'")
 	flags.StringVar(&s.logFormat, "log-format", "text", "text or json")
@@ -111,7 +116,7 @@ func (s *serveCommand) run(cmd *cobra.Command, sources []string) error {
 
 	needsDatabase := !s.stdio || plan.key != ""
 	if needsDatabase {
-		options.App, err = s.openApp(ctx, options.Logger)
+		options.App, err = s.openApp(ctx, options)
 		if err != nil {
 			return err
 		}
@@ -123,16 +128,15 @@ func (s *serveCommand) run(cmd *cobra.Command, sources []string) error {
 	return s.serveHTTP(ctx, cmd.OutOrStdout(), options)
 }
 
-// openApp opens the database, which the caller must close. It fails without the key to the stored mailbox passwords.
-func (s *serveCommand) openApp(ctx context.Context, logger *slog.Logger) (*app.App, error) {
-	db, err := s.globals.openDatabase(ctx, !s.stdio)
+// openApp opens the database, which the caller must close. Without the key to the mailbox passwords, all but the mail servers can be used.
+func (s *serveCommand) openApp(ctx context.Context, o server.Options) (*app.App, error) {
+	options := app.Options{Providers: s.providers.forMail(), Logger: o.Logger, Memory: o.Memory, IsDrill: s.drill, SendLimit: s.sendLimit}
+	a, err := s.globals.openApp(ctx, !s.stdio, options)
 	if err != nil {
 		return nil, err
 	}
-	a := app.New(app.Options{DB: db, Secrets: secrets(db), Providers: s.providers.forMail(), Logger: logger, SendLimit: s.sendLimit})
 	if err := a.Connections.CheckKey(ctx); err != nil {
-		db.Close()
-		return nil, err
+		o.Logger.ErrorContext(ctx, "no mailbox can be reached", "error", err)
 	}
 	return a, nil
 }
@@ -174,6 +178,7 @@ func (s *serveCommand) plan(cmd *cobra.Command, sources []string) (servePlan, er
 	if err != nil {
 		return servePlan{}, err
 	}
+	options.Memory = memory.New(int(s.memoryBudget), catalogueOptions.DataDir)
 	catalogueOptions.Watch = true
 	catalogueOptions.Logger = options.Logger
 
@@ -220,11 +225,16 @@ func (s *serveCommand) checkRanges() error {
 	if s.server.RateLimit < 0 || s.server.FailureLimit < 0 || s.sendLimit < 0 {
 		return usagef("--rate-limit, --failed-sign-in-limit and --send-limit must be 0 or more")
 	}
+	if s.memoryBudget < minMemoryBudget {
+		return usagef("--memory-budget must be %v or more", new(minMemoryBudget))
+	}
 	if s.server.MailPoll < mail.MinPoll || s.server.MailPoll > mail.MaxPoll {
 		return usagef("--mail-poll must be from %v to %v", mail.MinPoll, mail.MaxPoll)
 	}
 	return nil
 }
+
+const minMemoryBudget byteSize = 16 << 20
 
 const defaultAddress = "127.0.0.1:8000"
 

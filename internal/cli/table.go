@@ -24,7 +24,7 @@ func listCommand[Row any](g *globals, t table[Row]) *cobra.Command {
 	var asJSON bool
 	cmd := g.admin(adminCommand{
 		help:      t.help,
-		mayCreate: true, // so that an empty list is no error
+		onlyLists: true,
 		run: func(ctx context.Context, r adminRun) error {
 			rows, err := t.load(ctx, r)
 			if err != nil {

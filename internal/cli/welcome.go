@@ -68,6 +68,9 @@ func printWelcome(ctx context.Context, w io.Writer, o server.Options, listening 
 	} else {
 		fmt.Fprintf(w, "\nTo add people and mail, become the operator with this link. It works once, within a day:\n  %s\n", base+console.LinkPath(setUpToken))
 	}
+	if o.App.IsDrill {
+		fmt.Fprint(w, "\nThis is a drill: nothing is sent, no rule runs and no mailbox is changed.\n")
+	}
 	switch {
 	case report.Status != catalogue.OK:
 		fmt.Fprintf(w, "\nSomething is not being served. See %s/health, or run ambit check.\n", base)

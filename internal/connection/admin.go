@@ -131,6 +131,9 @@ func (c Connection) insert(ctx context.Context, tx *store.Tx, workspace access.W
 }
 
 func (c Connection) update(ctx context.Context, tx *store.Tx) error {
+	if err := tx.Exec(ctx, "DELETE FROM login_refusals WHERE connection_id = $1", c.ID); err != nil {
+		return err
+	}
 	return tx.ChangeOr(ctx, fault.Conflict("%s was removed meanwhile", c.Address), `
 		UPDATE connections SET addresses = $2, imap_url = $3, smtp_url = $4, username = $5, secret = $6, folders = $7, index_id = $8,
 			provider = $9, public_only = $10, smtp_username = $11, smtp_problem = $12, sent_copy = $13, daily_download = $14,

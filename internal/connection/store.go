@@ -43,6 +43,9 @@ func (s *Store) Find(ctx context.Context, id access.ConnectionID) (Connection, e
 
 // Secret returns a connection's password, or its latest refresh token.
 func (s *Store) Secret(c Connection) (string, error) {
+	if c.sealed == "" {
+		return "", secret.ErrLost
+	}
 	key, err := s.secrets.Key()
 	if err != nil {
 		return "", err
@@ -83,7 +86,7 @@ func (s *Store) CheckKey(ctx context.Context) error {
 
 // keyInUse returns the key of the secrets that are stored, if any are.
 func (s *Store) keyInUse(ctx context.Context, q store.Querier) (key *secret.Key, found bool, err error) {
-	sealed, found, err := store.One(ctx, q, store.Column[string], "SELECT secret FROM connections LIMIT 1")
+	sealed, found, err := store.One(ctx, q, store.Column[string], "SELECT secret FROM connections WHERE secret <> '' LIMIT 1")
 	if err != nil || !found {
 		return nil, false, err
 	}

@@ -10,6 +10,7 @@ import (
 	"ambit/internal/clients"
 	"ambit/internal/fault"
 	"ambit/internal/gate"
+	"ambit/internal/health"
 	"ambit/internal/words"
 )
 
@@ -112,7 +113,7 @@ func showResource(v *visit, account *gate.Account) error {
 	if err != nil {
 		return err
 	}
-	content, err := slice.Read(v.query("uri"))
+	content, err := slice.Read(v.ctx, v.query("uri"))
 	if errors.Is(err, catalogue.ErrNotFound) {
 		return errNotFound
 	}
@@ -127,5 +128,12 @@ func showDiagnostics(v *visit, account *gate.Account) error {
 	if err != nil {
 		return err
 	}
-	return v.show("diagnostics", "Diagnostics", report)
+	problems, err := account.Problems(v.ctx)
+	if err != nil {
+		return err
+	}
+	return v.show("diagnostics", "Diagnostics", struct {
+		*catalogue.Report
+		Problems []health.Problem
+	}{report, problems})
 }

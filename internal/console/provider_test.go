@@ -271,9 +271,9 @@ func TestMailboxSignsInThroughItsProviderAndStaysSignedIn(t *testing.T) {
 
 			p.with(func() { p.refresh = 1000 })
 			r := serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Customer, ""))
-			testkit.Contains(t, fmt.Sprint(r), "failed", "connect the mailbox again")
+			testkit.Contains(t, fmt.Sprint(r), "queued", "connect the mailbox again")
 			connect(mailkit.Help).Want(t, http.StatusSeeOther)
-			testkit.Equal(t, serverkit.Settled(c, serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Customer, ""))).Status, "sent")
+			testkit.Equal(t, serverkit.Settled(c, r).Status, "sent")
 			s.WantNowhere("refresh-", "sample-secret")
 		})
 	}

@@ -65,7 +65,7 @@ func (p *postOffice) deliverSamples() error {
 		if _, err := p.accounts[s.mailbox].Append(folder, bytes.NewReader(raw), options); err != nil {
 			return fmt.Errorf("delivering sample %q: %w", composed.Subject, err)
 		}
-		before = message.Header{Subject: composed.Subject, ID: message.IDOf(raw), References: composed.References}
+		before = message.Header{Subject: composed.Subject, ID: message.IDOf(bytes.NewReader(raw)), References: composed.References}
 	}
 	return nil
 }

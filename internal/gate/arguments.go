@@ -11,6 +11,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"ambit/internal/fault"
+	"ambit/internal/rawjson"
 	"ambit/internal/words"
 )
 
@@ -40,10 +41,31 @@ func newParameters[In any](readOnly bool) parameters[In] {
 // read returns the input that some arguments make. Null counts as left out. With a mistake it still returns
 // all that could be decoded, so that the call's target is found, and a refusal comes before the mistake.
 func (p parameters[In]) read(arguments json.RawMessage) (in In, mistake error) {
+	if !p.isStrict || len(arguments) <= longString {
+		return p.readAll(arguments)
+	}
+	// The checks copy what they are given four times, so they get the arguments without their attachments.
+	in, mistake = p.readAll(rawjson.Outline(arguments, longString))
+	if mistake != nil {
+		return in, mistake
+	}
+	err := json.Unmarshal(arguments, &in)
+	if _, isMismatch := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !isMismatch { // a mismatch is a number such as 2.0, which is in already
+		return in, errNoObject
+	}
+	return in, nil
+}
+
+// longString is the size, in bytes, past which a string is a body or an attachment, and no check needs to see it.
+const longString = 16 << 10
+
+var errNoObject = fault.Invalid("the arguments must be an object")
+
+func (p parameters[In]) readAll(arguments json.RawMessage) (in In, mistake error) {
 	var given object
 	if len(arguments) > 0 {
 		if err := json.Unmarshal(arguments, &given); err != nil {
-			return in, fault.Invalid("the arguments must be an object")
+			return in, errNoObject
 		}
 	}
 	maps.DeleteFunc(given, func(_ string, value any) bool { return value == nil })

@@ -16,9 +16,11 @@ import (
 	"ambit/internal/access"
 	"ambit/internal/audit"
 	"ambit/internal/catalogue"
+	"ambit/internal/health"
 	"ambit/internal/mail"
 	"ambit/internal/mail/rule"
 	"ambit/internal/mail/template"
+	"ambit/internal/memory"
 	"ambit/internal/signin"
 	"ambit/internal/store"
 	"ambit/internal/team"
@@ -32,6 +34,7 @@ type Domains struct {
 	Mail      *mail.Service
 	Rules     *rule.Store
 	Templates template.Store
+	Health    *health.Monitor
 	Admin     func(team.Actor) Admin
 }
 
@@ -48,6 +51,7 @@ type Options struct {
 	Tools     []*Tool
 	Catalogue *catalogue.Live
 	Domains   Domains
+	Memory    *memory.Budget
 	RateLimit int // requests a minute for each credential, or 0 for any number
 }
 
@@ -56,12 +60,13 @@ type Gate struct {
 	tools     []*Tool
 	catalogue *catalogue.Live
 	domains   Domains
+	memory    *memory.Budget
 	requests  *throttle.Limiter
 }
 
 // New returns a Gate.
 func New(o Options) *Gate {
-	return &Gate{tools: slices.Clone(o.Tools), catalogue: o.Catalogue, domains: o.Domains, requests: throttle.New(o.RateLimit)}
+	return &Gate{tools: slices.Clone(o.Tools), catalogue: o.Catalogue, domains: o.Domains, memory: o.Memory, requests: throttle.New(o.RateLimit)}
 }
 
 // A Client is what a front end knows of the program that calls. It changes which tools are listed, and never what is allowed.

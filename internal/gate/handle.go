@@ -6,6 +6,7 @@ import (
 	"ambit/internal/access"
 	"ambit/internal/audit"
 	"ambit/internal/catalogue"
+	"ambit/internal/health"
 	"ambit/internal/mail"
 	"ambit/internal/mail/rule"
 	"ambit/internal/mail/template"
@@ -53,6 +54,15 @@ func (a *Account) Diagnostics() (*catalogue.Report, error) {
 		return nil, err
 	}
 	return caller.gate.catalogue.Report(), nil
+}
+
+// Problems returns what is wrong with the database and the mail, to an operator.
+func (a *Account) Problems(ctx context.Context) ([]health.Problem, error) {
+	caller := a.call.caller
+	if err := caller.ceiling.Require(access.ServerOperate); err != nil {
+		return nil, err
+	}
+	return caller.gate.domains.Health.Report(ctx).Problems, nil
 }
 
 // CheckScope checks a scope against the whole catalogue, for an operator.

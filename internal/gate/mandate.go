@@ -27,6 +27,7 @@ func (g *Gate) Under(ctx context.Context, mandate team.Mandate, action Action, f
 	// The caller has the zero ceiling, so the handle reaches no other mailbox.
 	call := g.Caller(access.Ceiling{}, Client{}).newCall(action)
 	call.entry = call.entry.By(m.Who())
+	call.credential = mandate.CredentialID
 	call.authoriseOn(m)
 	if call.denial != nil {
 		g.recordDenial(ctx, call.entry, action, call.denial)

@@ -40,9 +40,10 @@ const (
 
 // A call is an action on its way through the gate.
 type call struct {
-	caller *Caller
-	action Action
-	entry  audit.Entry
+	caller     *Caller
+	action     Action
+	entry      audit.Entry
+	credential access.CredentialID // whose share of the memory it uses
 
 	denial  error // from finding the target and authorising
 	mistake error // in the arguments; only a caller who is authorised is told of it
@@ -50,8 +51,9 @@ type call struct {
 }
 
 func (c *Caller) newCall(action Action) *call {
+	who := c.ceiling.Who()
 	entry := audit.Entry{Action: action.Name, Detail: action.Detail, At: action.At, ID: action.ID}
-	return &call{caller: c, action: action, entry: entry.By(c.ceiling.Who())}
+	return &call{caller: c, action: action, entry: entry.By(who), credential: who.CredentialID}
 }
 
 // pass takes a call whose target has been found and authorised through the remaining steps.
@@ -65,6 +67,8 @@ func (c *call) pass(ctx context.Context, run func(context.Context) error) error 
 	if err := c.recordStart(ctx); err != nil {
 		return err
 	}
+	ctx, closeAccount := c.caller.gate.memory.ForRequest(ctx, string(c.credential))
+	defer closeAccount()
 	return c.recordEnd(ctx, run(ctx))
 }
 

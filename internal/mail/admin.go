@@ -176,7 +176,7 @@ func (a Admin) account(c connection.Connection) (remote.Account, error) {
 	if c.Provider != "" && !hasClient {
 		return remote.Account{}, fault.Conflict("%s signs in with OAuth, which takes the server's --%s-client-id and --%[2]s-client-secret", c.Address, c.Provider)
 	}
-	return a.service.servers.Account(c)
+	return a.service.servers.AccountToTest(c)
 }
 
 // A Grant is what a provider has given for a mailbox.

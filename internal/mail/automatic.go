@@ -10,6 +10,7 @@ import (
 	"ambit/internal/mail/message"
 	"ambit/internal/mail/query"
 	"ambit/internal/mail/template"
+	"ambit/internal/memory"
 )
 
 // An Arrival is the job for a message that has come into an inbox that is watched.
@@ -58,7 +59,7 @@ func (m *Mailbox) CheckChange(ctx context.Context, c Change) error {
 type Arrived struct {
 	box    *Mailbox
 	stored *index.Message
-	raw    []byte // once it has been needed
+	raw    memory.Parked // once it has been needed
 }
 
 // Arrived returns the message of an arrival, or [ErrNotFound].
@@ -102,25 +103,25 @@ func (a *Arrived) Change(ctx context.Context, c Change) error {
 	return outcome.err
 }
 
-// fetch gets the message from the IMAP server, once.
-func (a *Arrived) fetch(ctx context.Context) error {
-	if a.raw != nil {
-		return nil
+// load returns the bytes of the message, which it gets from the IMAP server once. See [memory.Parked.Load].
+func (a *Arrived) load(ctx context.Context, copies int) (raw []byte, release func(), err error) {
+	if a.raw.Size() == 0 {
+		a.raw, err = a.box.raw(ctx, a.stored)
+		if err != nil {
+			return nil, nil, err
+		}
 	}
-	raw, err := a.box.raw(ctx, a.stored)
-	if err != nil {
-		return err
-	}
-	a.raw = raw
-	return nil
+	return a.raw.Load(ctx, copies)
 }
 
 // Header returns the header of the message.
 func (a *Arrived) Header(ctx context.Context) (message.Header, error) {
-	if err := a.fetch(ctx); err != nil {
+	raw, release, err := a.load(ctx, 1)
+	if err != nil {
 		return message.Header{}, err
 	}
-	return a.box.service.reader.Header(ctx, a.raw)
+	defer release()
+	return a.box.service.reader.Header(ctx, raw)
 }
 
 // mark is in the Message-ID of each message that a rule sends from this mailbox.
@@ -128,19 +129,21 @@ func (m *Mailbox) mark() string { return ".auto-" + m.tag }
 
 // Forward queues the message to some recipients, once for each key, or returns why it must not be.
 func (a *Arrived) Forward(ctx context.Context, key string, l Letter) (whyNot string, err error) {
-	if err := a.fetch(ctx); err != nil {
-		return "", err
-	}
-	original, err := a.box.service.reader.Open(ctx, a.raw)
+	raw, release, err := a.load(ctx, writeCopies)
 	if err != nil {
 		return "", err
 	}
-	if whyNot := message.WhyNotAutoForward(original, a.raw, a.box.mark()); whyNot != "" {
+	defer release()
+	original, err := a.box.service.reader.Open(ctx, raw)
+	if err != nil {
+		return "", err
+	}
+	if whyNot := message.WhyNotAutoForward(original, raw, a.box.mark()); whyNot != "" {
 		return whyNot, nil
 	}
 	return "", a.send(ctx, key, l, func(c *message.Composed) error {
 		c.AutoSubmitted = "auto-generated"
-		c.Forward(original, a.raw)
+		c.Forward(original, raw)
 		return nil
 	})
 }

@@ -143,6 +143,8 @@ func TestAdminChecksItsActorInEveryMethod(t *testing.T) {
 		"NewConnection":    errorOf(a.NewConnection(ctx, "support", mailkit.Sales)),
 		"RemoveConnection": a.RemoveConnection(ctx, "support", mailkit.Help),
 		"SetConnection":    a.SetConnection(ctx, "support", mailkit.Help, settings),
+		"Resend":           a.Resend(ctx, "sample"),
+		"Unsettled":        errorOf(a.Unsettled(ctx)),
 		"Sweep":            a.Sweep(ctx),
 		"Try":              a.Try(ctx, settings),
 	}
@@ -155,6 +157,8 @@ func TestAdminChecksItsActorInEveryMethod(t *testing.T) {
 		}
 	}
 	wantError(t, d.signedIn().Try(ctx, settings), "Refused")
+	wantError(t, errorOf(d.signedIn().Unsettled(ctx)), "only the command line")
+	wantError(t, d.signedIn().Resend(ctx, "sample"), "only the command line")
 }
 
 func TestOnlyAReaderLearnsTheNamesOfFolders(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"ambit/internal/fault"
 	"ambit/internal/mail/message"
+	"ambit/internal/memory"
 	"ambit/internal/words"
 )
 
@@ -62,21 +63,34 @@ func (m *Mailbox) ReadAttachment(ctx context.Context, id string, offset, page in
 	return e, nil
 }
 
-// document reads an attachment, or one page of it, unless that was the last to be read.
-func (m *Mailbox) document(ctx context.Context, id string, a message.Attachment, page int) (message.Document, error) {
+// document reads an attachment, or one page of it, unless that was read lately.
+func (m *Mailbox) document(ctx context.Context, id string, a ParkedAttachment, page int) (message.Document, error) {
 	key := fmt.Sprint(id, " ", page)
-	if doc, ok := m.service.document.get(key); ok {
+	if doc, ok := m.service.documents.get(key); ok {
 		return doc, nil
 	}
-	doc, err := m.service.reader.Document(ctx, a, page)
+	doc, err := m.readDocument(ctx, a, page)
 	if err != nil {
 		return message.Document{}, err
 	}
 	mayHaveParts := len(doc.Text) > excerptText || len(doc.Scans) > 1
 	if mayHaveParts {
-		m.service.document.put(key, doc)
+		m.service.documents.put(key, doc)
 	}
 	return doc, nil
+}
+
+func (m *Mailbox) readDocument(ctx context.Context, a ParkedAttachment, page int) (message.Document, error) {
+	release, err := memory.Reserve(ctx, a.Parked.Size())
+	if err != nil {
+		return message.Document{}, err
+	}
+	defer release()
+	whole, err := a.whole()
+	if err != nil {
+		return message.Document{}, err
+	}
+	return m.service.reader.Document(ctx, whole, page)
 }
 
 func checkPlace(doc message.Document, offset, page int) error {
@@ -104,10 +118,10 @@ func scansBetween(doc message.Document, from, to int) []message.Scan {
 }
 
 // addScans draws pages into an excerpt until it is full, and returns how many it took. That is at least one, if there is one.
-func (m *Mailbox) addScans(ctx context.Context, e *Excerpt, a message.Attachment, scans []message.Scan) (taken int, err error) {
+func (m *Mailbox) addScans(ctx context.Context, e *Excerpt, a ParkedAttachment, scans []message.Scan) (taken int, err error) {
 	size := 0
 	for i, scan := range scans[:min(len(scans), excerptPictures)] {
-		drawn, err := m.service.reader.Document(ctx, a, scan.Page)
+		drawn, err := m.readDocument(ctx, a, scan.Page)
 		if err != nil {
 			return 0, err
 		}

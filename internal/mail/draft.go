@@ -11,6 +11,7 @@ import (
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/outbox"
 	"ambit/internal/mail/message"
+	"ambit/internal/memory"
 )
 
 // A Drafting is a call to save a draft.
@@ -47,10 +48,15 @@ func (m *Mailbox) SaveDraft(ctx context.Context, d Drafting) (SavedDraft, error)
 	if err != nil {
 		return SavedDraft{}, err
 	}
-	raw, err := m.writeDraft(ctx, d, old)
+	written, err := m.writeDraft(ctx, d, old)
 	if err != nil {
 		return SavedDraft{}, err
 	}
+	raw, err := memory.ParkBytes(ctx, written)
+	if err != nil {
+		return SavedDraft{}, err
+	}
+	defer raw.Close()
 	var saved SavedDraft
 	err = m.onServer(context.WithoutCancel(ctx), func(ctx context.Context, e imapsync.Editor) error {
 		filed, err := e.File(ctx, index.Drafts, raw, 0)
@@ -165,7 +171,7 @@ func (m *Mailbox) SendDraft(ctx context.Context, id string) (Receipt, error) {
 		if err != nil {
 			return nil, err
 		}
-		raw, err := m.raw(ctx, stored)
+		raw, _, err := m.load(ctx, stored, writeCopies)
 		if errors.Is(err, imapsync.ErrStale) {
 			return nil, fmt.Errorf("draft %w: another program has just changed or deleted it", ErrNotFound)
 		}

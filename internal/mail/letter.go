@@ -12,6 +12,7 @@ import (
 	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/message"
+	"ambit/internal/memory"
 )
 
 // A Letter is a message as a caller gives it. An address may have a name.
@@ -79,37 +80,54 @@ func recipientsOf(c message.Composed) (emails []string) {
 	return emails
 }
 
-// attach stops as soon as there is too much, so that no list of ids fills the memory.
+// writeCopies is how many times its size a stored file or message takes while a message is made of it and stored.
+const writeCopies = 6
+
+// attach stops as soon as there is too much, so that no list of ids fills the disk. It
+// reserves memory once for all the files, since two calls that each had some could wait for each other.
 func (m *Mailbox) attach(ctx context.Context, c *message.Composed, files []File) error {
 	if len(files) > message.MaxAttachments {
 		return fault.Invalid("a message may have %d attachments", message.MaxAttachments)
 	}
-	size := 0
+	var attachments []ParkedAttachment
+	given := 0 // the bytes that came with the call have been reserved for
+	fetched := 0
 	for _, f := range files {
 		a, err := m.attachmentOf(ctx, f)
 		if err != nil {
 			return err
 		}
-		size += len(a.Content)
-		if size > message.MaxAttached {
+		given += len(a.Content)
+		fetched += a.Parked.Size()
+		if given+fetched > message.MaxAttached {
 			return message.ErrTooLarge
 		}
 		if err := message.CheckLine("an attachment's mimeType", a.MIMEType, 255); err != nil {
 			return err
 		}
-		c.Attachments = append(c.Attachments, a)
+		attachments = append(attachments, a)
+	}
+	if _, err := memory.Reserve(ctx, writeCopies*fetched); err != nil {
+		return err
+	}
+	for _, a := range attachments {
+		whole, err := a.whole()
+		if err != nil {
+			return err
+		}
+		c.Attachments = append(c.Attachments, whole)
 	}
 	return nil
 }
 
-func (m *Mailbox) attachmentOf(ctx context.Context, f File) (message.Attachment, error) {
+func (m *Mailbox) attachmentOf(ctx context.Context, f File) (ParkedAttachment, error) {
 	if f.AttachmentID == "" {
-		return message.Attachment{Filename: f.Filename, MIMEType: f.MIMEType, Content: f.Content}, nil
+		return ParkedAttachment{Attachment: message.Attachment{Filename: f.Filename, MIMEType: f.MIMEType, Content: f.Content}}, nil
 	}
 	source := cmp.Or(f.In, m)
 	a, err := source.Attachment(ctx, f.AttachmentID)
 	if err != nil {
-		return message.Attachment{}, err
+		return ParkedAttachment{}, err
 	}
 	a.Filename = cmp.Or(f.Filename, a.Filename)
 	a.MIMEType = cmp.Or(f.MIMEType, a.MIMEType)
@@ -118,14 +136,24 @@ func (m *Mailbox) attachmentOf(ctx context.Context, f File) (message.Attachment,
 }
 
 // raw returns a message as the IMAP server holds it.
-func (m *Mailbox) raw(ctx context.Context, stored *index.Message) ([]byte, error) {
+func (m *Mailbox) raw(ctx context.Context, stored *index.Message) (memory.Parked, error) {
 	if err := m.ceiling.Require(access.ThreadsRead); err != nil {
-		return nil, err
+		return memory.Parked{}, err
 	}
-	var raw []byte
+	var raw memory.Parked
 	err := m.onServer(ctx, func(ctx context.Context, e imapsync.Editor) (err error) {
 		raw, err = e.Read(ctx, stored)
 		return err
 	})
 	return raw, err
+}
+
+// load is [Mailbox.raw] and then [memory.Parked.Load].
+func (m *Mailbox) load(ctx context.Context, stored *index.Message, copies int) (raw []byte, release func(), err error) {
+	parked, err := m.raw(ctx, stored)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer parked.Close()
+	return parked.Load(ctx, copies)
 }

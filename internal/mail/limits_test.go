@@ -70,7 +70,7 @@ func TestOldMailLeavesRoomInTheDailyDownloadForNewMailAndCalls(t *testing.T) {
 	var err error
 	calls := 0
 	for ; err == nil && calls < 20; calls++ {
-		_, err = d.box().Attachment(t.Context(), d.read(d.idOf(fmt.Sprint("m", 29-calls%2)))[0].Attachments[0].ID)
+		_, err = d.box().Attachment(t.Context(), d.read(d.idOf(fmt.Sprint("m", 29-calls)))[0].Attachments[0].ID)
 	}
 	wantError(t, err, "used its daily download limit of 400 kB")
 	testkit.Equal(t, calls > 2 && s.Relay.Bytes.Load() < 440_000, true)

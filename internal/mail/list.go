@@ -68,7 +68,7 @@ func (m *Mailbox) Threads(ctx context.Context, l Listing) (page []Summary, next 
 		return nil, "", err
 	}
 	limit := min(cmp.Or(l.Limit, DefaultThreads), MaxThreads)
-	hits, more, err := m.index.Search(ctx, search, after, limit)
+	hits, more, err := m.find(ctx, l, search, after, limit)
 	if err != nil {
 		return nil, "", err
 	}

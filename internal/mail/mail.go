@@ -19,6 +19,7 @@ import (
 	"ambit/internal/mail/provider"
 	"ambit/internal/mail/reader"
 	"ambit/internal/mail/template"
+	"ambit/internal/memory"
 	"ambit/internal/store"
 	"ambit/internal/team"
 )
@@ -31,7 +32,9 @@ type Options struct {
 	Templates   template.Store
 	Providers   []provider.OAuth
 	Logger      *slog.Logger
-	SendLimit   int // messages an hour for each credential, or 0 for any number
+	Memory      *memory.Budget
+	IsDrill     bool // nothing is sent, and no mailbox is changed
+	SendLimit   int  // messages an hour for each credential, or 0 for any number
 }
 
 // A Service is the mail of one team. It is safe for concurrent use.
@@ -42,21 +45,23 @@ type Service struct {
 	servers     *imapsync.Servers
 	outbox      *outbox.Outbox
 	reader      *reader.Reader
+	searches    searches
 
-	attachment recent[message.Attachment]
-	document   recent[message.Document]
+	attachments recent[ParkedAttachment]
+	documents   recent[message.Document]
 }
 
 // New returns a Service.
 func New(o Options) *Service {
 	r := reader.New(reader.Options{DataDir: o.DB.DataDir, Logger: o.Logger})
-	servers := &imapsync.Servers{DB: o.DB, Connections: o.Connections, Providers: o.Providers, Reader: r}
+	servers := &imapsync.Servers{DB: o.DB, Connections: o.Connections, Providers: o.Providers, Reader: r, Memory: o.Memory, IsDrill: o.IsDrill}
 	out := outbox.New(outbox.Options{
 		DB:          o.DB,
 		Team:        o.Team,
 		Connections: o.Connections,
 		Servers:     servers,
 		Logger:      o.Logger,
+		Memory:      o.Memory,
 		Limit:       o.SendLimit,
 	})
 	return &Service{
@@ -66,6 +71,7 @@ func New(o Options) *Service {
 		servers:     servers,
 		outbox:      out,
 		reader:      r,
+		searches:    newSearches(o.DB.SlowReads()),
 	}
 }
 

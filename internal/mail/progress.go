@@ -52,12 +52,14 @@ func (a Admin) Connections(ctx context.Context, workspace string) ([]Connection,
 func progressOf(ctx context.Context, x *index.Index, mayNameFolders bool) (Progress, error) {
 	state := x.State
 	p := Progress{State: "synced", Checked: state.Checked, Problem: state.Problem, LeftOut: leftOutOf(state, mayNameFolders)}
-	isStale := !state.Checked.IsZero() && time.Since(state.Checked) > staleAfter
 	switch {
 	case state.Problem != "":
 		p.State = "failing"
-	case x.ID() == "" || isStale:
+	case x.ID() == "":
 		p.State = "waiting"
+	case state.IsStale():
+		p.State = "waiting"
+		p.Problem = staleness(state)
 	case !state.Complete:
 		p.State = "syncing"
 	case state.Gaps != "":
@@ -76,4 +78,13 @@ func progressOf(ctx context.Context, x *index.Index, mayNameFolders bool) (Progr
 		p.Total += f.OnServer
 	}
 	return p, nil
+}
+
+// staleness words the problem of an index that [index.State.IsStale].
+func staleness(s index.State) string {
+	const causes = ": either no Ambit server is running, or the mail server does not answer"
+	if s.Checked.IsZero() {
+		return "it has never been checked" + causes
+	}
+	return "it has not been checked since " + s.Checked.Format(time.RFC3339) + causes
 }

@@ -1,17 +1,27 @@
 package mail
 
 import (
+	"slices"
 	"sync"
 	"time"
 )
 
-// keptFor is how long a recent value outlasts its last use.
-const keptFor = time.Minute
+const (
+	// maxKept is how many recent values of one kind there are.
+	maxKept = 16
 
-// A recent is the last of some large values that was read. Such a value is read in
-// many parts, and each part would otherwise fetch and parse the whole message again.
+	// keptFor is how long a recent value outlasts its last use.
+	keptFor = time.Minute
+)
+
+// A recent holds the large values that were read last. Such a value is read in many
+// parts, and each part would otherwise fetch and parse the whole message again.
 type recent[T any] struct {
-	mu     sync.Mutex
+	mu   sync.Mutex
+	kept []*kept[T] // the one that was used last is at the end
+}
+
+type kept[T any] struct {
 	id     string
 	value  T
 	expiry *time.Timer
@@ -20,28 +30,43 @@ type recent[T any] struct {
 func (r *recent[T]) get(id string) (value T, found bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.id != id {
+	k := r.remove(id)
+	if k == nil {
 		return value, false
 	}
-	r.expiry.Reset(keptFor)
-	return r.value, true
+	r.add(k.id, k.value)
+	return k.value, true
 }
 
 func (r *recent[T]) put(id string, value T) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.expiry != nil {
-		r.expiry.Stop()
+	r.remove(id)
+	if len(r.kept) == maxKept {
+		r.remove(r.kept[0].id)
 	}
-	r.id = id
-	r.value = value
-	r.expiry = time.AfterFunc(keptFor, r.forget)
+	r.add(id, value)
 }
 
-func (r *recent[T]) forget() {
+func (r *recent[T]) forget(id string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var none T
-	r.id = ""
-	r.value = none
+	r.remove(id)
+}
+
+func (r *recent[T]) add(id string, value T) {
+	expiry := time.AfterFunc(keptFor, func() { r.forget(id) })
+	r.kept = append(r.kept, &kept[T]{id: id, value: value, expiry: expiry})
+}
+
+// remove returns nil if nothing has the id.
+func (r *recent[T]) remove(id string) *kept[T] {
+	i := slices.IndexFunc(r.kept, func(k *kept[T]) bool { return k.id == id })
+	if i < 0 {
+		return nil
+	}
+	k := r.kept[i]
+	k.expiry.Stop()
+	r.kept = slices.Delete(r.kept, i, i+1)
+	return k
 }

@@ -52,7 +52,7 @@ func (m *Mailbox) Proof(ctx context.Context, id string) (Proof, error) {
 	if err != nil {
 		return Proof{}, err
 	}
-	raw, err := m.raw(ctx, stored)
+	raw, _, err := m.load(ctx, stored, writeCopies)
 	if err != nil {
 		return Proof{}, err
 	}

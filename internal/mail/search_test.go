@@ -92,7 +92,8 @@ func drawCondition(t *rapid.T, depth int) condition {
 	case 3:
 		return flagged("is:starred", imap.FlagFlagged, true)
 	case 4:
-		return flagged("label:work", "work", true)
+		text := rapid.SampledFrom([]string{"label:work", "(label:a OR label:WORK OR label:wor OR label:w_rk OR label:e)"}).Draw(t, "labels")
+		return flagged(text, "work", true)
 	case 5:
 		folder := rapid.SampledFrom([]string{"INBOX", "Work"}).Draw(t, "folder")
 		return condition{"in:" + folder, func(s sample) bool { return slices.Contains(s.folders, folder) }}
@@ -154,4 +155,18 @@ func (c condition) subjectsAmong(samples []sample) (subjects []string) {
 		}
 	}
 	return subjects
+}
+
+func TestLongPhraseIsFoundOnlyWhole(t *testing.T) {
+	t.Parallel()
+	s := mailkit.InProcess(t, mailkit.Quirks{})
+	const first, second = "a b c d e f g h i j k l", "m n o p q r s t u v w x"
+	other := s.SignIn(t, mailkit.Help)
+	other.Deliver("INBOX", letter{Subject: "whole", Text: first + " " + second})
+	other.Deliver("INBOX", letter{Subject: "swapped", Text: second + " " + first})
+	d := synced(t, s)
+	testkit.Equal(t, d.subjects(`"`+first+" "+second+`"`), []string{"whole"})
+	testkit.Equal(t, d.subjects(`-"`+first+" "+second+`"`), []string{"swapped"})
+	testkit.Equal(t, len(d.subjects(`"`+first+" z "+second+`"`)), 0)
+	testkit.Equal(t, len(d.subjects(`-"`+first+" z "+second+`"`)), 2)
 }

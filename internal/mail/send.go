@@ -188,7 +188,7 @@ func (m *Mailbox) forward(ctx context.Context, c *message.Composed, id string) e
 	if err != nil {
 		return err
 	}
-	raw, err := m.raw(ctx, stored)
+	raw, _, err := m.load(ctx, stored, writeCopies)
 	if err != nil {
 		return err
 	}

@@ -13,9 +13,6 @@ type Status struct {
 	Warning string `json:"warning,omitempty"`
 }
 
-// staleAfter is well past the longest time between two checks by a running sync.
-const staleAfter = 3 * MaxPoll
-
 // Status returns the state of the index as it was when m was opened. It takes no permission, and
 // tells nothing of the mail. It names folders only to a caller who may read them.
 func (m *Mailbox) Status() Status {
@@ -31,10 +28,10 @@ func (m *Mailbox) syncStatus() Status {
 	switch {
 	case s.Problem != "":
 		return Status{Syncing: true, Warning: "The mailbox is unavailable: " + s.Problem + ". " + whatIsHeld(s)}
+	case s.IsStale():
+		return Status{Syncing: true, Warning: "The mailbox is not being synced. " + whatIsHeld(s)}
 	case !s.Complete:
 		return Status{Syncing: true, Warning: "The mailbox is still syncing, newest first, so some mail may be missing."}
-	case time.Since(s.Checked) > staleAfter:
-		return Status{Syncing: true, Warning: "The mailbox is not being synced. " + whatIsHeld(s)}
 	case s.Gaps != "":
 		return Status{Warning: "The mail server would not hand over " + gapsOf(s, m.mayKnowFolders()) + "."}
 	case m.index.HasDue:

@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -31,6 +32,8 @@ type client struct {
 	// Over HTTP, a client lasts for one request. It has the ceiling that was
 	// resolved as that arrived, and takes back the seconds for Retry-After.
 	resolved   *access.Ceiling
+	request    context.Context // ends when the client has gone
+	arguments  json.RawMessage // of its tool call, if they were kept from the SDK
 	retryAfter atomic.Int64
 	splicer    *splicer
 
@@ -104,8 +107,29 @@ func (s *Server) resolve(next mcp.MethodHandler) mcp.MethodHandler {
 		if err := s.identify(ctx, c); err != nil {
 			return nil, err
 		}
-		return next(context.WithValue(ctx, callKey{}, c), method, req)
+		attended, stop := c.client.whileThere(ctx)
+		defer stop()
+		return next(context.WithValue(attended, callKey{}, c), method, req)
 	}
+}
+
+// whileThere returns a context that ends when an HTTP client has gone. The SDK's own does so only in the newest revision.
+func (c *client) whileThere(ctx context.Context) (_ context.Context, stop func()) {
+	if c.request == nil {
+		return ctx, func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	stopWatching := context.AfterFunc(c.request, cancel)
+	return ctx, func() {
+		stopWatching()
+		cancel()
+	}
+}
+
+// isAbandoned reports whether nobody is waiting for the answer any more.
+func (c *call) isAbandoned(ctx context.Context) bool {
+	hasGone := c.client != nil && c.client.request != nil && c.client.request.Err() != nil
+	return hasGone || ctx.Err() != nil
 }
 
 // identify gives a call its caller, or says why it has none.
@@ -139,6 +163,9 @@ func (s *Server) finish(ctx context.Context, c *call, result mcp.Result, err err
 	record.Duration = took
 	if err != nil {
 		outcome, wire := c.wireError(err)
+		if outcome == outcomeError && c.isAbandoned(ctx) {
+			outcome = outcomeCancelled
+		}
 		if outcome == outcomeError {
 			s.logger.ErrorContext(ctx, "request failed", "method", record.Method, "error", err)
 		}

@@ -10,6 +10,7 @@ import (
 	"ambit/internal/access"
 	"ambit/internal/fault"
 	"ambit/internal/gate"
+	"ambit/internal/memory"
 )
 
 // Codes of our own, which are the HTTP statuses of the same meaning.
@@ -54,6 +55,9 @@ func (c *call) wireError(err error) (Outcome, error) {
 	}
 
 	text := fault.Text(err)
+	if errors.Is(err, memory.ErrBusy) {
+		return outcomeRefused, &jsonrpc.Error{Code: codeUnavailable, Message: "Unavailable: " + text}
+	}
 	switch fault.KindOf(err) {
 	case fault.KindInvalid, fault.KindConflict:
 		return outcomeInvalid, invalidParams("%s", text)

@@ -14,10 +14,16 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/gate"
+	"ambit/internal/memory"
+	"ambit/internal/throttle"
 )
 
 // An HTTPHandler is the Streamable HTTP transport. It keeps no sessions.
-type HTTPHandler struct{ sdk http.Handler }
+type HTTPHandler struct {
+	sdk       http.Handler
+	memory    *memory.Budget
+	transfers *throttle.Slots // by credential
+}
 
 // HTTP returns the transport. Its caller must check the Host and Origin headers.
 func (s *Server) HTTP() *HTTPHandler {
@@ -26,35 +32,41 @@ func (s *Server) HTTP() *HTTPHandler {
 		JSONResponse:                 true,
 		DisableLocalhostProtection:   true,
 		PropagateRequestCancellation: true,
-		MaxRequestBodyBytes:          MaxMailRequestSize,
+		MaxRequestBodyBytes:          MaxRequestSize,
 	}
-	return &HTTPHandler{sdk: mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, options)}
+	sdk := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, options)
+	return &HTTPHandler{sdk: sdk, memory: s.memory, transfers: throttle.NewSlots(maxTransfers)}
 }
 
 // Serve answers a request within a ceiling, which the request's scope narrows.
 // The authority that gave the ceiling is asked again while a subscription lasts.
 func (h *HTTPHandler) Serve(w http.ResponseWriter, r *http.Request, ceiling access.Ceiling, authority Authority) {
-	limit := MaxRequestSize
-	if r.ContentLength < 0 || r.ContentLength > MaxRequestSize {
-		limit = sizeLimit(ceiling)
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(limit)))
-	if is[*http.MaxBytesError](err) {
-		tooLarge(limit).write(w, http.StatusRequestEntityTooLarge)
+	ctx, closeAccount := h.memory.ForRequest(r.Context(), partyOf(ceiling))
+	defer closeAccount()
+	body, refused := h.readBody(ctx, w, r, ceiling)
+	if refused != nil {
+		refused.write(w)
 		return
 	}
-	if err != nil {
-		newRejection(nil, jsonrpc.CodeInvalidRequest, "The request could not be read to its end").write(w, http.StatusBadRequest)
+	body, arguments := liftArguments(body)
+	if len(body) > MaxRequestSize {
+		tooLarge(MaxRequestSize).write(w, http.StatusRequestEntityTooLarge)
 		return
 	}
 
 	c := httpClient(r)
 	c.resolved = &ceiling
 	c.authority = authority
-	r = r.WithContext(context.WithValue(r.Context(), clientKey{}, c))
+	c.request = ctx
+	c.arguments = arguments
+	r = r.WithContext(context.WithValue(ctx, clientKey{}, c))
 	r.Body = io.NopCloser(bytes.NewReader(body))
+	r.ContentLength = int64(len(body))
 
 	c.splicer = &splicer{ResponseWriter: &retryAdviser{ResponseWriter: w, client: c}}
+	c.splicer.writeLarge = func(to io.Writer, answer []byte) error {
+		return h.writeLarge(ctx, to, answer, partyOf(ceiling), closeAccount)
+	}
 	catcher := &plainErrorCatcher{ResponseWriter: c.splicer}
 	h.sdk.ServeHTTP(catcher, r)
 	if catcher.status == 0 {
@@ -67,13 +79,24 @@ func (h *HTTPHandler) Serve(w http.ResponseWriter, r *http.Request, ceiling acce
 	rejection.write(w, catcher.status)
 }
 
-func sizeLimit(c access.Ceiling) int {
-	for _, m := range c.Mailboxes() {
-		if m.Has(access.EmailsSend) || m.Has(access.DraftsWrite) {
-			return MaxMailRequestSize
-		}
+// writeLarge sends an answer from the disk, so that a client who reads slowly holds no memory. If it cannot, the request keeps what it has reserved.
+func (h *HTTPHandler) writeLarge(ctx context.Context, w io.Writer, answer []byte, party string, freeMemory func()) error {
+	memory.Cover(ctx, 2*len(answer))
+	release, hasSlot := h.transfers.Take(ctx, party, 0)
+	if !hasSlot {
+		_, err := w.Write(answer)
+		return err
 	}
-	return MaxRequestSize
+	defer release()
+	parked, err := memory.ParkBytes(ctx, answer)
+	if err != nil {
+		_, err := w.Write(answer)
+		return err
+	}
+	defer parked.Close()
+	freeMemory()
+	_, err = io.Copy(w, parked.Reader())
+	return err
 }
 
 // httpClient reads a client's settings from the URL and the headers.

@@ -1,6 +1,8 @@
 package mcpserver
 
 import (
+	"context"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ambit/internal/catalogue"
@@ -23,9 +25,9 @@ type promptResult struct {
 	Messages    []mcp.PromptMessage `json:"messages"`
 }
 
-func (c *call) getPrompt(p *mcp.GetPromptParams) (*promptResult, error) {
+func (c *call) getPrompt(ctx context.Context, p *mcp.GetPromptParams) (*promptResult, error) {
 	c.record.Target = p.Name
-	description, text, err := c.view.RenderPrompt(p.Name, p.Arguments)
+	description, text, err := c.view.RenderPrompt(ctx, p.Name, p.Arguments)
 	if err != nil {
 		return nil, orNotFound(err, "Prompt not found: "+p.Name)
 	}

@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"context"
 	"errors"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -46,9 +47,9 @@ type contents struct {
 	Blob     []byte  `json:"blob,omitempty"`
 }
 
-func (c *call) readResource(uri string) (*readResult, error) {
+func (c *call) readResource(ctx context.Context, uri string) (*readResult, error) {
 	c.record.Target = uri
-	content, err := c.view.Read(uri)
+	content, err := c.view.Read(ctx, uri)
 	if errors.Is(err, catalogue.ErrNotFound) {
 		return nil, c.resourceNotFound(uri)
 	}

@@ -56,11 +56,11 @@ func (s *Server) answer(ctx context.Context, c *call, req mcp.Request, sdk mcp.M
 	case *mcp.ListResourceTemplatesRequest:
 		return listResourceTemplates(), nil
 	case *mcp.ReadResourceRequest:
-		return c.readResource(orZero(req.Params).URI)
+		return c.readResource(ctx, orZero(req.Params).URI)
 	case *mcp.ListPromptsRequest:
 		return c.listPrompts(orZero(req.Params).Cursor)
 	case *mcp.GetPromptRequest:
-		return c.getPrompt(orZero(req.Params))
+		return c.getPrompt(ctx, orZero(req.Params))
 	case *mcp.CompleteRequest:
 		return c.complete(orZero(req.Params))
 	case *mcp.ListToolsRequest:

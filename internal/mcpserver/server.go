@@ -11,9 +11,10 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/gate"
+	"ambit/internal/memory"
 )
 
-// The largest request, in bytes. The second has room for attachments, and is for stdio and for a caller who can write mail.
+// The largest request, in bytes. The second has room for attachments, and is for stdio and for one tool call by a caller who can write mail.
 const (
 	MaxRequestSize     = 4 << 20
 	MaxMailRequestSize = 48 << 20
@@ -30,6 +31,7 @@ const skillsExtension = "io.modelcontextprotocol/skills"
 // Options are what a Server needs.
 type Options struct {
 	Gate    *gate.Gate
+	Memory  *memory.Budget
 	Version string
 	Logger  *slog.Logger
 
@@ -57,12 +59,14 @@ const (
 	outcomeRefused   Outcome = "refused"
 	outcomeNotFound  Outcome = "not_found"
 	outcomeInvalid   Outcome = "invalid"
+	outcomeCancelled Outcome = "cancelled"
 	outcomeError     Outcome = "error"
 )
 
 // A Server answers MCP requests.
 type Server struct {
 	gate    *gate.Gate
+	memory  *memory.Budget
 	logger  *slog.Logger
 	observe func(context.Context, Record)
 
@@ -75,7 +79,7 @@ type Server struct {
 
 // New returns a Server.
 func New(o Options) *Server {
-	s := &Server{gate: o.Gate, logger: o.Logger, observe: o.Observe}
+	s := &Server{gate: o.Gate, memory: o.Memory, logger: o.Logger, observe: o.Observe}
 	s.closing, s.endListening = context.WithCancel(context.Background())
 	capabilities := &mcp.ServerCapabilities{
 		Tools:       &mcp.ToolCapabilities{},

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/json"
+	"io"
 	"net/http"
 	"strconv"
 	"sync"
+
+	"ambit/internal/memory"
 )
 
 // The SDK encodes a result, and then scans those bytes again as it wraps them in a message. For a
@@ -17,6 +20,7 @@ import (
 // A splicer puts content back into the answer to one HTTP request.
 type splicer struct {
 	http.ResponseWriter
+	writeLarge func(w io.Writer, answer []byte) error
 
 	mu       sync.Mutex // the calls of a batch run at once
 	secret   string     // starts each marker, so that no other text can pass for one
@@ -56,13 +60,25 @@ func (s *splicer) Write(message []byte) (int, error) {
 	if err := s.splice(whole, message); err != nil {
 		return 0, err
 	}
-	if s.Header().Get("Content-Type") == "application/json" { // and not a stream, in which more may follow
-		s.Header().Set("Content-Length", strconv.Itoa(whole.Len()))
-	}
-	if _, err := s.ResponseWriter.Write(whole.Bytes()); err != nil {
+	if err := s.writeSpliced(whole); err != nil {
 		return 0, err
 	}
 	return len(message), nil
+}
+
+func (s *splicer) writeSpliced(whole *bytes.Buffer) error {
+	isLast := s.Header().Get("Content-Type") == "application/json" // and not a stream, in which more may follow
+	if isLast {
+		s.Header().Set("Content-Length", strconv.Itoa(whole.Len()))
+	}
+	if !isLast || whole.Len() <= memory.Large {
+		_, err := s.ResponseWriter.Write(whole.Bytes())
+		return err
+	}
+	answer := whole.Bytes()
+	*whole = bytes.Buffer{} // so that nothing here keeps the answer in memory while it is sent
+	s.contents = nil
+	return s.writeLarge(s.ResponseWriter, answer)
 }
 
 // splice copies a message, with content in place of each marker.

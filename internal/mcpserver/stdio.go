@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ambit/internal/access"
+	"ambit/internal/rawjson"
 )
 
 // ServeStdio answers one client, until its input ends or ctx does. Each request is
@@ -117,6 +118,10 @@ func (c *lineConn) receive(line []byte) {
 	}
 	line = bytes.TrimSpace(line)
 	if len(line) == 0 {
+		return
+	}
+	if rawjson.Count(line) > maxValues {
+		c.reject(tooManyValues(line).rejection)
 		return
 	}
 	message, err := jsonrpc.DecodeMessage(line)

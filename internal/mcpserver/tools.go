@@ -52,7 +52,11 @@ func textBlock(text string) block { return block{Type: "text", Text: &text} }
 
 func (s *Server) callTool(ctx context.Context, c *call, p *mcp.CallToolParamsRaw) (*toolResult, error) {
 	c.record.Target = p.Name
-	out, err := c.caller.Call(ctx, p.Name, p.Arguments)
+	arguments := p.Arguments
+	if c.client.arguments != nil {
+		arguments = c.client.arguments
+	}
+	out, err := c.caller.Call(ctx, p.Name, arguments)
 	if errors.Is(err, gate.ErrUnknownTool) {
 		return nil, notFound("Unknown tool: " + p.Name)
 	}

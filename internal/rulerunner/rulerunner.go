@@ -18,6 +18,7 @@ import (
 	"ambit/internal/mail"
 	"ambit/internal/mail/rule"
 	"ambit/internal/store"
+	"ambit/internal/throttle"
 )
 
 // A rule that cannot reach the mailbox tries again this often, and for this long.
@@ -25,6 +26,27 @@ const (
 	tryEvery = 5 * time.Second
 	tryFor   = 24 * time.Hour
 )
+
+// A process runs the rules of so many messages at once. A mailbox whose server hangs takes only its own share.
+const (
+	atOnce     = 64
+	perMailbox = 8
+	slotWait   = time.Second
+)
+
+// An Outcome is how one run of a rule on a message has ended.
+type Outcome string
+
+// The outcomes.
+const (
+	OK      Outcome = "ok"
+	Failed  Outcome = "failed"  // some of its actions, or all
+	Paused  Outcome = "paused"  // its author may no longer do what it does
+	Retried Outcome = "retried" // it will be run again
+)
+
+// Outcomes has every Outcome.
+var Outcomes = []Outcome{OK, Failed, Paused, Retried}
 
 // auditAction is the name that a rule's work has in the audit log.
 const auditAction = "rule.run"
@@ -35,24 +57,34 @@ type Options struct {
 	Gate   *gate.Gate
 	Rules  *rule.Store
 	Logger *slog.Logger
+
+	// Observe is told how each run of a rule has ended.
+	Observe func(Outcome)
 }
 
 // A Runner is safe for concurrent use.
 type Runner struct {
-	db     *store.DB
-	gate   *gate.Gate
-	rules  *rule.Store
-	logger *slog.Logger
+	db      *store.DB
+	gate    *gate.Gate
+	rules   *rule.Store
+	logger  *slog.Logger
+	observe func(Outcome)
+	slots   *throttle.Slots // by mailbox
 }
 
 // New returns a Runner.
 func New(o Options) *Runner {
-	return &Runner{db: o.DB, gate: o.Gate, rules: o.Rules, logger: o.Logger}
+	return &Runner{db: o.DB, gate: o.Gate, rules: o.Rules, logger: o.Logger, observe: o.Observe, slots: throttle.NewSlots(perMailbox)}
 }
 
 // Worker returns the worker for the job that each arriving message makes.
 func (r *Runner) Worker() store.Worker {
-	return store.Does(func(ctx context.Context, a mail.Arrival) (again time.Duration, err error) {
+	return store.DoesAtOnce(atOnce, func(ctx context.Context, a mail.Arrival) (again time.Duration, err error) {
+		release, hasSlot := r.slots.Take(ctx, string(a.ConnectionID), slotWait)
+		if !hasSlot {
+			return slotWait, nil
+		}
+		defer release()
 		err = r.run(ctx, a)
 		if refusal, isRefusal := errors.AsType[*access.Refusal](err); isRefusal {
 			return max(refusal.Wait, time.Second), nil
@@ -109,7 +141,11 @@ func (r *Runner) matching(ctx context.Context, a mail.Arrival, rules []rule.Save
 			return nil, err
 		}
 		isPaused := fault.KindOf(err) == fault.KindRefused
+		if isPaused {
+			r.observe(Paused)
+		}
 		if err != nil && !isPaused {
+			r.observe(Failed)
 			if err := r.rules.Note(ctx, saved, r.describe(ctx, err)); err != nil {
 				return nil, err
 			}
@@ -137,12 +173,24 @@ func (r *Runner) fire(ctx context.Context, saved rule.Saved, a mail.Arrival, beg
 		return err
 	})
 	if isTransient(err) && time.Since(began) <= tryFor {
+		r.observe(Retried)
 		return err
 	}
 	if err != nil {
 		problems = append(problems, r.describe(ctx, err))
 	}
+	r.observe(outcomeOf(problems, err))
 	return r.rules.Note(ctx, saved, strings.Join(problems, "; "))
+}
+
+func outcomeOf(problems []string, err error) Outcome {
+	switch {
+	case fault.KindOf(err) == fault.KindRefused:
+		return Paused
+	case len(problems) > 0:
+		return Failed
+	}
+	return OK
 }
 
 // detail says for the audit log what a rule is about to do, and to which message.

@@ -12,11 +12,13 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"ambit/internal/fault"
+	"ambit/internal/tempfile"
 	"ambit/internal/textfile"
 )
 
@@ -24,6 +26,10 @@ import (
 const (
 	Variable = "AMBIT_SECRET_KEY"
 	FileName = "secret.key"
+
+	// Keys that have been replaced still open what they sealed.
+	OldVariable = "AMBIT_OLD_SECRET_KEY"
+	oldFiles    = FileName + ".*.old"
 )
 
 const minLength = 32
@@ -31,6 +37,7 @@ const minLength = 32
 // A Source is where to find the key, which is read only when it is needed.
 type Source struct {
 	Value string // that of [Variable], which wins if it is set
+	Old   string // that of [OldVariable]
 	Dir   string // that holds [FileName], or "" if servers share the database and so cannot use a file
 }
 
@@ -54,34 +61,54 @@ func errorf(format string, args ...any) error { return Error{fmt.Errorf(format, 
 // ErrDamaged is a secret that was sealed with this key, and was then altered or is opened for another purpose.
 var ErrDamaged = errorf("the stored password is damaged, or is that of another server: give it again")
 
+// ErrLost is a secret that was given up, since its key was lost.
+var ErrLost = errorf("the stored password was lost with its key: give it again")
+
 // A Key seals and opens secrets.
 type Key struct {
 	aead        cipher.AEAD
 	fingerprint string
 	from        string
+	older       []*Key
 }
 
 // Key reads the key.
 func (s Source) Key() (*Key, error) {
+	key, err := s.current()
+	if err != nil {
+		return nil, err
+	}
+	key.older, err = s.older()
+	return key, err
+}
+
+func (s Source) current() (*Key, error) {
 	if s.Value != "" {
 		return derive(s.Value, Variable)
 	}
 	if s.Dir == "" {
 		return nil, errorf("with PostgreSQL, mailbox passwords need a key in %s, the same for every server and command: make one with openssl rand -hex 32", Variable)
 	}
-	path := filepath.Join(s.Dir, FileName)
+	return readKey(filepath.Join(s.Dir, FileName))
+}
+
+func readKey(path string) (*Key, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, errorf("the key to the mailbox passwords is missing (%w): put the file back, or set %s to what it held", err, Variable)
+		return nil, errorf("the key to the mailbox passwords is missing (%w): put the file back, or set %s to what it held. "+ifLost, err, Variable)
 	}
 	text, _ := textfile.Decode(data) // what is not text is not the key either
 	return derive(text, path)
 }
 
+const ifLost = "If it is lost for good, run ambit secret rotate --lost"
+
+// UsesFile reports whether the key is in the data directory, and not in the environment.
+func (s Source) UsesFile() bool { return s.Value == "" && s.Dir != "" }
+
 // MakeKey is like [Source.Key], but first makes the file if there is none.
 func (s Source) MakeKey() (*Key, error) {
-	usesFile := s.Value == "" && s.Dir != ""
-	if !usesFile {
+	if !s.UsesFile() {
 		return s.Key()
 	}
 	path := filepath.Join(s.Dir, FileName)
@@ -94,17 +121,11 @@ func (s Source) MakeKey() (*Key, error) {
 	return s.Key()
 }
 
-// writeNewKey leaves no file behind if it fails.
 func writeNewKey(path string) error {
-	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil {
+	return tempfile.Create(path, func(w io.Writer) error {
+		_, err := fmt.Fprintln(w, rand.Text()+rand.Text())
 		return err
-	}
-	_, writeErr := fmt.Fprintln(f, rand.Text()+rand.Text())
-	if err := errors.Join(writeErr, f.Sync(), f.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
-	}
-	return nil
+	})
 }
 
 func derive(text, from string) (*Key, error) {
@@ -133,21 +154,29 @@ func (k *Key) Seal(secret, purpose string) string {
 	return k.fingerprint + ":" + base64.StdEncoding.EncodeToString(sealed)
 }
 
-// Fits fails unless a secret was sealed with k.
+// Fits fails unless a secret was sealed with k, or with a key that k has replaced.
 func (k *Key) Fits(sealed string) error {
-	if !strings.HasPrefix(sealed, k.fingerprint+":") {
-		return errorf("%s is not the key that this database's mailbox passwords were encrypted with: use that key, or remove the connections and add them again", k.from)
+	_, err := k.sealerOf(sealed)
+	return err
+}
+
+func (k *Key) sealerOf(sealed string) (*Key, error) {
+	for _, key := range append([]*Key{k}, k.older...) {
+		if strings.HasPrefix(sealed, key.fingerprint+":") {
+			return key, nil
+		}
 	}
-	return nil
+	return nil, errorf("%s is not the key that this database's mailbox passwords were encrypted with: use that key. "+ifLost, k.from)
 }
 
 // Open returns what was sealed.
 func (k *Key) Open(sealed, purpose string) (string, error) {
-	if err := k.Fits(sealed); err != nil {
+	key, err := k.sealerOf(sealed)
+	if err != nil {
 		return "", err
 	}
-	data, _ := base64.StdEncoding.DecodeString(sealed[len(k.fingerprint)+1:]) // damage shows when it is opened
-	secret, err := k.aead.Open(nil, nil, data, []byte(purpose))
+	data, _ := base64.StdEncoding.DecodeString(sealed[len(key.fingerprint)+1:]) // damage shows when it is opened
+	secret, err := key.aead.Open(nil, nil, data, []byte(purpose))
 	if err != nil {
 		return "", ErrDamaged
 	}

@@ -206,7 +206,9 @@ func TestUnreachableDatabaseIs503AndNeverAWiderView(t *testing.T) {
 	testkit.Equal(t, anonymous.Connect().Status, http.StatusServiceUnavailable)
 	testkit.Equal(t, s.Do(t, "GET", "/metrics", "Authorization", "Bearer "+key).Status, http.StatusServiceUnavailable)
 	wire.WantError(t, piped.Connect(), 503, "cannot reach its database")
-	testkit.Equal(t, s.Do(t, "GET", "/health").Body, statusAlone)
+	testkit.Eventually(t, "anyone is told the status, and no more", func() bool {
+		return s.Do(t, "GET", "/health").Body == strings.Replace(statusAlone, "ok", "degraded", 1)
+	})
 	proxy.Mend()
 	testkit.Eventually(t, "the server answers again", func() bool { return anonymous.WithKey(key).Connect().Result != nil })
 }

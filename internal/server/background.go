@@ -22,6 +22,7 @@ func (s *Server) startBackground(ctx context.Context, auditRetention time.Durati
 		Gate:           s.gate,
 		MailPoll:       cmp.Or(s.MailPoll, mail.DefaultPoll),
 		AuditRetention: auditRetention,
+		ObserveRule:    s.metrics.observeRule,
 		AlsoPrune:      s.oauth.Prune,
 	})
 	ctx, cancel := context.WithCancel(ctx)

@@ -103,6 +103,7 @@ func fillEveryTable(t *testing.T, o serverkit.Office) keepsake {
 	k.Sent = serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Customer, `, "idempotencyKey": "once"`)).ID
 	o.SMTP.Fail(func(mailkit.Step, string) error { return mailkit.ErrLater })
 	k.Queued = serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Outsider, "")).ID
+	testkit.Exec(t, o.App.DB, "INSERT INTO login_refusals SELECT id, 'SMTP', 'sample', 1, 0 FROM connections")
 	return k
 }
 

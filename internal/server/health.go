@@ -7,6 +7,7 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/catalogue"
+	"ambit/internal/health"
 	"ambit/internal/mcpserver"
 )
 
@@ -16,7 +17,10 @@ func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	report := s.Catalogue.Report()
+	report := healthReport{Report: *s.Catalogue.Report(), Problems: s.App.Health.Report(r.Context()).Problems, IsDrill: s.App.IsDrill}
+	if len(report.Problems) > 0 {
+		report.Status = catalogue.Degraded
+	}
 	if s.operates(ceiling) {
 		writeJSON(w, report)
 		return
@@ -24,6 +28,13 @@ func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, struct {
 		Status catalogue.Status `json:"status"`
 	}{report.Status})
+}
+
+// A healthReport is the catalogue's report, with the status of the whole server.
+type healthReport struct {
+	catalogue.Report
+	Problems []health.Problem `json:"problems,omitempty"`
+	IsDrill  bool             `json:"drill,omitempty"`
 }
 
 // signInIfAsked is [Server.signIn] for a route that also answers a request with no credential, even if the database is down.

@@ -12,6 +12,7 @@ import (
 
 	"ambit/internal/catalogue"
 	"ambit/internal/mcpserver"
+	"ambit/internal/rulerunner"
 )
 
 // No label takes a client's text, so the number of series is bounded.
@@ -20,13 +21,22 @@ type metrics struct {
 	httpRequests *prometheus.CounterVec
 	mcpRequests  *prometheus.CounterVec
 	mcpDuration  *prometheus.HistogramVec
+	ruleRuns     *prometheus.CounterVec
 }
 
-func newMetrics(live *catalogue.Live) *metrics {
+func newMetrics(o Options) *metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), catalogueCollector{live})
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), catalogueCollector{o.Catalogue})
+	if o.App != nil {
+		registry.MustRegister(appCollector{app: o.App, memory: o.Memory})
+	}
 	with := promauto.With(registry)
+	ruleRuns := with.NewCounterVec(prometheus.CounterOpts{Name: "ambit_rule_runs_total", Help: "Runs of a rule on a message."}, []string{"outcome"})
+	for _, outcome := range rulerunner.Outcomes { // so that the first of each shows as an increase
+		ruleRuns.WithLabelValues(string(outcome))
+	}
 	return &metrics{
+		ruleRuns: ruleRuns,
 		registry: registry,
 		httpRequests: with.NewCounterVec(prometheus.CounterOpts{Name: "ambit_http_requests_total", Help: "HTTP requests answered."},
 			[]string{"route", "status"}),
@@ -49,6 +59,10 @@ func (m *metrics) observeHTTP(route string, status int) {
 func (m *metrics) observeMCP(r mcpserver.Record) {
 	m.mcpRequests.WithLabelValues(r.Method, string(r.Outcome)).Inc()
 	m.mcpDuration.WithLabelValues(r.Method).Observe(r.Duration.Seconds())
+}
+
+func (m *metrics) observeRule(outcome rulerunner.Outcome) {
+	m.ruleRuns.WithLabelValues(string(outcome)).Inc()
 }
 
 var (

@@ -20,6 +20,7 @@ import (
 	"ambit/internal/gate"
 	"ambit/internal/mail"
 	"ambit/internal/mcpserver"
+	"ambit/internal/memory"
 	"ambit/internal/oauth"
 	"ambit/internal/signin"
 	"ambit/internal/throttle"
@@ -40,8 +41,9 @@ const (
 // Options are what a Server needs.
 type Options struct {
 	Catalogue *catalogue.Live
-	PublicURL *url.URL // nil if there is none
-	App       *app.App // nil for stdio with no key
+	PublicURL *url.URL       // nil if there is none
+	App       *app.App       // nil for stdio with no key
+	Memory    *memory.Budget // nil for no limit
 	Version   string
 	Logger    *slog.Logger
 
@@ -75,14 +77,14 @@ type Server struct {
 
 // New returns a Server.
 func New(o Options) *Server {
-	s := &Server{Options: o, metrics: newMetrics(o.Catalogue), failures: throttle.New(o.FailureLimit)}
+	s := &Server{Options: o, metrics: newMetrics(o), failures: throttle.New(o.FailureLimit)}
 	var domains gate.Domains
 	if o.App != nil {
 		domains = o.App.Domains()
 		s.oauth = oauth.New(oauth.Options{DB: o.App.DB, SignIn: o.App.SignIn, Logger: o.Logger, Issuer: s.issuer, NoDocuments: o.NoClientDocuments})
 	}
-	s.gate = gate.New(gate.Options{Tools: tool.All(), Catalogue: o.Catalogue, Domains: domains, RateLimit: o.RateLimit})
-	s.mcp = mcpserver.New(mcpserver.Options{Gate: s.gate, Version: o.Version, Logger: o.Logger, Observe: s.observe})
+	s.gate = gate.New(gate.Options{Tools: tool.All(), Catalogue: o.Catalogue, Domains: domains, Memory: o.Memory, RateLimit: o.RateLimit})
+	s.mcp = mcpserver.New(mcpserver.Options{Gate: s.gate, Memory: o.Memory, Version: o.Version, Logger: o.Logger, Observe: s.observe})
 	return s
 }
 
@@ -112,7 +114,7 @@ func (s *Server) Handler() http.Handler {
 		Failures:  s.failures,
 	})
 	pages.Register(mux)
-	return s.behindProxies(s.logged(s.ownHost(mux)))
+	return paced(s.behindProxies(s.logged(s.ownHost(mux))), writeTimeout)
 }
 
 // Serve answers on the listener until ctx ends, and then lets requests in flight finish.

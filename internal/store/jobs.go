@@ -55,6 +55,11 @@ func (tx *Tx) Enqueue(ctx context.Context, job Job) error {
 	return failed(err)
 }
 
+// DropJobs deletes every job of one kind.
+func (tx *Tx) DropJobs(ctx context.Context, like Job) error {
+	return tx.Exec(ctx, "DELETE FROM river_job WHERE kind = $1", like.Kind())
+}
+
 // A Worker does one kind of job.
 type Worker func(stop context.Context, config *river.Config)
 

@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -18,10 +19,19 @@ type Locks struct {
 	db      *DB
 	files   map[string]*flock.Flock // for SQLite
 	session *sql.Conn               // for PostgreSQL; one holds any number
+	lease   time.Duration           // or 0 for none
 }
 
 // NewLocks returns a holder with no locks.
 func (db *DB) NewLocks() *Locks { return &Locks{db: db, files: map[string]*flock.Flock{}} }
+
+// NewLeases is like [DB.NewLocks], but PostgreSQL also frees the locks if their holder
+// does not call [Locks.Check] for some time, as when its process is frozen.
+func (db *DB) NewLeases(lease time.Duration) *Locks {
+	l := db.NewLocks()
+	l.lease = lease
+	return l
+}
 
 // Try takes a lock that l does not hold, unless another holder has it. The name must suit a file.
 func (l *Locks) Try(ctx context.Context, name string) (taken bool, err error) {
@@ -65,12 +75,23 @@ func (l *Locks) ask(ctx context.Context, query string, args ...any) (answer bool
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	if l.session == nil {
-		if l.session, err = l.db.pool.Conn(ctx); err != nil {
+		if err := l.connect(ctx); err != nil {
 			return false, failed(err)
 		}
 	}
 	err = l.session.QueryRowContext(ctx, query, args...).Scan(&answer)
 	return answer, failed(err)
+}
+
+func (l *Locks) connect(ctx context.Context) (err error) {
+	l.session, err = l.db.pool.Conn(ctx)
+	if err != nil || l.lease == 0 {
+		return err
+	}
+	// Before PostgreSQL 14 there is no such setting, and this does nothing.
+	_, err = l.session.ExecContext(ctx, "SELECT set_config(name, $1, FALSE) FROM pg_settings WHERE name = 'idle_session_timeout'",
+		strconv.FormatInt(l.lease.Milliseconds(), 10))
+	return err
 }
 
 // Close frees every lock. More can be taken afterwards.

@@ -4,28 +4,12 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
-
 	"ambit/internal/fault"
 )
-
-// movedFile marks a data directory whose database must not be served again, or its queued mail would go twice.
-const movedFile = "moved-to-postgresql"
-
-// A MovedError refuses a SQLite database that was moved to PostgreSQL.
-type MovedError struct {
-	Marker string // the file to delete, to go back to the database as it was before the move
-}
-
-func (e *MovedError) Error() string { return "the database was moved to PostgreSQL" }
-
-// Kind makes it a [fault.Error].
-func (e *MovedError) Kind() fault.Kind { return fault.KindConflict }
 
 // rebuildable are the tables that a move leaves behind. Every other table is copied,
 // whatever its name, so a new table is safe until someone lists it here.
@@ -38,38 +22,6 @@ var rebuildable = []string{
 
 	// River's state. [copyJobs] enqueues again the jobs that have not ended.
 	"river_job", "river_leader", "river_queue", "river_notification",
-}
-
-// claim notes that this process has the SQLite database open. It fails during and after a move.
-func (db *DB) claim() error {
-	db.inUse = flock.New(filepath.Join(db.DataDir, FileName+".lock"))
-	isShared, err := db.inUse.TryRLock()
-	if err != nil {
-		return failed(err)
-	}
-	if !isShared {
-		return fault.Unavailable("the database is being moved to PostgreSQL")
-	}
-	marker := filepath.Join(db.DataDir, movedFile)
-	if _, err := os.Stat(marker); err == nil {
-		return &MovedError{Marker: marker}
-	}
-	return nil
-}
-
-// claimAlone keeps every other process out of the SQLite database. It fails if one has it open.
-func (db *DB) claimAlone() error {
-	if err := db.inUse.Unlock(); err != nil {
-		return failed(err)
-	}
-	isAlone, err := db.inUse.TryLock()
-	if err != nil {
-		return failed(err)
-	}
-	if !isAlone {
-		return fault.Conflict("the database is in use: stop the server, and any client that runs Ambit on stdio")
-	}
-	return nil
 }
 
 // Move copies the SQLite database in the data directory to the empty PostgreSQL one at

@@ -41,6 +41,9 @@ const (
 	connectTimeout   = 5 * time.Second
 	busyTimeout      = 30 * time.Second
 	postgresPoolSize = 20
+
+	// postgresWriters leaves connections for reading while every writer waits for a lock.
+	postgresWriters = 10
 )
 
 // Options say where the database is.
@@ -75,7 +78,7 @@ type DB struct {
 	id              string       // tells this process's signals from others'
 	inUse           *flock.Flock // for SQLite
 	pool            *sql.DB
-	writing         chan struct{} // SQLite has one writer at a time, and its own waiting is not fair
+	writing         chan struct{} // holds a value for each writer. SQLite has one at a time, and its own waiting is not fair
 	prepared, brief *prepared
 	inserter        *river.Client[*sql.Tx]
 
@@ -134,7 +137,15 @@ func newDB(o Options) (*DB, error) {
 	}
 	setPoolSize(pool, postgresPoolSize)
 	statements := &prepared{pool: pool}
-	return &DB{Dialect: PostgreSQL, DataDir: o.DataDir, id: NewID(), pool: pool, prepared: statements, brief: statements}, nil
+	return &DB{
+		Dialect:  PostgreSQL,
+		DataDir:  o.DataDir,
+		id:       NewID(),
+		pool:     pool,
+		writing:  make(chan struct{}, postgresWriters),
+		prepared: statements,
+		brief:    statements,
+	}, nil
 }
 
 func newSQLite(dir string) (*DB, error) {
@@ -219,7 +230,7 @@ func openPostgres(raw string) (*sql.DB, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
-	return stdlib.OpenDB(*config, stdlib.OptionAfterConnect(setKeepalives)), nil
+	return stdlib.OpenDB(*config, stdlib.OptionAfterConnect(setTimeouts)), nil
 }
 
 func isPostgresURL(raw string) bool {
@@ -234,18 +245,36 @@ func isPostgresURL(raw string) bool {
 	return u.Scheme == "postgres" || u.Scheme == "postgresql"
 }
 
-// setKeepalives makes PostgreSQL free the locks of a machine that has vanished in half a minute, and not in two hours.
-func setKeepalives(ctx context.Context, conn *pgx.Conn) error {
-	_, err := conn.Exec(ctx, "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 30000")
+// setTimeouts makes PostgreSQL free the locks of a machine that has vanished in half a minute, and not in two
+// hours. A process that is frozen still answers keepalives, so its transactions have a limit of their own.
+func setTimeouts(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, `SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 30000;
+		SET idle_in_transaction_session_timeout = '15s'; SET lock_timeout = '30s'`)
 	return err
+}
+
+// SlowReads returns how many long queries may run at once, and leave connections for all other work.
+func (db *DB) SlowReads() int {
+	readers := db.pool.Stats().MaxOpenConnections - cap(db.writing)
+	return readers * 4 / 5
 }
 
 // Ping fails if the database cannot be read now.
 func (db *DB) Ping(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	_, _, err := One(ctx, db, Column[string], "SELECT name FROM facts LIMIT 1")
+	_, _, err := One(ctx, db.Brief(), Column[string], "SELECT name FROM facts LIMIT 1")
 	return err
+}
+
+// CheckWrite fails if the database cannot be written now. It leaves nothing behind.
+func (db *DB) CheckWrite(ctx context.Context) error {
+	return db.WriteLazily(ctx, func(tx *Tx) error {
+		if err := tx.Exec(ctx, "INSERT INTO facts (name, value) VALUES ($1, '')", db.id); err != nil {
+			return err
+		}
+		return tx.Exec(ctx, "DELETE FROM facts WHERE name = $1", db.id)
+	})
 }
 
 // Close closes the database.

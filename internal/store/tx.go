@@ -74,13 +74,11 @@ func (db *DB) WriteInBulk(ctx context.Context, fn func(*Tx) error) error {
 }
 
 func (db *DB) write(ctx context.Context, durable bool, fn func(*Tx) error) error {
-	if db.writing != nil {
-		select {
-		case db.writing <- struct{}{}:
-			defer func() { <-db.writing }()
-		case <-ctx.Done():
-			return failed(ctx.Err())
-		}
+	select {
+	case db.writing <- struct{}{}:
+		defer func() { <-db.writing }()
+	case <-ctx.Done():
+		return failed(ctx.Err())
 	}
 	conn, err := db.pool.Conn(ctx)
 	if err != nil {

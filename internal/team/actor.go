@@ -66,6 +66,9 @@ type Permit func(access.Ceiling) error
 // Operators is the Permit for what only an operator may do.
 func Operators(c access.Ceiling) error { return c.Require(access.ServerOperate) }
 
+// Nobody permits no ceiling, and so leaves an action to whoever holds the database.
+func Nobody(access.Ceiling) error { return fault.Refused("only the command line can do that") }
+
 // Only returns the Permit for what a person may do only to their own account.
 func Only(email string) Permit {
 	return func(c access.Ceiling) error {

@@ -29,6 +29,7 @@ type call struct {
 	admin, method  string
 	args           []any // after the context
 	isForAnyMember bool
+	isForHolder    bool // of the database, and no ceiling
 }
 
 func callOf(admin, method string, args ...any) call {
@@ -37,6 +38,11 @@ func callOf(admin, method string, args ...any) call {
 
 func (c call) forAnyMember() call {
 	c.isForAnyMember = true
+	return c
+}
+
+func (c call) forHolder() call {
+	c.isForHolder = true
 	return c
 }
 
@@ -86,6 +92,7 @@ func everyCall(ownersKey access.CredentialID) []call {
 		callOf("connection", "Save", connection.Connection{Workspace: support, Address: mailbox}, "a password"),
 		callOf("connection", "List", support).forAnyMember(),
 		callOf("connection", "Find", support, mailbox),
+		callOf("connection", "RotateKey", false).forHolder(),
 		callOf("connection", "Remove", support, mailbox),
 		callOf("team", "Preview", team.Limits{}).forAnyMember(),
 		callOf("team", "CreateKey", owner, "new", team.Limits{}),
@@ -142,7 +149,7 @@ func TestEveryMethodOfAnAdminChecksItsActor(t *testing.T) {
 				t.Errorf("%s by a Viewer: %v", c, err)
 			}
 			testkit.Equal(t, s.LastEntries(1000), entries)
-			if _, err := c.run(ctx, s, boss); err != nil {
+			if _, err := c.run(ctx, s, boss); (err != nil) != c.isForHolder {
 				t.Errorf("%s by the Owner: %v", c, err)
 			}
 		}

@@ -46,6 +46,9 @@ const (
 	binaryPartSize = 18_000
 )
 
+// pictureCopies is how many times its size a picture takes until it has been written in a result.
+const pictureCopies = 6
+
 type readAttachmentInput struct {
 	AttachmentID string `json:"attachmentId" jsonschema:"An id from getThread."`
 	Offset       int    `json:"offset,omitempty" jsonschema:"The nextOffset of the part before."`
@@ -113,7 +116,7 @@ func getAttachment(ctx context.Context, box *gate.Mailbox, in attachmentInput) (
 	if err != nil {
 		return nil, err
 	}
-	size := len(a.Content)
+	size := a.Parked.Size()
 	if in.Offset < 0 || in.Offset > size {
 		return nil, fault.Invalid("the offset must be from 0 to %d", size)
 	}
@@ -123,22 +126,33 @@ func getAttachment(ctx context.Context, box *gate.Mailbox, in attachmentInput) (
 		Attachment: mail.Attachment{ID: in.AttachmentID, Filename: a.Filename, MIMEType: a.MIMEType, Size: size},
 		Offset:     in.Offset,
 	}
+	a.Content, err = a.Parked.Part(0, textPartSize) // its start tells what it is
+	if err != nil {
+		return nil, err
+	}
 	// A model's provider fails the whole conversation on an image that is not of its stated type.
 	trueType := http.DetectContentType(a.Content)
 	if isImage(trueType, size) && in.Offset == 0 {
-		return withImages(out, message.Picture{MIMEType: trueType, Content: a.Content})
+		picture, _, err := a.Parked.Load(ctx, pictureCopies)
+		if err != nil {
+			return nil, err
+		}
+		return withImages(out, message.Picture{MIMEType: trueType, Content: picture})
 	}
-	end := out.fill(a)
+	rest, err := a.Parked.Part(in.Offset, textPartSize+1)
+	if err != nil {
+		return nil, err
+	}
+	end := out.fill(a.Attachment, rest)
 	if end < size {
 		out.NextOffset = end
 	}
 	return out, nil
 }
 
-// fill adds the part of an attachment that starts at the offset, and returns where that part ends.
-func (out *attachmentOutput) fill(a message.Attachment) (end int) {
-	rest := a.Content[out.Offset:]
-	window := string(rest[:min(len(rest), textPartSize+1)])
+// fill adds a part of an attachment from the bytes that start at the offset, and returns where that part ends.
+func (out *attachmentOutput) fill(a message.Attachment, rest []byte) (end int) {
+	window := string(rest)
 	_, size := words.Part(window, 0, textPartSize)
 	if a.IsText() && textfile.IsText(rest[:size]) {
 		out.Text = window[:size]

@@ -105,8 +105,8 @@ type readInput struct {
 	Offset int    `json:"offset,omitempty" jsonschema:"Where to go on from, as the part before said."`
 }
 
-func readResource(_ context.Context, view *catalogue.View, in readInput) (gate.Document, error) {
-	content, err := view.Read(in.URI)
+func readResource(ctx context.Context, view *catalogue.View, in readInput) (gate.Document, error) {
+	content, err := view.Read(ctx, in.URI)
 	if errors.Is(err, catalogue.ErrNotFound) {
 		return gate.Document{}, fault.NotFound("resource not found: %s. Find its URI with search_skills or list_resources", in.URI)
 	}
@@ -153,8 +153,8 @@ type promptInput struct {
 	Arguments map[string]string `json:"arguments,omitempty" jsonschema:"The prompt's arguments, by name."`
 }
 
-func getPrompt(_ context.Context, view *catalogue.View, in promptInput) (gate.Document, error) {
-	_, text, err := view.RenderPrompt(in.Name, in.Arguments)
+func getPrompt(ctx context.Context, view *catalogue.View, in promptInput) (gate.Document, error) {
+	_, text, err := view.RenderPrompt(ctx, in.Name, in.Arguments)
 	if errors.Is(err, catalogue.ErrNotFound) {
 		return gate.Document{}, fault.NotFound("prompt not found: %s. Find its name with list_prompts", in.Name)
 	}

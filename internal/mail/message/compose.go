@@ -53,14 +53,24 @@ func (c Composed) Bytes() ([]byte, error) {
 	}
 	root := c.body()
 	header := c.header(root.header)
-	var out bytes.Buffer
-	if err := textproto.WriteHeader(&out, header.Header.Header); err != nil {
+	out := bytes.NewBuffer(make([]byte, 0, c.likelySize()))
+	if err := textproto.WriteHeader(out, header.Header.Header); err != nil {
 		return nil, err
 	}
-	if err := root.writeBody(&out); err != nil {
+	if err := root.writeBody(out); err != nil {
 		return nil, err
 	}
 	return out.Bytes(), nil
+}
+
+// likelySize spares a large message the copies that a growing buffer makes.
+func (c Composed) likelySize() int {
+	const perPart = 2 << 10
+	size := perPart + (len(c.Text)+len(c.HTML))*9/8
+	for _, a := range c.Attachments {
+		size += perPart + len(a.Content)/57*78 // each line of base64
+	}
+	return size
 }
 
 // header adds the fields of the message to those of its outermost part. The field that is set last is written first.

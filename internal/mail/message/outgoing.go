@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -165,8 +166,8 @@ func SplitHeader(raw []byte) (header, body []byte) {
 }
 
 // IDOf returns the Message-ID in a header, without its angle brackets, or "" if there is none that can be read.
-func IDOf(raw []byte) string {
-	header, _ := textproto.ReadHeader(bufio.NewReader(bytes.NewReader(raw))) // it has the fields before any fault
+func IDOf(raw io.Reader) string {
+	header, _ := textproto.ReadHeader(bufio.NewReader(io.LimitReader(raw, 2*maxHeaderSize))) // it has the fields before any fault
 	return idIn(header)
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -18,6 +19,7 @@ const (
 type pool struct {
 	logger *slog.Logger
 	places chan struct{} // holds a value for each process that is lent
+	ended  atomic.Int64  // processes that did so in the middle of their work
 
 	mu     sync.Mutex
 	idle   []*process
@@ -56,6 +58,7 @@ func (p *pool) run(ctx context.Context, req request, items [][]byte, each func(r
 		if !hasEnded {
 			return err
 		}
+		p.ended.Add(1)
 		tries++
 		if ended.code == exitCrash {
 			crashes++

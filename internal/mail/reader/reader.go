@@ -48,6 +48,9 @@ func New(o Options) *Reader {
 	return r
 }
 
+// Restarts returns how many processes have ended in the middle of their work, and so were replaced.
+func (r *Reader) Restarts() int { return int(r.mail.ended.Load() + r.documents.ended.Load()) }
+
 // Close ends the processes that are idle, and each other one when its work is done.
 func (r *Reader) Close() {
 	r.mail.close()

@@ -62,7 +62,7 @@ func (s Set) show(ctx context.Context, r Saved) (Rule, error) {
 		shown.Status = "disabled"
 		return shown, nil
 	}
-	err := s.checkAuthor(ctx, r)
+	err := s.store.checkAuthor(ctx, r)
 	if fault.KindOf(err) == fault.KindRefused {
 		shown.Status = "paused"
 		shown.Reason = fmt.Sprintf("It acts as %s, who may no longer do what it does. Whoever saves it next becomes its author. The cause: %v", r.author, err)
@@ -73,15 +73,6 @@ func (s Set) show(ctx context.Context, r Saved) (Rule, error) {
 		return Rule{}, err
 	}
 	return shown, nil
-}
-
-// checkAuthor returns the refusal that a rule would meet if it acted now.
-func (s Set) checkAuthor(ctx context.Context, r Saved) error {
-	m, err := s.store.team.Renew(ctx, r.mandate)
-	if err != nil {
-		return err
-	}
-	return r.definition.permits(m)
 }
 
 // List returns the rules in the order that they act.

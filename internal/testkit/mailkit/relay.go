@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"ambit/internal/testkit"
 )
@@ -24,6 +25,9 @@ type Habits struct {
 
 	// Answer may answer a command in the server's place, with TAG for its tag. It gets the command without its tag.
 	Answer func(command string) string
+
+	// Seize may take over a connection at a command, and write to Ambit for as long as it likes. If it returns true, the connection ends.
+	Seize func(command string, ambit io.Writer) bool
 
 	// Command and Response return the line that is to pass in place of one.
 	Command, Response func(line string) string
@@ -139,6 +143,9 @@ func (p *passage) passCommands() {
 		}
 		h := p.relay.current()
 		tag, command, _ := strings.Cut(line, " ")
+		if h.Seize != nil && h.Seize(command, p) {
+			return
+		}
 		if answer := p.answer(h, command); answer != "" {
 			p.respond(strings.ReplaceAll(answer, "TAG", tag))
 			continue
@@ -251,4 +258,18 @@ func (h Habits) rewrite(line string, isGreeting bool) string {
 		return h.Response(line)
 	}
 	return line
+}
+
+// Endless returns a [Habits.Seize] that answers each command that matches a pattern with a start, and then with a piece, again and again.
+func Endless(pattern, start, piece string, pause time.Duration) func(string, io.Writer) bool {
+	matches := regexp.MustCompile(pattern).MatchString
+	return func(command string, ambit io.Writer) bool {
+		if !matches(command) {
+			return false
+		}
+		for _, err := io.WriteString(ambit, start); err == nil; _, err = io.WriteString(ambit, piece) {
+			time.Sleep(pause)
+		}
+		return true
+	}
 }

@@ -17,6 +17,7 @@ import (
 	"ambit/internal/catalogue"
 	"ambit/internal/gate"
 	"ambit/internal/mail/provider"
+	"ambit/internal/memory"
 	"ambit/internal/secret"
 	"ambit/internal/server"
 	"ambit/internal/store"
@@ -32,6 +33,7 @@ type Site struct {
 	Log       *testkit.Buffer
 	Catalogue *catalogue.Live
 	App       *app.App
+	Memory    *memory.Budget
 	Admin     gate.Admin // of whoever holds the database
 
 	// Stop shuts the server down before the test ends. It may be called again.
@@ -72,12 +74,13 @@ func newSite(t testkit.T, database store.Options, providers ...provider.OAuth) *
 	if database.DataDir == "" {
 		database.DataDir = testkit.Files{}.Dir(t)
 	}
-	s := &Site{t: t, Log: &testkit.Buffer{}}
+	s := &Site{t: t, Log: &testkit.Buffer{}, Memory: memory.New(memory.DefaultSize, database.DataDir)}
 	s.App = app.New(app.Options{
 		DB:        testkit.Open(t, database),
 		Secrets:   secret.Source{Dir: database.DataDir},
 		Providers: providers,
 		Logger:    s.logger(),
+		Memory:    s.Memory,
 		SendLimit: SendLimit,
 	})
 	s.Admin = s.App.Admin(team.DatabaseHolder(adminVia))
@@ -115,6 +118,7 @@ func (s *Site) start(c catalogue.Options, o server.Options) {
 	o.Logger = s.logger()
 	o.Catalogue = live
 	o.App = s.App
+	o.Memory = cmp.Or(o.Memory, s.Memory)
 	s.server = server.New(o)
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)

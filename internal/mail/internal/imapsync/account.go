@@ -44,19 +44,34 @@ func (s *Servers) Account(c connection.Connection) (remote.Account, error) {
 	return a, nil
 }
 
+// AccountToTest is [Servers.Account] for a sign-in that a person has asked for, which is made however lately the password was refused.
+func (s *Servers) AccountToTest(c connection.Connection) (remote.Account, error) {
+	a, err := s.Account(c)
+	a.Backoff = backoff{connections: s.Connections, connection: c, isAsked: true}
+	return a, err
+}
+
+// CheckAccount returns why this process cannot sign in to a connection's servers, if it cannot. The error is for operators.
+func (s *Servers) CheckAccount(c connection.Connection) error {
+	_, err := s.account(c)
+	return err
+}
+
 func (s *Servers) account(c connection.Connection) (remote.Account, error) {
 	secret, err := s.Connections.Secret(c)
 	if err != nil {
 		return remote.Account{}, err
 	}
+	a := WithPassword(c, "")
+	a.Backoff = backoff{connections: s.Connections, connection: c}
 	if c.Provider == "" {
-		return WithPassword(c, secret), nil
+		a.Password = secret
+		return a, nil
 	}
 	i := slices.IndexFunc(s.Providers, func(p provider.OAuth) bool { return p.ID == c.Provider })
 	if i < 0 {
 		return remote.Account{}, fmt.Errorf("it signs in with OAuth, and this process has no OAuth client for %s", c.Provider)
 	}
-	a := WithPassword(c, "")
 	a.Tokens = s.tokensOf(c, s.Providers[i])
 	return a, nil
 }

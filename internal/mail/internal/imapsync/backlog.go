@@ -80,6 +80,8 @@ func (b *backlog) makeRoom(ctx context.Context, patience time.Duration) bool {
 func (b *backlog) hand(batch []remote.Fetched) { b.handed <- batch }
 
 func (b *backlog) run(ctx context.Context) {
+	ctx, closeAccount := b.servers.Memory.ForBackground(ctx, syncParty)
+	defer closeAccount()
 	for {
 		var err error
 		select {
@@ -98,27 +100,25 @@ func (b *backlog) run(ctx context.Context) {
 
 func (b *backlog) readHanded(ctx context.Context, batch []remote.Fetched) error {
 	defer func() { <-b.taken }()
-	for len(batch) > 0 {
-		err := b.inTurn(ctx, func() error {
-			n, err := b.read(ctx, batch)
-			batch = batch[n:]
-			return err
-		})
+	return b.readAll(ctx, batch)
+}
+
+// readAll replaces some messages in the index. It takes turns with other mailboxes, and never holds a turn while it waits for a server.
+func (b *backlog) readAll(ctx context.Context, fetched []remote.Fetched) error {
+	for len(fetched) > 0 {
+		select {
+		case b.turn <- struct{}{}:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		n, err := b.read(ctx, fetched)
+		<-b.turn
 		if err != nil {
 			return err
 		}
+		fetched = fetched[n:]
 	}
 	return nil
-}
-
-func (b *backlog) inTurn(ctx context.Context, step func() error) error {
-	select {
-	case b.turn <- struct{}{}:
-		defer func() { <-b.turn }()
-		return step()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // drain works until nothing is due, something fails or a batch is handed over. The sync's next round wakes it again.
@@ -134,7 +134,7 @@ func (b *backlog) drain(ctx context.Context) error {
 		if err != nil || len(due) == 0 {
 			return err
 		}
-		if err := b.inTurn(ctx, func() error { return b.step(ctx, due) }); err != nil {
+		if err := b.step(ctx, due); err != nil {
 			return err
 		}
 	}
@@ -166,10 +166,10 @@ func (b *backlog) replace(ctx context.Context, folder index.Folder, wanted map[i
 	if err != nil {
 		return err
 	}
-	if _, err := b.read(ctx, fetched); err != nil {
+	if err := b.readAll(ctx, fetched); err != nil {
 		return err
 	}
-	for _, m := range fetched { // one that was not read is left for the next step
+	for _, m := range fetched {
 		delete(wanted, index.UID(m.UID))
 	}
 	return nil
@@ -214,11 +214,12 @@ func (e Editor) fetchSome(ctx context.Context, f index.Folder, wanted map[index.
 		return nil, err
 	}
 	var fetched []remote.Fetched
-	err = remote.Fetch(e.client, uidSet(slices.Sorted(maps.Keys(wanted))), func(m remote.Fetched) error {
-		if index.Digest(m.Raw) == wanted[index.UID(m.UID)].Digest {
+	err = remote.Fetch(ctx, e.client, uidSet(slices.Sorted(maps.Keys(wanted))), func(m remote.Fetched) error {
+		digest, err := index.DigestOf(m.Raw.Reader())
+		if err == nil && digest == wanted[index.UID(m.UID)].Digest {
 			fetched = append(fetched, m)
 		}
-		return nil
+		return err
 	})
 	slices.Reverse(fetched)
 	return fetched, err
@@ -233,17 +234,30 @@ func (b *backlog) read(ctx context.Context, fetched []remote.Fetched) (int, erro
 		if size > maxHeld || time.Since(start) > stepTime {
 			break
 		}
-		parsed, err := readWhole(ctx, b.servers.Reader, m.Raw)
+		p, err := b.readOne(ctx, m)
 		if err != nil {
 			return 0, err
 		}
-		parsed.Digest = index.Digest(m.Raw)
-		parsed.Received = m.Received
-		p := b.index.Prepare(index.Copy{}, parsed)
 		held = append(held, p)
 		size += p.Size()
 	}
 	return len(held), b.index.Replace(ctx, held)
+}
+
+func (b *backlog) readOne(ctx context.Context, m remote.Fetched) (*index.Prepared, error) {
+	defer m.Raw.Close()
+	raw, release, err := m.Raw.Load(ctx, 1) // only text comes back from the reader
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	parsed, err := readWhole(ctx, b.servers.Reader, raw)
+	if err != nil {
+		return nil, err
+	}
+	parsed.Digest = index.Digest(raw)
+	parsed.Received = m.Received
+	return b.index.Prepare(index.Copy{}, parsed), nil
 }
 
 // documentsTime is how long the documents of one message may take together.

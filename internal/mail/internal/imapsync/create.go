@@ -67,6 +67,9 @@ func isWellKnown(name string) bool {
 }
 
 func (e Editor) create(ctx context.Context, f index.Folder) (index.Folder, error) {
+	if e.isDrill {
+		return index.Folder{}, ErrDrill
+	}
 	err := e.retry(func() error { return e.client.Create(f.Name, nil).Wait() })
 	if err != nil && !e.hasFolder(f.Name) {
 		return index.Folder{}, err

@@ -46,6 +46,9 @@ func (w *worker) download(ctx context.Context, f *folder) error {
 	if w.mustWaitForInbox(f) {
 		return nil
 	}
+	if err := w.checkSetbacks(); err != nil {
+		return err
+	}
 	batch := f.pending.take(min(f.batch.messages(), cmp.Or(w.messageLimit, largestBatch)))
 	if len(batch) == 0 {
 		return nil

@@ -11,6 +11,7 @@ import (
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/reader"
+	"ambit/internal/memory"
 )
 
 // An Editor changes a mailbox: on the server first, and then in the index, so that the next call sees the change.
@@ -20,6 +21,7 @@ type Editor struct {
 	reader     *reader.Reader
 	connection connection.Connection
 	budget     budget
+	isDrill    bool
 
 	// retry runs a command, and again while the server says to try later.
 	retry func(command func() error) error
@@ -55,6 +57,9 @@ func (e Editor) open(f index.Folder, toChange bool) (*imap.SelectData, error) {
 }
 
 func (e Editor) openByName(name string, toChange bool) (*imap.SelectData, error) {
+	if toChange && e.isDrill {
+		return nil, ErrDrill
+	}
 	return ask(e, func() (*imap.SelectData, error) { return e.client.Open(name, toChange) })
 }
 
@@ -65,42 +70,46 @@ func refuse(unnamed, named string) error {
 }
 
 // Read returns the bytes of a message, from the first of its copies that is still there.
-func (e Editor) Read(ctx context.Context, m *index.Message) ([]byte, error) {
+func (e Editor) Read(ctx context.Context, m *index.Message) (memory.Parked, error) {
 	if err := e.budget.check(ctx, forNew, 0); err != nil {
-		return nil, err
+		return memory.Parked{}, err
 	}
 	err := ErrStale
 	for _, c := range m.Copies {
-		var raw []byte
-		raw, err = e.readCopy(c, m.Digest)
+		var raw memory.Parked
+		raw, err = e.readCopy(ctx, c, m.Digest)
 		if err == nil {
 			return raw, nil
 		}
-		if _, isLater := remote.Later(err); isLater { // which another copy's being gone must not hide
-			return nil, err
+		if _, isLater := remote.Later(err); isLater || IsInternal(err) { // which another copy's being gone must not hide
+			break
 		}
 	}
-	return nil, err
+	return memory.Parked{}, err
 }
 
-func (e Editor) readCopy(c index.Located, digest string) ([]byte, error) {
+func (e Editor) readCopy(ctx context.Context, c index.Located, digest string) (memory.Parked, error) {
 	if _, err := e.open(c.Folder, false); err != nil {
-		return nil, err
+		return memory.Parked{}, err
 	}
-	m, err := e.fetchOne(c.UID)
+	m, err := e.fetchOne(ctx, c.UID)
 	if err != nil {
-		return nil, err
+		return memory.Parked{}, err
 	}
-	if index.Digest(m.Raw) != digest {
-		return nil, ErrStale
+	found, err := index.DigestOf(m.Raw.Reader())
+	if err != nil {
+		return memory.Parked{}, err
+	}
+	if found != digest {
+		return memory.Parked{}, ErrStale
 	}
 	return m.Raw, nil
 }
 
 // fetchOne returns a message of the open folder, which is empty if the folder no longer has it.
-func (e Editor) fetchOne(uid index.UID) (found remote.Fetched, err error) {
+func (e Editor) fetchOne(ctx context.Context, uid index.UID) (found remote.Fetched, err error) {
 	err = e.retry(func() error {
-		return remote.Fetch(e.client, imap.UIDSetNum(imap.UID(uid)), func(m remote.Fetched) error {
+		return remote.Fetch(ctx, e.client, imap.UIDSetNum(imap.UID(uid)), func(m remote.Fetched) error {
 			found = m
 			return nil
 		})

@@ -3,6 +3,7 @@ package imapsync
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/message"
 	"ambit/internal/mail/reader"
+	"ambit/internal/memory"
 )
 
 // A Filed is a message in the folder that [Editor.File] was given.
@@ -27,12 +29,19 @@ type Filed struct {
 
 // File puts a message that Ambit wrote in the folder for a role, as read, unless a message with its Message-ID is there.
 // At a provider that files sent mail a moment late, it waits for that for as long as its patience.
-func (e Editor) File(ctx context.Context, role index.Role, raw []byte, patience time.Duration) (Filed, error) {
+func (e Editor) File(ctx context.Context, role index.Role, raw memory.Parked, patience time.Duration) (Filed, error) {
+	if e.isDrill {
+		return Filed{}, ErrDrill
+	}
 	f, err := e.FolderFor(ctx, role)
 	if err != nil {
 		return Filed{}, err
 	}
-	filed := Filed{Digest: index.Digest(raw), MessageID: message.IDOf(raw), Folder: f.Name}
+	digest, err := index.DigestOf(raw.Reader())
+	if err != nil {
+		return Filed{}, err
+	}
+	filed := Filed{Digest: digest, MessageID: message.IDOf(raw.Reader()), Folder: f.Name}
 	uid, err := e.await(ctx, &f, filed.MessageID, patience)
 	if err != nil {
 		return Filed{}, err
@@ -45,18 +54,44 @@ func (e Editor) File(ctx context.Context, role index.Role, raw []byte, patience 
 		filed.UID = uid
 		filed.Validity = f.Validity
 	}
-	if uid == 0 { // the sync will find it
+	isLeftToSync := uid == 0 || role == index.Sent && raw.Size() > maxFetchedBack
+	if isLeftToSync {
 		return filed, nil
 	}
+	return e.fetchBack(ctx, f, uid, filed, raw.Size())
+}
+
+// maxFetchedBack is the size, in bytes, of the largest sent message that is put in the index at once.
+const maxFetchedBack = 8 << 20
+
+// fetchBack indexes a message that has been filed, as the server holds it. Some servers rewrite what they are given.
+func (e Editor) fetchBack(ctx context.Context, f index.Folder, uid index.UID, filed Filed, size int) (Filed, error) {
 	if _, err := e.open(f, false); err != nil {
 		return Filed{}, err
 	}
-	m, err := e.fetchOne(uid)
-	if err != nil || m.Raw == nil {
+	m, err := e.fetchOne(ctx, uid)
+	if err != nil {
 		return filed, err
 	}
-	filed.Digest = index.Digest(m.Raw) // some servers rewrite what they are given
-	return filed, e.addToIndex(ctx, f, m)
+	defer m.Raw.Close()
+	isPlausible := m.Raw.Size() > 0 && m.Raw.Size() <= 2*size+memory.Large
+	if !isPlausible {
+		return filed, nil
+	}
+	memory.Cover(ctx, parseCopies*m.Raw.Size()) // a wait here might be for the very call that wrote the message
+	raw, err := m.Raw.Part(0, m.Raw.Size())
+	if err != nil {
+		return filed, err
+	}
+	filed.Digest = index.Digest(raw)
+	parsed, err := e.reader.Message(ctx, raw)
+	if errors.Is(err, reader.ErrUnavailable) { // the message is on the server, so the sync will index it
+		return filed, nil
+	}
+	if err != nil {
+		return filed, err
+	}
+	return filed, e.index.AddOne(ctx, f, prepare(e.index, m, filed.Digest, parsed))
 }
 
 // await is [Editor.find], repeated for a while if the provider may be about to file the message.
@@ -75,23 +110,12 @@ func (e Editor) await(ctx context.Context, f *index.Folder, messageID string, pa
 }
 
 // appendAndFind returns the UID of the message, or 0 if the server does not tell it.
-func (e Editor) appendAndFind(f *index.Folder, raw []byte, messageID string) (index.UID, error) {
+func (e Editor) appendAndFind(f *index.Folder, raw memory.Parked, messageID string) (index.UID, error) {
 	uid, err := ask(e, func() (imap.UID, error) { return e.append(*f, raw) })
 	if err != nil || uid != 0 {
 		return index.UID(uid), err
 	}
 	return e.find(f, messageID) // the server has no UIDPLUS
-}
-
-func (e Editor) addToIndex(ctx context.Context, f index.Folder, m remote.Fetched) error {
-	parsed, err := e.reader.Message(ctx, m.Raw)
-	if errors.Is(err, reader.ErrUnavailable) { // the message is on the server, so the sync will index it
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return e.index.AddOne(ctx, f, prepare(e.index, m, parsed))
 }
 
 // nearby is how many messages are looked through for one that was filed just now.
@@ -144,13 +168,13 @@ func (e Editor) DiscardIfDoubled(filed Filed) (wasDoubled bool, err error) {
 	return true, e.expunge([]index.UID{filed.UID}) // the sync then swaps the one for the other in the index
 }
 
-func (e Editor) append(f index.Folder, raw []byte) (imap.UID, error) {
+func (e Editor) append(f index.Folder, raw memory.Parked) (imap.UID, error) {
 	flags := []imap.Flag{imap.FlagSeen}
 	if f.Role == index.Drafts {
 		flags = append(flags, imap.FlagDraft)
 	}
-	command := e.client.Append(f.Name, int64(len(raw)), &imap.AppendOptions{Flags: flags})
-	_, writeErr := command.Write(raw)
+	command := e.client.Append(f.Name, int64(raw.Size()), &imap.AppendOptions{Flags: flags})
+	_, writeErr := io.Copy(command, raw.Reader())
 	closeErr := command.Close()
 	appended, err := command.Wait()
 	if err != nil { // the server's answer says more than a write that it cut short

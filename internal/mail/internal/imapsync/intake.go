@@ -7,6 +7,7 @@ import (
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/message"
+	"ambit/internal/memory"
 )
 
 const (
@@ -15,6 +16,9 @@ const (
 
 	// maxHeld is how many bytes of parsed mail wait for one transaction.
 	maxHeld = 6 << 20
+
+	// parseCopies is how many times its size a message takes of this process's memory while it is parsed.
+	parseCopies = 2
 )
 
 // An intake passes one batch of messages through the reader to the index.
@@ -39,7 +43,7 @@ func (in *intake) take(ctx context.Context, batch []index.UID) error {
 	if err != nil || len(wanted) == 0 {
 		return err
 	}
-	fetchErr := remote.Fetch(in.worker.client, uidSet(wanted), func(m remote.Fetched) error { return in.receive(ctx, m) })
+	fetchErr := remote.Fetch(ctx, in.worker.client, uidSet(wanted), func(m remote.Fetched) error { return in.receive(ctx, m) })
 	if err := in.parse(ctx); err != nil {
 		return err
 	}
@@ -49,7 +53,7 @@ func (in *intake) take(ctx context.Context, batch []index.UID) error {
 // receive parses a large message before it returns, so that no second one is fetched meanwhile.
 func (in *intake) receive(ctx context.Context, m remote.Fetched) error {
 	in.unparsed = append(in.unparsed, m)
-	in.unparsedSize += len(m.Raw)
+	in.unparsedSize += m.Raw.Size()
 	if in.unparsedSize < maxUnparsed {
 		return nil
 	}
@@ -58,21 +62,32 @@ func (in *intake) receive(ctx context.Context, m remote.Fetched) error {
 
 func (in *intake) parse(ctx context.Context) error {
 	fetched := in.unparsed
+	size := in.unparsedSize
 	in.unparsed = nil
 	in.unparsedSize = 0
+	release, err := memory.Reserve(ctx, parseCopies*size)
+	if err != nil {
+		return err
+	}
+	defer release()
 	raws := make([][]byte, len(fetched))
 	for i, m := range fetched {
-		raws[i] = m.Raw
+		raws[i], err = m.Raw.Part(0, m.Raw.Size())
+		if err != nil {
+			return err
+		}
 	}
 	return in.worker.reader.Messages(ctx, raws, func(i int, parsed message.Message) error {
-		p := prepare(in.worker.index, fetched[i], parsed)
+		p := prepare(in.worker.index, fetched[i], index.Digest(raws[i]), parsed)
 		p.Fingerprint = in.fingerprints[p.UID]
 		in.settled[p.UID] = true
 		in.held = append(in.held, p)
 		in.heldSize += p.Size()
 		if p.IsDue() && in.worker.isThrifty() {
 			in.documents = append(in.documents, withDocuments{Fetched: fetched[i], prepared: p})
-			in.heldSize += len(fetched[i].Raw)
+			in.heldSize += len(raws[i])
+		} else {
+			fetched[i].Raw.Close()
 		}
 		if in.heldSize < maxHeld && time.Since(in.since) < batchTime {
 			return nil
@@ -89,6 +104,9 @@ func (in *intake) add(ctx context.Context) error {
 	in.documents = nil
 	in.heldSize = 0
 	in.since = time.Now()
+	if len(held) > 0 {
+		in.worker.reportCatchingUp(ctx)
+	}
 	if len(documents) > 0 && in.worker.backlog.makeRoom(ctx, in.patienceFor(documents)) {
 		return in.addAndHandOver(ctx, held, documents)
 	}
@@ -131,8 +149,8 @@ func (in *intake) addAndHandOver(ctx context.Context, held []*index.Prepared, do
 	return nil
 }
 
-func prepare(x *index.Index, m remote.Fetched, parsed message.Message) *index.Prepared {
+func prepare(x *index.Index, m remote.Fetched, digest string, parsed message.Message) *index.Prepared {
 	flags, _ := flagsOf(m.Flags) // one that was flagged for deletion just now goes in the next round
 	c := index.Copy{UID: index.UID(m.UID), Flags: flags}
-	return x.Prepare(c, index.Parsed{Digest: index.Digest(m.Raw), Received: m.Received, Message: parsed})
+	return x.Prepare(c, index.Parsed{Digest: digest, Received: m.Received, Message: parsed})
 }

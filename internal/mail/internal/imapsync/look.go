@@ -46,6 +46,7 @@ func (w *worker) lookAtInbox(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	w.looked = time.Now()
 	now := mark{validity: selected.UIDValidity, messages: selected.NumMessages, next: selected.UIDNext, modSeq: selected.HighestModSeq}
 	flagsMayDiffer := f.modSeq == 0 && (hasNews || mayHaveMissedNews)
 	if now == f.mark && !flagsMayDiffer && !w.isDueToCompare(f) {
@@ -68,10 +69,14 @@ func (w *worker) lookAt(ctx context.Context, f *folder, now mark) error {
 	if err != nil {
 		return err
 	}
+	w.reportCatchingUp(ctx)
 	return w.downloadNewest(ctx, f)
 }
 
 func (w *worker) openAndFollow(ctx context.Context, f *folder, now mark) error {
+	if err := w.checkPending(f); err != nil {
+		return err
+	}
 	selected, err := w.open(f)
 	if err != nil {
 		return err

@@ -1,10 +1,12 @@
 package imapsync
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
 	"ambit/internal/mail/internal/index"
+	"ambit/internal/mail/internal/remote"
 )
 
 // pending are the copies that a folder has on the server and not in the index. Each is in one of the first four fields.
@@ -122,4 +124,43 @@ func (p *pending) lowest(uid index.UID) index.UID {
 		}
 	}
 	return uid
+}
+
+// These bound what a server can make a worker remember of all its folders.
+const (
+	maxPending  = 2_000_000
+	maxSetbacks = 50_000
+)
+
+var (
+	errTooManyPending  = remote.Decline(fmt.Sprintf("other folders have over %d messages that are yet to be synced", maxPending))
+	errTooManySetbacks = remote.Decline(fmt.Sprintf("the server lists over %d messages that it will not hand over", maxSetbacks))
+)
+
+// checkPending fails if a folder must wait until others have caught up.
+func (w *worker) checkPending(f *folder) error {
+	total := 0
+	for _, other := range w.folders {
+		total += other.pending.count()
+	}
+	if total-f.pending.count() > maxPending {
+		return errTooManyPending
+	}
+	return nil
+}
+
+// checkSetbacks forgets all that is pending, and fails, if too much of it has failed.
+func (w *worker) checkSetbacks() error {
+	total := 0
+	for _, f := range w.folders {
+		total += len(f.pending.setbacks)
+	}
+	if total <= maxSetbacks {
+		return nil
+	}
+	for _, f := range w.folders {
+		f.pending = pending{}
+	}
+	w.compareAll()
+	return errTooManySetbacks
 }

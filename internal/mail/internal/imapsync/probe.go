@@ -30,7 +30,13 @@ func TryIMAP(ctx context.Context, account remote.Account, c connection.Connectio
 		return Probe{}, err
 	}
 	defer client.LogOut()
-	listing, err := listFolders(client, c, false)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	var listing Listing
+	err = client.Until(ctx, func() (err error) {
+		listing, err = listFolders(client, c, false)
+		return err
+	})
 	if err != nil {
 		return Probe{}, fault.Unavailable("cannot list the folders: %s", remote.Describe(err))
 	}

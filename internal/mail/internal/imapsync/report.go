@@ -8,15 +8,17 @@ import (
 	"strings"
 	"time"
 
+	"ambit/internal/fault"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/reader"
+	"ambit/internal/memory"
 	"ambit/internal/store"
 	"ambit/internal/words"
 )
 
 // noteEvery is how often the time of the last check is stored while nothing else changes.
-const noteEvery = time.Minute
+const noteEvery = 5 * time.Second
 
 // maxReport bounds the words for what is missing, in characters.
 const maxReport = 500
@@ -52,8 +54,8 @@ func problemOf(err error) string {
 	if _, isDatabase := errors.AsType[*store.Error](err); isDatabase {
 		return "the index cannot be written; the server's log says why"
 	}
-	if errors.Is(err, reader.ErrUnavailable) {
-		return err.Error()
+	if errors.Is(err, reader.ErrUnavailable) || errors.Is(err, memory.ErrDisk) {
+		return fault.Text(err)
 	}
 	return remote.Describe(err)
 }
@@ -76,10 +78,20 @@ func (w *worker) reportProgress(ctx context.Context) error {
 		s.Problem = ""
 		s.Gaps = w.gaps()
 		s.LeftOut = w.leftOut()
-		if *s != before || time.Since(s.Checked) > noteEvery {
-			s.Checked = time.Now()
+		isNewer := w.looked.After(s.Checked)
+		if isNewer && (*s != before || w.looked.Sub(s.Checked) > noteEvery) {
+			s.Checked = w.looked
 		}
 	})
+}
+
+// reportCatchingUp says that the server has just handed over something. That
+// counts as a look only while the index says that it is behind, as in a long first round.
+func (w *worker) reportCatchingUp(ctx context.Context) {
+	if w.state.Complete || time.Since(w.state.Checked) <= noteEvery {
+		return
+	}
+	_ = w.report(ctx, func(s *index.State) { s.Checked = time.Now() }) // the index's next write meets the same failure
 }
 
 // passInbox records how far the inbox is indexed. It stops short of any message that is still to come, so that its rules run then.

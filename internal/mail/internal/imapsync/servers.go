@@ -13,6 +13,7 @@ import (
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/provider"
 	"ambit/internal/mail/reader"
+	"ambit/internal/memory"
 	"ambit/internal/store"
 )
 
@@ -25,6 +26,8 @@ type Servers struct {
 	Connections *connection.Store
 	Providers   []provider.OAuth
 	Reader      *reader.Reader
+	Memory      *memory.Budget
+	IsDrill     bool // no mailbox may be changed
 
 	pool remote.Pool
 
@@ -58,6 +61,7 @@ func (s *Servers) Edit(ctx context.Context, c connection.Connection, x *index.In
 			index:      x,
 			reader:     s.Reader,
 			connection: c,
+			isDrill:    s.IsDrill,
 			budget:     s.budgetOf(c, client),
 			retry:      func(command func() error) error { return logins.Retry(ctx, giveUp, command) },
 		}
@@ -68,11 +72,15 @@ func (s *Servers) Edit(ctx context.Context, c connection.Connection, x *index.In
 	return Explain(err)
 }
 
-// IsInternal reports whether a failure is the index's or the reader's, and not the IMAP server's.
+// IsInternal reports whether a failure is this process's own, and not the IMAP server's.
 func IsInternal(err error) bool {
 	_, isDatabase := errors.AsType[*store.Error](err)
-	return isDatabase || errors.Is(err, index.ErrRemoved) || errors.Is(err, reader.ErrUnavailable)
+	isShortOfRoom := errors.Is(err, memory.ErrBusy) || errors.Is(err, memory.ErrDisk)
+	return isDatabase || isShortOfRoom || errors.Is(err, index.ErrRemoved) || errors.Is(err, reader.ErrUnavailable)
 }
+
+// ErrDrill is a change to a mailbox, or a send, that a drill does not make.
+var ErrDrill = fault.Conflict("this server is running a drill, so it sends nothing and changes no mailbox")
 
 // ErrUnavailable is a server that could not be reached, and may be later.
 var ErrUnavailable = fault.Unavailable("the mailbox is unavailable")

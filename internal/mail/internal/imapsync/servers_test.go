@@ -22,6 +22,7 @@ import (
 	"ambit/internal/mail/internal/remote"
 	"ambit/internal/mail/provider"
 	"ambit/internal/mail/reader"
+	"ambit/internal/memory"
 	"ambit/internal/store"
 	"ambit/internal/team"
 	"ambit/internal/testkit"
@@ -151,7 +152,9 @@ func TestMessageIsFiledOnceWithTheFlagsOfItsFolder(t *testing.T) {
 		raw := []byte(mailkit.Letter{Subject: "one"}.String())
 		for _, role := range []index.Role{index.Sent, index.Drafts, index.Sent} {
 			testkit.Must(t, f.servers.Edit(t.Context(), c, nil, func(ctx context.Context, e Editor) error {
-				filed, err := e.File(ctx, role, raw, 0)
+				parked, err := memory.ParkBytes(ctx, raw)
+				testkit.Must(t, err)
+				filed, err := e.File(ctx, role, parked, 0)
 				testkit.Equal(t, filed.Digest, index.Digest(raw))
 				return err
 			}))

@@ -23,6 +23,9 @@ const (
 	// tryEvery is how soon a mailbox that another process has let go is taken over.
 	tryEvery = time.Second
 
+	// lease is how long a process that is frozen keeps its mailboxes.
+	lease = 20 * time.Second
+
 	sweepEvery = 10 * time.Second
 )
 
@@ -56,7 +59,7 @@ func Start(ctx context.Context, o Options) (wait func()) {
 		servers: o.Servers,
 		logger:  o.Logger,
 		poll:    o.Poll,
-		locks:   o.Servers.DB.NewLocks(),
+		locks:   o.Servers.DB.NewLeases(lease),
 		workers: map[remote.Key]func(){},
 		tried:   map[remote.Key]time.Time{},
 		keyless: map[access.ConnectionID]bool{},
@@ -183,7 +186,12 @@ func (s *supervisor) take(ctx context.Context, c connection.Connection) error {
 		state:      x.State,
 		weighed:    time.Now(),
 	}
-	if err := w.report(ctx, func(s *index.State) { s.Complete = false }); err != nil {
+	err = w.report(ctx, func(state *index.State) {
+		state.Complete = false
+		state.Poll = s.poll
+		state.Taken = time.Now()
+	})
+	if err != nil {
 		return err
 	}
 	s.workers[keyOf(c)] = spawn(ctx, w.run)

@@ -1,6 +1,7 @@
 package imapsync
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -49,7 +50,7 @@ func fetchOutlines(c *remote.Client, set imap.NumSet) ([]outline, error) {
 	for _, m := range found {
 		o := outline{size: m.RFC822Size, received: m.InternalDate}
 		if field := m.FindBodySection(header); len(field) <= maxIDField {
-			o.messageID = message.IDOf(field)
+			o.messageID = message.IDOf(bytes.NewReader(field))
 		}
 		o.UID = index.UID(m.UID)
 		o.Flags, o.isDeleted = flagsOf(m.Flags)

@@ -17,16 +17,16 @@ import (
 const (
 	answerTimeout = time.Minute
 
-	// A connection that fails is tried again after a wait that doubles. A refused
-	// password waits longer, since providers lock an account that keeps trying one.
-	firstRetry   = 250 * time.Millisecond
-	lastRetry    = 30 * time.Second
-	firstRefused = 5 * time.Second
-	lastRefused  = 30 * time.Minute
+	// A connection that fails is tried again after a wait that doubles. A refused password also has a [backoff].
+	firstRetry = 250 * time.Millisecond
+	lastRetry  = 30 * time.Second
 
 	// briefWait is the longest that a server may ask for without results warning of it.
 	briefWait = 5 * time.Second
 )
+
+// syncParty is who the memory for all mail that is being synced is reserved for.
+const syncParty = "sync"
 
 // A worker syncs one mailbox, over one connection.
 type worker struct {
@@ -55,6 +55,7 @@ type worker struct {
 	vanished []index.Folder // that only the index has
 
 	state     index.State
+	looked    time.Time  // when the server last showed the inbox
 	passed    index.Edge // up to which the inbox is known to be indexed
 	failures  int        // in a row that got nowhere
 	refusals  int        // of fetches, in a row
@@ -66,6 +67,8 @@ type worker struct {
 func (w *worker) run(ctx context.Context) {
 	stopBacklog := spawn(ctx, w.backlog.run)
 	defer stopBacklog()
+	ctx, closeAccount := w.servers.Memory.ForBackground(ctx, syncParty)
+	defer closeAccount()
 	for {
 		err := w.session(ctx)
 		if addErr := w.adder.Wait(); addErr != nil {
@@ -109,11 +112,11 @@ func (w *worker) noteFailure(ctx context.Context, err error) time.Duration {
 	w.failures++
 	asked, isLater := remote.Later(err)
 	w.logins.Hold(asked)
-	unusable, cannotSignIn := errors.AsType[*remote.Error](err)
+	_, cannotSignIn := errors.AsType[*remote.Error](err)
 	if cannotSignIn && isLater {
 		w.logins.CloseUnused() // which may be what leaves the server no room
 	}
-	wait := retryAfter(w.failures, cannotSignIn && unusable.Refused)
+	wait := retryAfter(w.failures)
 	wait = max(wait-rand.N(wait/4), asked)
 
 	isOutage := cannotSignIn || w.failures > 1 // servers drop a connection now and then
@@ -127,11 +130,8 @@ func (w *worker) noteFailure(ctx context.Context, err error) time.Duration {
 }
 
 // retryAfter returns the wait after some failures in a row.
-func retryAfter(failures int, isPasswordRefused bool) time.Duration {
+func retryAfter(failures int) time.Duration {
 	doublings := min(failures-1, 10)
-	if isPasswordRefused {
-		return min(firstRefused<<doublings, lastRefused)
-	}
 	return min(firstRetry<<doublings, lastRetry)
 }
 

@@ -1,17 +1,34 @@
 package imapsync
 
 import (
+	"errors"
 	"testing"
 	"time"
 
+	"ambit/internal/mail/internal/index"
 	"ambit/internal/testkit"
 )
 
-func TestRefusedPasswordIsTriedAgainMoreSlowlyThanAnOutage(t *testing.T) {
+func TestOutageIsTriedAgainAfterWaitsThatDouble(t *testing.T) {
 	t.Parallel()
-	waits := func(isRefused bool) []time.Duration {
-		return []time.Duration{retryAfter(1, isRefused), retryAfter(2, isRefused), retryAfter(1000, isRefused)}
+	waits := []time.Duration{retryAfter(1), retryAfter(2), retryAfter(1000)}
+	testkit.Equal(t, waits, []time.Duration{250 * time.Millisecond, 500 * time.Millisecond, 30 * time.Second})
+}
+
+func TestWorkerRemembersOnlySoMuchOfItsFolders(t *testing.T) {
+	t.Parallel()
+	full := &folder{pending: pending{missing: make([]index.UID, maxPending+1)}}
+	next := &folder{compared: time.Now()}
+	w := &worker{folders: []*folder{full, next}}
+	testkit.Must(t, w.checkPending(full))
+	testkit.Equal(t, errors.Is(w.checkPending(next), errTooManyPending), true)
+
+	for uid := range index.UID(maxSetbacks) {
+		next.pending.fail(uid, "sample")
 	}
-	testkit.Equal(t, waits(false), []time.Duration{250 * time.Millisecond, 500 * time.Millisecond, 30 * time.Second})
-	testkit.Equal(t, waits(true), []time.Duration{5 * time.Second, 10 * time.Second, 30 * time.Minute})
+	testkit.Must(t, w.checkSetbacks())
+	next.pending.fail(maxSetbacks, "sample")
+	testkit.Equal(t, errors.Is(w.checkSetbacks(), errTooManySetbacks), true)
+	testkit.Equal(t, next.pending.count()+full.pending.count(), 0)
+	testkit.Equal(t, next.compared.IsZero(), true)
 }

@@ -54,18 +54,31 @@ func (x *Index) moveWatch(ctx context.Context, condition string, to Edge) error 
 	}))
 }
 
+// ForgetArrivals drops every [Arrival], and has none made of mail that has been received so far.
+func ForgetArrivals(ctx context.Context, tx *store.Tx) error {
+	if err := tx.DropJobs(ctx, Arrival{}); err != nil {
+		return err
+	}
+	return tx.Exec(ctx, "UPDATE mail_watches SET restored_at = $1", time.Now())
+}
+
 // announce makes an [Arrival] of each copy that is new to a watched inbox.
 func (x *Index) announce(ctx context.Context, tx *store.Tx, f Folder, batch, fresh []*Prepared) error {
 	if f.Role != Inbox {
 		return nil
 	}
-	next, isWatched, err := store.One(ctx, tx, store.Column[UID],
-		"SELECT next_uid FROM mail_watches WHERE connection_id = $1 AND uid_validity = $2", x.connectionID, f.Validity)
+	type watch struct {
+		next     UID
+		restored time.Time
+	}
+	fields := func(w *watch) []any { return []any{&w.next, &w.restored} }
+	w, isWatched, err := store.One(ctx, tx, fields,
+		"SELECT next_uid, restored_at FROM mail_watches WHERE connection_id = $1 AND uid_validity = $2", x.connectionID, f.Validity)
 	if err != nil || !isWatched {
 		return err
 	}
 	for _, p := range batch {
-		if p.UID < next || time.Since(p.received) >= ArrivalAge {
+		if p.UID < w.next || p.received.Before(w.restored) || time.Since(p.received) >= ArrivalAge {
 			continue
 		}
 		arrival := Arrival{

@@ -57,7 +57,7 @@ func (x *Index) bounds(s Search) (low, top int64) {
 // plan writes a search for a range of seqs. With fromWords, its rows come from the full-text index if the search has words.
 func (x *Index) plan(s Search, low, top int64, fromWords bool) *plan {
 	p := &plan{index: x, folders: s.Folders, low: low, top: top, from: "mail_messages m", seq: "m.seq"}
-	rest := s.Query.Conjuncts()
+	rest := withOneExclusion(s.Query.Conjuncts())
 	if fromWords && slices.ContainsFunc(rest, isWords) {
 		rest = p.startFromWords(rest)
 	} else {
@@ -96,8 +96,10 @@ func (p *plan) test(n query.Node) string {
 	switch {
 	case isWords(n):
 		return p.testWords(n)
-	case n.Kind == query.And, n.Kind == query.Or:
-		return group(n, p.test)
+	case n.Kind == query.And:
+		return group(query.Node{Kind: query.And, Children: withOneExclusion(n.Conjuncts())}, p.test)
+	case n.Kind == query.Or:
+		return p.testAny(disjuncts(n))
 	case n.Kind == query.Not:
 		return "NOT (" + p.test(n.Children[0]) + ")"
 	case n.Kind == query.After:
@@ -131,11 +133,13 @@ func (p *plan) testCopy(row string, n query.Node) string {
 	case query.Starred:
 		return row + ".starred"
 	case query.Label:
-		pattern := strings.NewReplacer("!", "!!", "%", "!%", "_", "!_", " ", "\t", "\x00", "\t").Replace(n.Name)
-		return row + ".labels <> '' AND ' ' || lower(" + row + ".labels) LIKE lower(" + p.arg("% "+pattern+" %") + ") ESCAPE '!'"
+		return p.testLabels(row, []string{n.Name})
 	default:
 	}
-	ids := p.folders[n.Name]
+	return p.testFolders(row, p.folders[n.Name])
+}
+
+func (p *plan) testFolders(row string, ids []int64) string {
 	if len(ids) == 1 {
 		return row + ".folder = " + p.arg(ids[0])
 	}

@@ -37,9 +37,24 @@ type State struct {
 	Problem  string    // why it is not being kept up to date
 	Gaps     string    // what the server will not hand over
 	LeftOut  string    // what the connection's settings keep out of it
-	Checked  time.Time // when it was last compared with the server
+	Checked  time.Time // when the server last showed its mail
+
+	Taken time.Time     // when a process last began to sync it
+	Poll  time.Duration // between that process's looks
 
 	HasLabels bool // the server's labels are folders, as Gmail's are
+}
+
+// staleMargin allows for a slow round, and for a look that is not stored at once.
+const staleMargin = 20 * time.Second
+
+// IsStale reports whether the sync has missed two looks. Its process may be gone or frozen, or its server may hang.
+func (s State) IsStale() bool {
+	allowed := 2*s.Poll + staleMargin
+	if s.Checked.IsZero() && s.Taken.IsZero() { // nothing has begun
+		return false
+	}
+	return time.Since(s.Checked) > allowed && time.Since(s.Taken) > allowed
 }
 
 // ErrRemoved is a write to the index of a connection that is gone, or has a new one.
@@ -49,10 +64,10 @@ var ErrRemoved = fault.Conflict("the connection was removed or changed")
 func Open(ctx context.Context, db *store.DB, connectionID access.ConnectionID) (*Index, error) {
 	fields := func(x *Index) []any {
 		s := &x.State
-		return []any{&x.id, &x.number, &s.Complete, &s.Problem, &s.Gaps, &s.LeftOut, &s.Checked, &s.HasLabels, &x.HasDue}
+		return []any{&x.id, &x.number, &s.Complete, &s.Problem, &s.Gaps, &s.LeftOut, &s.Checked, &s.Taken, &s.Poll, &s.HasLabels, &x.HasDue}
 	}
 	const seqsPerIndex = int64(1) << (dateBits + tieBits)
-	x, _, err := store.One(ctx, db.Prepared(), fields, `SELECT i.id, number, complete, problem, gaps, left_out, checked_at, has_labels,
+	x, _, err := store.One(ctx, db.Prepared(), fields, `SELECT i.id, number, complete, problem, gaps, left_out, checked_at, taken_at, poll, has_labels,
 			COALESCE((SELECT min(seq) FROM mail_messages WHERE due AND seq >= i.number * $2) / $2 = i.number, FALSE)
 		FROM connections c JOIN mail_indexes i ON i.id = c.index_id WHERE c.id = $1`, connectionID, seqsPerIndex)
 	if err != nil {
@@ -86,8 +101,9 @@ func Create(ctx context.Context, db *store.DB, connectionID access.ConnectionID)
 // SetState records how far the index can be trusted.
 func (x *Index) SetState(ctx context.Context, s State) error {
 	return x.db.WriteLazily(ctx, func(tx *store.Tx) error {
-		return tx.Exec(ctx, "UPDATE mail_indexes SET complete = $2, problem = $3, gaps = $4, left_out = $5, checked_at = $6, has_labels = $7 WHERE id = $1",
-			x.id, s.Complete, s.Problem, s.Gaps, s.LeftOut, s.Checked, s.HasLabels)
+		return tx.Exec(ctx, `UPDATE mail_indexes SET complete = $2, problem = $3, gaps = $4, left_out = $5,
+			checked_at = $6, taken_at = $7, poll = $8, has_labels = $9 WHERE id = $1`,
+			x.id, s.Complete, s.Problem, s.Gaps, s.LeftOut, s.Checked, s.Taken, int64(s.Poll), s.HasLabels)
 	})
 }
 

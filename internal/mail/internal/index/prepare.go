@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"encoding/json"
+	"io"
 	"strings"
 	"time"
 
@@ -20,7 +21,20 @@ const DigestSize = 20
 // every rebuilt index, and another with its Message-ID is another message.
 func Digest(raw []byte) string {
 	sum := sha256.Sum256(raw)
-	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:DigestSize])
+	return digestFrom(sum[:])
+}
+
+// DigestOf is [Digest] for a message that need not be in memory.
+func DigestOf(raw io.Reader) (string, error) {
+	hash := sha256.New()
+	if _, err := io.Copy(hash, raw); err != nil {
+		return "", err
+	}
+	return digestFrom(hash.Sum(nil)), nil
+}
+
+func digestFrom(sum []byte) string {
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum)[:DigestSize])
 }
 
 // Details are what is kept of a message beside its text.

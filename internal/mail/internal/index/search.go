@@ -37,6 +37,12 @@ func (m *match) fields() []any { return []any{&m.seq, &m.thread} }
 
 // Search returns the threads that match, newest first, from after a position.
 func (x *Index) Search(ctx context.Context, s Search, after Position, limit int) (hits []Hit, more bool, err error) {
+	if x.db.Dialect == store.SQLite {
+		s.Query, err = x.shortenPhrases(ctx, s.Query)
+		if err != nil {
+			return nil, false, err
+		}
+	}
 	low, newest := x.bounds(s)
 	start := x.first() + int64(min(max(after, 0), Start)-1)
 	var found []int64
@@ -78,7 +84,15 @@ func (x *Index) Matches(ctx context.Context, s Search, m *Message) (bool, error)
 
 func (p *plan) run(ctx context.Context, n int) ([]match, error) {
 	text := p.sql("m.seq, m.thread") + " ORDER BY " + p.seq + " DESC LIMIT " + p.arg(n)
-	return store.All(ctx, p.index.db, (*match).fields, text, p.args...)
+	return store.All(ctx, p.index.db, (*match).fields, p.interruptible(text, "seq + 0 DESC"), p.args...)
+}
+
+// interruptible makes SQLite find every row before it returns the first, since its driver heeds a context only until then.
+func (p *plan) interruptible(query, order string) string {
+	if p.index.db.Dialect == store.PostgreSQL {
+		return query
+	}
+	return "SELECT * FROM (" + query + ") ORDER BY " + order
 }
 
 // markListed notes the threads that an earlier page had, since a newer message of theirs matches.
@@ -90,7 +104,7 @@ func (x *Index) markListed(ctx context.Context, s Search, matches []match, start
 	}
 	p := x.plan(s, slices.Min(newer), slices.Max(newer), x.db.Dialect == store.SQLite)
 	p.where = append(p.where, p.seq+x.in(p.arg(list(x, newer))))
-	listed, err := store.All(ctx, x.db, store.Column[int64], p.sql("DISTINCT m.thread"), p.args...)
+	listed, err := store.All(ctx, x.db, store.Column[int64], p.interruptible(p.sql("DISTINCT m.thread"), "thread + 0"), p.args...)
 	if err != nil {
 		return err
 	}

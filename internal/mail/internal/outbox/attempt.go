@@ -9,6 +9,8 @@ import (
 	"ambit/internal/access"
 	"ambit/internal/audit"
 	"ambit/internal/fault"
+	"ambit/internal/memory"
+	"ambit/internal/store"
 	"ambit/internal/team"
 )
 
@@ -17,13 +19,18 @@ const (
 	firstRetry  = time.Second
 	lastRetry   = 15 * time.Minute
 	giveUpAfter = 24 * time.Hour
+
+	// lastRefusedRetry is how soon mail goes once a password is mended. Until then an attempt seldom reaches the server.
+	lastRefusedRetry = 30 * time.Second
 )
 
 // An attempt is one try at all that is left to do for a send.
 type attempt struct {
 	outbox *Outbox
 	send   *Send
-	raw    []byte
+	raw    memory.Parked // empty until it is needed
+
+	isPasswordRefused bool
 
 	entry  audit.Entry // who sends, and from which mailbox
 	denial error       // why they may no longer do so, if they may not
@@ -38,18 +45,21 @@ func (a *attempt) run(ctx context.Context) error {
 		return err
 	}
 	if a.send.isWorthTrying() {
-		return a.save(ctx, time.Now().Add(retryAfter(a.send.attempts)))
+		return a.save(ctx, time.Now().Add(a.retryAfter()))
 	}
 	a.send.giveUp()
 	return a.finish(ctx, a.finalEntry())
 }
 
-func retryAfter(attempts int) time.Duration {
-	doublings := min(attempts-1, 10)
+func (a *attempt) retryAfter() time.Duration {
+	doublings := min(a.send.attempts-1, 10)
+	if a.isPasswordRefused {
+		return min(firstRetry<<doublings, lastRefusedRetry)
+	}
 	return min(firstRetry<<doublings, lastRetry)
 }
 
-func (s *Send) isWorthTrying() bool { return s.has(Queued) && time.Since(s.Created) < giveUpAfter }
+func (s *Send) isWorthTrying() bool { return s.has(Queued) && time.Since(s.starts) < giveUpAfter }
 
 // giveUp fails each recipient that is still queued.
 func (s *Send) giveUp() {
@@ -87,8 +97,39 @@ func (a *attempt) work(ctx context.Context) error {
 	if err := a.save(ctx, time.Now().Add(lease)); err != nil {
 		return err
 	}
+	if err := a.loadMessage(ctx); err != nil {
+		return err
+	}
 	a.file(ctx, c)
 	return ctx.Err() // if the filing was cut short, the next attempt repeats it
+}
+
+// loadCopies is how many times its size a message takes while the database's driver hands it over.
+const loadCopies = 4
+
+// loadMessage parks the message, unless the attempt has it.
+func (a *attempt) loadMessage(ctx context.Context) error {
+	if a.raw.Size() > 0 {
+		return nil
+	}
+	size, _, err := store.One(ctx, a.outbox.db, store.Column[int], "SELECT length(raw) FROM outbox_messages WHERE id = $1", a.send.ID)
+	if err != nil {
+		return err
+	}
+	release, err := memory.Reserve(ctx, loadCopies*size)
+	if err != nil {
+		return err
+	}
+	defer release()
+	raw, found, err := store.One(ctx, a.outbox.db, store.Column[[]byte], "SELECT raw FROM outbox_messages WHERE id = $1", a.send.ID)
+	if err != nil {
+		return err
+	}
+	if !found { // a later attempt has finished the send
+		return errOvertaken
+	}
+	a.raw, err = memory.ParkBytes(ctx, raw)
+	return err
 }
 
 // authorise returns the ceiling that the sender has now, if that allows what is left to send.

@@ -32,11 +32,7 @@ func (o *Outbox) claim(ctx context.Context, id string, isNew bool) (*attempt, er
 		if err != nil {
 			return err
 		}
-		raw, _, err := store.One(ctx, tx, store.Column[[]byte], "SELECT raw FROM outbox_messages WHERE id = $1", id)
-		if err != nil {
-			return err
-		}
-		a = &attempt{outbox: o, send: s, raw: raw}
+		a = &attempt{outbox: o, send: s}
 		return a.write(ctx, tx, time.Now().Add(lease))
 	})
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -30,18 +31,22 @@ func (a *attempt) deliver(ctx context.Context, c connection.Connection) error {
 	}
 	client, err := account.DialSMTP(ctx)
 	if err != nil {
+		a.isPasswordRefused = remote.IsRefusedLogin(err)
 		s.fail(Queued, err)
 		return nil
 	}
 	defer client.Close()
 	stop := context.AfterFunc(ctx, func() { client.Close() })
 	defer stop()
+	if err := a.loadMessage(ctx); err != nil {
+		return err
+	}
 	data := a.open(client)
 	if data == nil {
 		remote.Quit(client)
 		return nil
 	}
-	if _, err := data.Write(a.raw); err != nil {
+	if _, err := io.Copy(data, a.raw.Reader()); err != nil {
 		s.fail(accepted, err)
 		return nil
 	}
@@ -74,7 +79,7 @@ func (s *Send) settle(err error) {
 // open gives the envelope. It returns nil if the message is to go to nobody.
 func (a *attempt) open(client *smtp.Client) *smtp.DataCommand {
 	s := a.send
-	options := &smtp.MailOptions{Size: int64(len(a.raw)), UTF8: s.needsUTF8()}
+	options := &smtp.MailOptions{Size: int64(a.raw.Size()), UTF8: s.needsUTF8()}
 	offersUTF8, _ := client.Extension("SMTPUTF8")
 	if options.UTF8 && !offersUTF8 {
 		s.set(Queued, Failed, "the SMTP server takes no address with a character outside ASCII before the @")
@@ -122,10 +127,7 @@ func (s *Send) fail(those Status, err error) {
 
 // outcome returns the status and the reason for a failure after which the server surely does not have the message.
 func outcome(err error) (Status, string) {
-	if unusable, cannotSignIn := errors.AsType[*remote.Error](err); cannotSignIn {
-		if unusable.Refused {
-			return Failed, err.Error()
-		}
+	if _, cannotSignIn := errors.AsType[*remote.Error](err); cannotSignIn { // even a refused password may be mended
 		return Queued, err.Error()
 	}
 	answer, isAnswer := errors.AsType[*smtp.SMTPError](err)

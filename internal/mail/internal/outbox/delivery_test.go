@@ -39,6 +39,7 @@ func TestEachSMTPFailureHasItsOutcome(t *testing.T) {
 			case step == "dot" && dropped:
 				status = "unknown"
 				kept = 0
+			case step == "auth": // mail waits for a password to be mended
 			case errors.Is(failure, mailkit.ErrNever):
 				status = "failed"
 				kept = 0

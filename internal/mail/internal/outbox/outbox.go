@@ -14,6 +14,7 @@ import (
 	"ambit/internal/access"
 	"ambit/internal/connection"
 	"ambit/internal/mail/internal/imapsync"
+	"ambit/internal/memory"
 	"ambit/internal/store"
 	"ambit/internal/team"
 	"ambit/internal/throttle"
@@ -26,6 +27,7 @@ type Options struct {
 	Connections *connection.Store
 	Servers     *imapsync.Servers
 	Logger      *slog.Logger
+	Memory      *memory.Budget
 	Limit       int // messages an hour for each credential, or 0 for any number
 }
 
@@ -36,10 +38,12 @@ type Outbox struct {
 	connections *connection.Store
 	servers     *imapsync.Servers
 	logger      *slog.Logger
+	memory      *memory.Budget
 	limit       int
 
 	running *running
-	slots   *throttle.Slots // by mailbox
+	slots   *throttle.Slots // for attempts, by mailbox
+	storing *throttle.Slots // for [Outbox.Queue], by mailbox
 }
 
 // New returns an Outbox.
@@ -50,9 +54,11 @@ func New(o Options) *Outbox {
 		connections: o.Connections,
 		servers:     o.Servers,
 		logger:      o.Logger,
+		memory:      o.Memory,
 		limit:       o.Limit,
 		running:     newRunning(),
 		slots:       throttle.NewSlots(perMailbox),
+		storing:     throttle.NewSlots(1),
 	}
 }
 

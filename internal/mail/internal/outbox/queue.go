@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -8,7 +9,9 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/fault"
+	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/mail/message"
+	"ambit/internal/memory"
 	"ambit/internal/store"
 	"ambit/internal/team"
 )
@@ -31,6 +34,7 @@ var ErrKeyReused = fault.Conflict("that idempotencyKey was already used for a di
 
 var (
 	errDraftTaken = fault.Conflict("someone else has already sent that draft")
+	errCrowded    = fmt.Errorf("%w: its outbox is busy, and nothing was sent. Try again", imapsync.ErrUnavailable)
 	errNoSMTP     = fault.Conflict("this mailbox cannot send, since it has no SMTP server: an administrator can give it one")
 )
 
@@ -86,6 +90,9 @@ func (o *Outbox) Queue(ctx context.Context, m access.Mailbox, r Request, out mes
 	if err := permits(m, r.Needs, out.From, out.Recipients); err != nil {
 		return nil, err
 	}
+	if o.servers.IsDrill {
+		return nil, imapsync.ErrDrill
+	}
 	c, err := o.connections.Of(ctx, m)
 	if err != nil {
 		return nil, err
@@ -96,15 +103,32 @@ func (o *Outbox) Queue(ctx context.Context, m access.Mailbox, r Request, out mes
 	if c.SMTP == "" {
 		return nil, errNoSMTP
 	}
-	var s *Send
+	s, err := o.storeInTurn(ctx, m, r, out)
+	if err != nil {
+		return nil, err
+	}
+	if s.isNew && !r.Unattended {
+		s.raw, _ = memory.ParkBytes(ctx, out.Raw) // without it, the first attempt reads the message back as any other does
+	}
+	return s, nil
+}
+
+// storePatience is how long a send waits for the others of its mailbox to be stored.
+const storePatience = 40 * time.Second
+
+// storeInTurn lets one send of a mailbox at a time take a connection to the database. If another process
+// is frozen with the mailbox's lock, the rest then wait here, and leave the pool to other work.
+func (o *Outbox) storeInTurn(ctx context.Context, m access.Mailbox, r Request, out message.Outgoing) (s *Send, err error) {
+	release, hasTurn := o.storing.Take(ctx, string(m.ID()), storePatience)
+	if !hasTurn {
+		return nil, cmp.Or(ctx.Err(), errCrowded)
+	}
+	defer release()
 	err = o.db.Write(ctx, func(tx *store.Tx) (err error) {
 		s, err = o.storeOnce(ctx, tx, m, r, out)
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return s, nil
+	return s, err
 }
 
 func (o *Outbox) storeOnce(ctx context.Context, tx *store.Tx, m access.Mailbox, r Request, out message.Outgoing) (*Send, error) {

@@ -111,5 +111,9 @@ func (o *Outbox) claimAndRun(ctx context.Context, s *Send) error {
 	if err != nil || a == nil {
 		return err
 	}
+	ctx, closeAccount := o.memory.ForBackground(ctx, "outbox")
+	defer closeAccount()
+	a.raw = s.raw
+	defer func() { a.raw.Close() }()
 	return a.run(ctx)
 }

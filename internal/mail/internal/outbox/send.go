@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"ambit/internal/memory"
 	"ambit/internal/store"
 	"ambit/internal/team"
 )
@@ -48,7 +49,11 @@ type Send struct {
 	filed    bool
 	attempts int
 	due      time.Time // when an attempt may begin, or zero once there is no more to do
-	isNew    bool      // this call stored it
+	starts   time.Time // when its time for attempts begins
+
+	// These are set for the call that stored it.
+	isNew bool
+	raw   memory.Parked
 }
 
 // Status is Sent once no recipient is in doubt and any has the message.
@@ -85,6 +90,9 @@ func (s *Send) queued() []string {
 	return addresses
 }
 
+// startsAt is the SQL for when a send's time for attempts begins.
+const startsAt = "COALESCE(NULLIF(starts_at, 0), created_at)"
+
 func load(ctx context.Context, q store.Querier, where string, args ...any) ([]*Send, error) {
 	type row struct {
 		send       Send
@@ -94,11 +102,11 @@ func load(ctx context.Context, q store.Querier, where string, args ...any) ([]*S
 		s := &r.send
 		return []any{
 			&s.ID, &s.by.CredentialID, &s.by.ConnectionID, &s.needs, &s.request, &s.draft, &s.From,
-			&r.recipients, &s.Subject, &s.Warning, &s.filed, &s.attempts, &s.Created, &s.due,
+			&r.recipients, &s.Subject, &s.Warning, &s.filed, &s.attempts, &s.Created, &s.starts, &s.due,
 		}
 	}
 	rows, err := store.All(ctx, q, fields, `SELECT id, credential_id, connection_id, needs, request, draft, sender,
-		recipients, subject, warning, filed, attempts, created_at, due_at FROM outbox WHERE `+where, args...)
+		recipients, subject, warning, filed, attempts, created_at, `+startsAt+`, due_at FROM outbox WHERE `+where, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -22,10 +22,21 @@ func Describe(err error) string {
 	if !isAnswer {
 		return "the connection to the IMAP server failed: " + Words(rootOf(err))
 	}
+	if answer.Code == declined {
+		return Words(answer.Text)
+	}
 	if _, isLater := Later(err); isLater {
 		return "the IMAP server asked Ambit to try again later: " + Words(answer.Text)
 	}
 	return "the IMAP server refused: " + Words(answer.Text)
+}
+
+// declined marks an answer that is Ambit's own.
+const declined imap.ResponseCode = "AMBIT"
+
+// Decline returns Ambit's own no to a folder, which is then treated as one that the server refuses.
+func Decline(reason string) error {
+	return &imap.Error{Type: imap.StatusResponseTypeNo, Code: declined, Text: reason}
 }
 
 // rootOf returns the text of an error, without where in its parser the client was.

@@ -1,7 +1,9 @@
 package remote
 
 import (
+	"context"
 	"crypto/tls"
+	"fmt"
 	"net"
 	"slices"
 	"strconv"
@@ -18,6 +20,9 @@ import (
 
 // goodbyeTimeout is how long a server has to answer LOGOUT or QUIT.
 const goodbyeTimeout = time.Second
+
+// maxMessages is the most that a folder may have. The flags of all of them are compared in memory.
+const maxMessages = 1_000_000
 
 // A Client is a signed-in connection to an IMAP server.
 type Client struct {
@@ -65,6 +70,13 @@ func (c *Client) onNews() *imapclient.UnilateralDataHandler {
 	}
 }
 
+// Until runs some commands, and closes the connection if ctx ends first.
+func (c *Client) Until(ctx context.Context, commands func() error) error {
+	stop := context.AfterFunc(ctx, func() { c.Close() })
+	defer stop()
+	return commands()
+}
+
 // AskingFlags takes no flags for news until done is called. They may be stray parts of an answer, which to ask again would only repeat.
 func (c *Client) AskingFlags() (done func()) {
 	c.isAskingFlags.Store(true)
@@ -110,7 +122,10 @@ func (c *Client) Open(name string, toChange bool) (*imap.SelectData, error) {
 		return nil, err
 	}
 	if unreadable := c.TakeUnreadable(); len(unreadable) > 0 {
-		return nil, &imap.Error{Type: imap.StatusResponseTypeNo, Text: "Ambit cannot read " + unreadable[0]}
+		return nil, Decline("Ambit cannot read " + unreadable[0])
+	}
+	if selected.NumMessages > maxMessages {
+		return nil, Decline(fmt.Sprintf("it has more than the %d messages that Ambit syncs in one folder", maxMessages))
 	}
 	c.messages.Store(selected.NumMessages)
 	return selected, nil

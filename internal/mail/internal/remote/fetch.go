@@ -1,6 +1,8 @@
 package remote
 
 import (
+	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -8,6 +10,7 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 
 	"ambit/internal/mail/message"
+	"ambit/internal/memory"
 )
 
 // A Fetched is a message as the server holds it.
@@ -15,17 +18,14 @@ type Fetched struct {
 	UID      imap.UID
 	Flags    []imap.Flag
 	Received time.Time
-	Raw      []byte // at most [message.MaxSize] of it
+	Raw      memory.Parked // at most [message.MaxSize] of it
 }
 
-// A message is large if several in memory at once would matter.
-const largeSize = 4 << 20
-
-// large admits one large message at a time in the whole process.
-var large = make(chan struct{}, 1)
-
 // Fetch calls each with every message that the server sends whole. It marks none as read.
-func Fetch(client *Client, uids imap.UIDSet, each func(Fetched) error) error {
+// A large message is parked as it comes, so that a slow server holds nothing that others need.
+func Fetch(ctx context.Context, client *Client, uids imap.UIDSet, each func(Fetched) error) error {
+	done := client.wire.ExpectMessages()
+	defer done()
 	command := client.Fetch(uids, &imap.FetchOptions{
 		UID:          true,
 		Flags:        true,
@@ -33,7 +33,7 @@ func Fetch(client *Client, uids imap.UIDSet, each func(Fetched) error) error {
 		BodySection:  []*imap.FetchItemBodySection{{Peek: true}},
 	})
 	for data := command.Next(); data != nil; data = command.Next() {
-		if err := receive(client, data, each); err != nil {
+		if err := receive(ctx, client, data, each); err != nil {
 			go client.Close()   // which waits for the command to be drained
 			_ = command.Close() // it fails because the client is closing
 			return err
@@ -42,7 +42,7 @@ func Fetch(client *Client, uids imap.UIDSet, each func(Fetched) error) error {
 	return command.Close()
 }
 
-func receive(client *Client, data *imapclient.FetchMessageData, each func(Fetched) error) error {
+func receive(ctx context.Context, client *Client, data *imapclient.FetchMessageData, each func(Fetched) error) error {
 	var f Fetched
 	for item := data.Next(); item != nil; item = data.Next() {
 		switch item := item.(type) {
@@ -53,23 +53,35 @@ func receive(client *Client, data *imapclient.FetchMessageData, each func(Fetche
 		case imapclient.FetchItemDataInternalDate:
 			f.Received = item.Time
 		case imapclient.FetchItemDataBodySection:
-			if item.Literal == nil || f.Raw != nil {
+			if item.Literal == nil || f.Raw.Size() > 0 {
 				continue
 			}
-			if item.Literal.Size() > largeSize {
-				large <- struct{}{}
-				defer func() { <-large }()
+			var err error
+			f.Raw, err = park(ctx, item.Literal)
+			if errors.Is(err, memory.ErrDisk) {
+				return err
 			}
-			// The client would take a connection that ends early for the end of the message.
-			f.Raw = make([]byte, min(item.Literal.Size(), message.MaxSize))
-			if _, err := io.ReadFull(item.Literal, f.Raw); err != nil {
+			if err != nil {
 				client.Close() // its decoder has resumed, and must have ended before the command drains the same reader
 				return err
 			}
 		}
 	}
-	if len(f.Raw) == 0 { // it was expunged meanwhile
+	if f.Raw.Size() == 0 { // it was expunged meanwhile
 		return nil
 	}
 	return each(f)
+}
+
+func park(ctx context.Context, literal imap.LiteralReader) (memory.Parked, error) {
+	size := int(min(literal.Size(), message.MaxSize))
+	raw, err := memory.Park(ctx, io.LimitReader(literal, int64(size)), size)
+	if err != nil {
+		return memory.Parked{}, err
+	}
+	if raw.Size() < size { // the client takes a connection that ends early for the end of the message
+		raw.Close()
+		return memory.Parked{}, io.ErrUnexpectedEOF
+	}
+	return raw, nil
 }

@@ -75,9 +75,7 @@ func (l *Logins) Use(ctx context.Context, a Account, fn func(*Client) error) err
 		return err
 	}
 	defer l.giveBack(client)
-	stop := context.AfterFunc(ctx, func() { client.Close() })
-	defer stop()
-	return fn(client)
+	return client.Until(ctx, func() error { return fn(client) })
 }
 
 // take returns a connection that works. While the server says to try later, it takes the first to come of a new one and one that is given back.
@@ -127,7 +125,7 @@ func (l *Logins) next(ctx context.Context, permits <-chan struct{}, pauseEnded <
 			return nil, false, ctx.Err()
 		}
 	}
-	if err := client.Noop().Wait(); err != nil {
+	if err := client.Until(ctx, func() error { return client.Noop().Wait() }); err != nil {
 		asked, _ := Later(err)
 		l.Hold(asked)
 		l.end(client)
@@ -144,7 +142,7 @@ func (l *Logins) dial(ctx context.Context, a Account) (*Client, error) {
 		return nil, err
 	}
 	// Only from a listing does a connection learn how the server spells its folders' names.
-	_ = client.List("", "*", nil).Close() // if the connection has failed, its user finds out
+	_ = client.Until(ctx, func() error { return client.List("", "*", nil).Close() }) // if the connection has failed, its user finds out
 	return client, nil
 }
 

@@ -34,6 +34,13 @@ type Account struct {
 	Address            string  // of the mailbox
 	Tokens             *Tokens // if it signs in with XOAUTH2, and has no password
 	PublicOnly         bool    // its servers may not be at private addresses
+	Backoff            Backoff // nil if a person has asked for this very sign-in
+}
+
+// A Backoff keeps every user of an account away from a server that has refused its password.
+type Backoff interface {
+	// Try calls signIn, unless it is too soon after a refusal. Each error that it returns is an [*Error].
+	Try(ctx context.Context, protocol, address string, signIn func() error) error
 }
 
 var defaultPorts = map[string]string{"imap": "143", "imaps": "993", "smtp": "587", "smtps": "465"}
@@ -110,26 +117,6 @@ func (s server) dial(ctx context.Context, quiet time.Duration, publicOnly bool) 
 	return secure, nil
 }
 
-// A watchedConn sets its own deadlines. The IMAP client would wait for ever for an answer to begin.
-type watchedConn struct {
-	net.Conn
-	quiet time.Duration
-}
-
-func (c *watchedConn) Read(p []byte) (int, error) {
-	_ = c.Conn.SetDeadline(time.Now().Add(c.quiet)) // if it fails, so will the read
-	return c.Conn.Read(p)
-}
-
-func (c *watchedConn) Write(p []byte) (int, error) {
-	_ = c.Conn.SetDeadline(time.Now().Add(c.quiet))
-	return c.Conn.Write(p)
-}
-
-func (*watchedConn) SetDeadline(time.Time) error      { return nil }
-func (*watchedConn) SetReadDeadline(time.Time) error  { return nil }
-func (*watchedConn) SetWriteDeadline(time.Time) error { return nil }
-
 // An Error is a server that cannot be used.
 type Error struct {
 	Protocol, URL string
@@ -145,6 +132,12 @@ func (e *Error) Error() string {
 		return fmt.Sprintf("the %s server %s refused the username or password: %s", e.Protocol, e.URL, e.Reason)
 	}
 	return fmt.Sprintf("cannot connect to the %s server %s: %s", e.Protocol, e.URL, e.Reason)
+}
+
+// IsRefusedLogin reports whether a failure is a server's no to the username or password.
+func IsRefusedLogin(err error) bool {
+	unusable, cannotSignIn := errors.AsType[*Error](err)
+	return cannotSignIn && unusable.Refused
 }
 
 // Kind makes it a [fault.Error]. Its text has no password, and any caller may see it.
@@ -213,8 +206,17 @@ func isRefusal(err error) bool {
 // A signIn speaks one protocol on a new connection. It starts TLS if startTLS is not nil.
 type signIn func(conn net.Conn, startTLS *tls.Config) error
 
-// open signs in to a server. Its only error is an [*Error]. If a token is refused, it tries a fresh token once.
+// open signs in to a server. Its only error is an [*Error].
 func (a *Account) open(ctx context.Context, protocol, address string, quiet time.Duration, fn signIn) error {
+	openNow := func() error { return a.openNow(ctx, protocol, address, quiet, fn) }
+	if a.Backoff == nil {
+		return openNow()
+	}
+	return a.Backoff.Try(ctx, protocol, address, openNow)
+}
+
+// openNow tries a fresh token once if a token is refused.
+func (a *Account) openNow(ctx context.Context, protocol, address string, quiet time.Duration, fn signIn) error {
 	err := a.takeToken(ctx)
 	if err != nil {
 		return a.unusable(protocol, address, err)

@@ -3,6 +3,7 @@ package remote_test
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"net"
 	"strings"
 	"testing"
@@ -63,9 +64,10 @@ func TestMessageThatIsCutShortIsNotTakenForWhole(t *testing.T) {
 	client, err := a.DialIMAP(t.Context(), time.Minute)
 	testkit.Must(t, err)
 	var got []string
-	err = remote.Fetch(client, imap.UIDSetNum(1, 2), func(f remote.Fetched) error {
-		got = append(got, string(f.Raw))
-		return nil
+	err = remote.Fetch(t.Context(), client, imap.UIDSetNum(1, 2), func(f remote.Fetched) error {
+		raw, err := io.ReadAll(f.Raw.Reader())
+		got = append(got, string(raw))
+		return err
 	})
 	testkit.Equal(t, got, []string{"whole"})
 	testkit.Equal(t, err != nil, true)
@@ -90,4 +92,56 @@ func TestURLHasOneForm(t *testing.T) {
 		testkit.Equal(t, got, want)
 		testkit.Equal(t, err != nil, want == "")
 	}
+}
+
+func TestAnswerThatTricklesIsGivenUpOn(t *testing.T) {
+	t.Parallel()
+	server := mailkit.InProcess(t, mailkit.Quirks{}).Behind(t, mailkit.Habits{Seize: mailkit.Endless("^NOOP", "* OK ", "x", 10*time.Millisecond)})
+	a := remote.Account{IMAP: server.URL(), Username: mailkit.Help, Password: mailkit.Password}
+	client, err := a.DialIMAP(t.Context(), time.Second)
+	testkit.Must(t, err)
+	testkit.Contains(t, fmt.Sprint(client.Noop().Wait()), "timeout")
+}
+
+func TestWhatAServerSendsUnaskedIsNotHeld(t *testing.T) {
+	t.Parallel()
+	header := strings.Repeat("h", 100_000)
+	flags := strings.Repeat("a ", 5000)
+	a, _ := script(t, "", "* 1 FETCH (UID 1 FLAGS ("+flags+") BODY[] {5}\r\nwhole BODY[HEADER] {100000}\r\n"+header+")\r\nTAG OK done\r\n")
+	client, err := a.DialIMAP(t.Context(), time.Minute)
+	testkit.Must(t, err)
+	found, err := client.Fetch(imap.UIDSetNum(1), &imap.FetchOptions{UID: true}).Collect()
+	testkit.Must(t, err)
+	testkit.Equal(t, len(found[0].Flags), 200)
+	testkit.Equal(t, len(found[0].BodySection), 1)
+	testkit.Equal(t, len(found[0].BodySection[0].Bytes), 32<<10)
+}
+
+func TestFolderOfTooManyMessagesIsDeclined(t *testing.T) {
+	t.Parallel()
+	a, _ := script(t, "", "* 4000000000 EXISTS\r\nTAG OK done\r\n")
+	client, err := a.DialIMAP(t.Context(), time.Minute)
+	testkit.Must(t, err)
+	_, err = client.Open("INBOX", false)
+	testkit.Equal(t, remote.Describe(err), "it has more than the 1000000 messages that Ambit syncs in one folder")
+}
+
+func TestSMTPAnswerWithNoEndIsCutOff(t *testing.T) {
+	t.Parallel()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	testkit.Must(t, err)
+	defer listener.Close()
+	written := make(chan int)
+	go func() {
+		conn, _ := listener.Accept()
+		defer conn.Close()
+		total := 0
+		for n := 1; n > 0 && total < 100<<20; total += n {
+			n, _ = io.WriteString(conn, strings.Repeat("220-sample\r\n", 1000))
+		}
+		written <- total
+	}()
+	_, err = remote.Account{SMTP: "smtp://" + listener.Addr().String()}.DialSMTP(t.Context())
+	testkit.Contains(t, fmt.Sprint(err), "cannot connect to the SMTP server")
+	testkit.Equal(t, <-written < 100<<20, true)
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strings"
 	"time"
@@ -18,6 +19,9 @@ import (
 
 // smtpQuiet is what RFC 5321 section 4.5.3.2.6 allows for the answer to a message. To give up sooner would leave its fate unknown.
 const smtpQuiet = 10 * time.Minute
+
+// maxSMTPAnswers is how many bytes a server may send in all, for one message. The client would hold an answer of any length.
+const maxSMTPAnswers = 1 << 20
 
 // DialSMTP signs in to the SMTP server. A relay asks for no password, and gets none.
 func (a Account) DialSMTP(ctx context.Context) (*smtp.Client, error) {
@@ -49,7 +53,7 @@ func (a Account) greetSMTP(conn net.Conn, startTLS *tls.Config) (*smtp.Client, e
 		}
 		conn = secure
 	}
-	client := smtp.NewClient(conn)
+	client := smtp.NewClient(filteredConn{Conn: conn, in: io.LimitReader(conn, maxSMTPAnswers)})
 	return client, client.Hello(ownName)
 }
 

@@ -77,12 +77,13 @@ func handshake(conn net.Conn, config *tls.Config, greeting string) (net.Conn, er
 	if err := secure.Handshake(); err != nil { //nolint:noctx // greeted closes conn if this takes too long
 		return nil, err
 	}
-	return greetingConn{Conn: secure, in: io.MultiReader(strings.NewReader(greeting+"\r\n"), secure)}, nil
+	return filteredConn{Conn: secure, in: io.MultiReader(strings.NewReader(greeting+"\r\n"), secure)}, nil
 }
 
-type greetingConn struct {
+// A filteredConn is read through another reader.
+type filteredConn struct {
 	net.Conn
 	in io.Reader
 }
 
-func (c greetingConn) Read(p []byte) (int, error) { return c.in.Read(p) }
+func (c filteredConn) Read(p []byte) (int, error) { return c.in.Read(p) }

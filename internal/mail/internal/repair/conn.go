@@ -15,14 +15,10 @@ import (
 	"sync/atomic"
 )
 
-// maxLine bounds a response, apart from the literals of a FETCH.
-const maxLine = 1 << 20
-
 // maxNotes is how many unreadable responses are remembered at a time.
 const maxNotes = 10
 
 var (
-	errLongLine    = fmt.Errorf("it sent a line of more than %d MiB", maxLine>>20)
 	errNotIMAP     = errors.New("it does not speak IMAP on that port")
 	errWrongLength = errors.New("it sent a message that was not of the length it announced")
 )
@@ -51,8 +47,11 @@ type Conn struct {
 	in       *bufio.Reader
 	received atomic.Int64
 
+	expectsMessages atomic.Bool
+
 	ready      []byte // repaired, and not yet read
 	hasGreeted bool
+	answer     answer
 	fetch      *fetchResponse // that is waiting for the end of a literal, if any
 
 	mu           sync.Mutex
@@ -84,6 +83,13 @@ func (c counter) Read(p []byte) (int, error) {
 
 // TakeReceived returns how many bytes the server has sent since the last call.
 func (c *Conn) TakeReceived() int64 { return c.received.Swap(0) }
+
+// ExpectMessages passes on whole messages until done is called. At other times they are left
+// out, since only a caller that has asked for them reads them without holding them in memory.
+func (c *Conn) ExpectMessages() (done func()) {
+	c.expectsMessages.Store(true)
+	return func() { c.expectsMessages.Store(false) }
+}
 
 // Greeting returns the text of the server's first line.
 func (c *Conn) Greeting() string {
@@ -182,6 +188,9 @@ func (c *Conn) readLine() (string, error) {
 		if err != nil {
 			return "", err
 		}
+		if err := c.answer.addLine(line.Len()); err != nil {
+			return "", err
+		}
 		return strings.ReplaceAll(strings.TrimRight(line.String(), "\r\n "), "\r", " "), nil
 	}
 }
@@ -198,15 +207,32 @@ func (c *Conn) inlineLiterals(line string) (string, error) {
 		if size > int64(maxLine-whole.Len()) {
 			return "", errLongLine
 		}
-		literal := make([]byte, size)
-		if _, err := io.ReadFull(c.in, literal); err != nil {
+		literal, err := c.readWhole(size)
+		if err != nil {
 			return "", err
 		}
-		whole.WriteString(quote(string(literal)))
-		var err error
+		whole.WriteString(quote(literal))
 		line, err = c.readLine()
 		if err != nil {
 			return "", err
 		}
 	}
+}
+
+// readWhole returns a literal whose size the caller has bounded.
+func (c *Conn) readWhole(size int64) (string, error) {
+	literal := make([]byte, size)
+	if _, err := io.ReadFull(c.in, literal); err != nil {
+		return "", err
+	}
+	return string(literal), c.answer.addLine(len(literal))
+}
+
+// skip reads past a literal.
+func (c *Conn) skip(size int64) error {
+	if size > maxLiteral {
+		return errLongLiteral
+	}
+	_, err := io.CopyN(io.Discard, c.in, size)
+	return err
 }

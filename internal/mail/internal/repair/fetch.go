@@ -80,7 +80,7 @@ func (c *Conn) abandonFetch(line string) error {
 		if !hasLiteral {
 			return nil
 		}
-		if _, err := io.CopyN(io.Discard, c.in, size); err != nil {
+		if err := c.skip(size); err != nil {
 			return err
 		}
 		var err error
@@ -94,14 +94,31 @@ func (c *Conn) abandonFetch(line string) error {
 // beginLiteral has a literal passed on if it is a part of the message, and skips any other.
 func (c *Conn) beginLiteral(name string, size int64) error {
 	section := bodySection(name)
-	if section == "" {
-		_, err := io.CopyN(io.Discard, c.in, size)
-		return err
+	switch {
+	case section == "", section == wholeMessage && !c.expectsMessages.Load():
+		return c.skip(size)
+	case section != wholeMessage:
+		return c.header(section, size)
+	case size > maxLiteral:
+		return errLongLiteral
 	}
-	c.emitItem(section, "{"+strconv.FormatInt(size, 10)+"}\r\n")
+	c.emitItem(section, announce(size))
 	c.fetch.literalLeft = size
 	return nil
 }
+
+// header emits the start of a literal that holds a header, or some of its fields.
+func (c *Conn) header(section string, size int64) error {
+	kept := min(size, maxHeader)
+	start, err := c.readWhole(kept)
+	if err != nil {
+		return err
+	}
+	c.emitItem(section, announce(kept)+start)
+	return c.skip(size - kept)
+}
+
+func announce(size int64) string { return "{" + strconv.FormatInt(size, 10) + "}\r\n" }
 
 // item emits an item if Ambit uses it and its value is sound. Without its date or its size, a message is still read.
 func (c *Conn) item(name, value string) {
@@ -113,7 +130,8 @@ func (c *Conn) item(name, value string) {
 		}
 		c.emitItem(name, value)
 	case "FLAGS":
-		c.emitItem(name, flagList(strings.Trim(value, "()")))
+		flags := strings.Fields(strings.Trim(value, "()"))
+		c.emitItem(name, flagList(strings.Join(flags[:min(len(flags), maxFlags)], " ")))
 	case "RFC822.SIZE":
 		// Mail.ru writes some sizes as 9.3736e+06, jstedfast/MailKit#1838.
 		if size, err := strconv.ParseFloat(value, 64); err == nil && size >= 0 && size < 1<<53 {
@@ -144,11 +162,13 @@ func (c *Conn) emitItem(name, value string) {
 	c.emit(name, " ", value)
 }
 
+const wholeMessage = "BODY[]"
+
 // bodySection returns the name of a part of a message that Ambit asks for, and "" for any other item.
 func bodySection(name string) string {
 	name = strings.ReplaceAll(strings.TrimSuffix(name, "<0>"), `"`, "")
 	switch name {
-	case "BODY[]", "BODY[HEADER]", "BODY[HEADER.FIELDS (MESSAGE-ID)]":
+	case wholeMessage, "BODY[HEADER]", "BODY[HEADER.FIELDS (MESSAGE-ID)]":
 		return name
 	}
 	return ""

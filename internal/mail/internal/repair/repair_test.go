@@ -26,6 +26,7 @@ func (recorded) Close() error                 { return nil }
 
 func repaired(sent string) (lines string, unreadable []string, err error) {
 	c := repair.New(recorded{Reader: strings.NewReader("* OK\r\n" + sent + "\r\n")})
+	c.ExpectMessages()
 	all, err := io.ReadAll(c)
 	return strings.TrimSpace(strings.TrimPrefix(string(all), "* OK\r\n")), c.TakeUnreadable(), err
 }

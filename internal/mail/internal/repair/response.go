@@ -56,6 +56,7 @@ func (c *Conn) tagged(tag, kind, text string) {
 	if kind != "OK" && kind != "NO" {
 		kind = "BAD"
 	}
+	c.answer = answer{}
 	c.status(tag, kind, text)
 }
 
@@ -78,6 +79,9 @@ func (c *Conn) untagged(response string) error {
 		return err
 	}
 	c.data(first, rest)
+	if first == "LIST" {
+		return c.answer.addFolder(len(rest))
+	}
 	return nil
 }
 
