@@ -118,6 +118,27 @@ func TestAddingAConnectionNamesWhatFailed(t *testing.T) {
 	wantFailure(t, a, mailkit.Password, "connection add support billing@example.com --username "+help+" --password-stdin --imap "+dovecot.URL(), "already has billing@example.com")
 }
 
+func TestNameAndSignatureFileAreSetByCommand(t *testing.T) {
+	t.Parallel()
+	a := ambit(t)
+	smtp := mailkit.StartSMTP(t, mailkit.Password)
+	key := staff(t, a)
+	file := filepath.Join(testkit.Files{"signature.txt": "\ufeff-- \r\nAcme\r\nMain Street\r\n\r\n"}.Dir(t), "signature.txt")
+	connect(t, a, "--imap "+mailkit.InProcess(t, mailkit.Quirks{}).URL()+" --smtp "+smtp.URL+" --name Acme --signature-file "+file)
+	c := wire.Client{T: t, Revision: wire.Newer, URL: a.Serve(t).URL}.WithKey(key)
+	testkit.Equal(t, trySend(t, c, "signed").Status, "sent")
+	testkit.Equal(t, smtp.Kept()[0].Field("From"), `"Acme" <`+help+">")
+	testkit.Contains(t, smtp.Kept()[0].Raw, "\r\n\r\n--=20\r\nAcme\r\nMain Street")
+
+	const set = "connection set support " + help
+	wantFailure(t, a, "", set+" --name other@example.com=Other", "not an address of this mailbox")
+	wantFailure(t, a, "", set+" --signature-file "+file+".gone", "signature.txt.gone")
+	a.Run(t, set+" --signature-file=")
+	testkit.Equal(t, trySend(t, c, "plain").Status, "sent")
+	testkit.Contains(t, smtp.Kept()[1].Field("From"), "Acme")
+	testkit.Lacks(t, smtp.Kept()[1].Raw, "Main Street")
+}
+
 func TestPasswordIsSealedAndGoesOnlyWhereItWasGiven(t *testing.T) {
 	t.Parallel()
 	a := ambit(t)

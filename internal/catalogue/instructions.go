@@ -18,6 +18,15 @@ Libraries:
 // Instructions tells a model which libraries are in the view and how to use them.
 func (v *View) Instructions() string { return v.instructions() }
 
+// InstructionsAfter is [View.Instructions], after another text with which it shares its room.
+func (v *View) InstructionsAfter(text string) string {
+	if text == "" {
+		return v.Instructions()
+	}
+	text += "\n\n"
+	return strings.TrimSpace(text + v.writeInstructions(MaxInstructions-len(text)))
+}
+
 // about joins a library's description and notes as sentences.
 func about(description, notes string) string {
 	if description != "" && notes != "" && strings.TrimRight(description, ".!?…") == description {
@@ -27,11 +36,11 @@ func about(description, notes string) string {
 }
 
 // writeInstructions says as much of each library as fits.
-func (v *View) writeInstructions() string {
+func (v *View) writeInstructions(limit int) string {
 	if len(v.shelves) == 0 {
 		return ""
 	}
-	for _, room := range []int{MaxInstructions, 400, 200, 100, 50} {
+	for _, room := range []int{limit, 400, 200, 100, 50} {
 		var text strings.Builder
 		text.WriteString(howToUse)
 		for _, s := range v.shelves {
@@ -41,14 +50,14 @@ func (v *View) writeInstructions() string {
 			line := fmt.Sprintf("- %s (%s): %s", s.name, words.Count(s.counts().skills, "skill"), said)
 			fmt.Fprintln(&text, strings.TrimSuffix(line, ": "))
 		}
-		if text.Len() <= MaxInstructions {
+		if text.Len() <= limit {
 			return text.String()
 		}
 	}
 	text := howToUse + v.shelves[0].name
 	for i, s := range v.shelves[1:] {
 		rest := fmt.Sprintf(", and %d more, which list_resources shows.", len(v.shelves)-1-i)
-		if len(text)+len(", ")+len(s.name)+len(rest) > MaxInstructions {
+		if len(text)+len(", ")+len(s.name)+len(rest) > limit {
 			return text + rest
 		}
 		text += ", " + s.name

@@ -70,7 +70,7 @@ func newView(s *snapshot, ceiling reach) *View {
 	v.skills = sync.OnceValue(v.collectSkills)
 	v.prompts = sync.OnceValue(v.collectPrompts)
 	v.finder = sync.OnceValues(func() (*finder, error) { return newFinder(s, v.skills()) })
-	v.instructions = sync.OnceValue(v.writeInstructions)
+	v.instructions = sync.OnceValue(func() string { return v.writeInstructions(MaxInstructions) })
 	v.fingerprint = sync.OnceValue(v.takeFingerprint)
 	return v
 }

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"reflect"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"ambit/internal/mail"
+	"ambit/internal/textfile"
 )
 
 func newConnection(g *globals) *cobra.Command {
@@ -57,6 +59,7 @@ func newConnectionSet(g *globals) *cobra.Command {
 			examples: []string{
 				"ambit connection set support help@example.com --password-stdin < password.txt",
 				"ambit connection set support help@example.com --alias billing@example.com --folder 'sent=Sent Items'",
+				"ambit connection set support help@example.com --name 'Acme Support' --signature-file signature.txt",
 				"ambit connection set support help@example.com --since 2025-01-01 --skip-folder Newsletters --daily-download 500MB",
 			},
 		},
@@ -107,6 +110,7 @@ type connectionFlags struct {
 	passwordStdin                  bool
 	sentCopy, dailyDownload, since string
 	aliases, folders, skipFolders  []string // nil unless given
+	names, signatureFiles          []string
 }
 
 func (f *connectionFlags) add(cmd *cobra.Command) {
@@ -117,6 +121,8 @@ func (f *connectionFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.smtpUsername, "smtp-username", "", "`name` to sign in to SMTP with, if it differs, as for a shared Microsoft 365 mailbox")
 	flags.BoolVar(&f.passwordStdin, "password-stdin", false, "read the password from standard input")
 	flags.StringArrayVar(&f.aliases, "alias", nil, "another `address` of the mailbox; repeat it to give them all, or give '' for none")
+	flags.StringArrayVar(&f.names, "name", nil, "`name` to send as, which no call can change; ALIAS=NAME for an alias; '' for none")
+	flags.StringArrayVar(&f.signatureFiles, "signature-file", nil, "`file` of text to put below each message; ALIAS=FILE for an alias; '' for none")
 	flags.StringArrayVar(&f.folders, "folder", nil, "`ROLE=NAME` of the folder for sent, drafts, archive, junk or trash, if the server does not say")
 	flags.StringVar(&f.sentCopy, "sent-copy", "", "`when` to put sent mail in Sent: auto (unless the server does; the default), always or never")
 	flags.StringVar(&f.dailyDownload, "daily-download", "", "`size` to download in a day at most, such as 500MB; auto (2GB for Gmail; the default) or none")
@@ -127,6 +133,10 @@ func (f *connectionFlags) add(cmd *cobra.Command) {
 // settings holds only the flags that were given.
 func (f *connectionFlags) settings(r adminRun) (mail.Settings, error) {
 	folders, err := parseFolders(f.folders)
+	if err != nil {
+		return mail.Settings{}, err
+	}
+	signatures, err := readSignatures(byAddress(f.signatureFiles))
 	if err != nil {
 		return mail.Settings{}, err
 	}
@@ -152,6 +162,9 @@ func (f *connectionFlags) settings(r adminRun) (mail.Settings, error) {
 		Aliases:  splitList(f.aliases),
 		Folders:  folders,
 
+		Names:      byAddress(f.names),
+		Signatures: signatures,
+
 		SMTPUsername: ifGiven("smtp-username", f.smtpUsername),
 		Choices: mail.Choices{
 			SentCopy:      f.sentCopy,
@@ -160,6 +173,41 @@ func (f *connectionFlags) settings(r adminRun) (mail.Settings, error) {
 			Since:         ifGiven("since", f.since),
 		},
 	}, nil
+}
+
+// byAddress reads the values of a flag that may start with ADDRESS=. One that does not is under "".
+func byAddress(values []string) map[string]string {
+	if values == nil {
+		return nil
+	}
+	found := map[string]string{}
+	for _, value := range values {
+		address, rest, hasAddress := strings.Cut(value, "=")
+		if !hasAddress || !strings.Contains(address, "@") {
+			found[""] = value
+			continue
+		}
+		found[address] = rest
+	}
+	return found
+}
+
+// readSignatures puts the text of each file in place of its name.
+func readSignatures(files map[string]string) (map[string]string, error) {
+	for address, name := range files {
+		if name == "" {
+			continue
+		}
+		data, err := os.ReadFile(name)
+		if err != nil {
+			return nil, usagef("--signature-file: %w", err)
+		}
+		files[address], err = textfile.Decode(data)
+		if err != nil {
+			return nil, usagef("--signature-file %s: %w", name, err)
+		}
+	}
+	return files, nil
 }
 
 // parseFolders returns the names of folders by role, or nil if none was given.

@@ -54,6 +54,24 @@ func facts(path string, s *jsonschema.Schema, isInput bool) (lines []string) {
 	return slices.Concat(lines, facts(path+"[]", s.Items, isInput), facts(path+".*", s.AdditionalProperties, isInput))
 }
 
+// keeps reports whether a fact is an earlier one, or requires only some of what that did.
+func keeps(fact, earlier string) bool {
+	path, names, isRequirement := strings.Cut(strings.TrimSuffix(fact, "]"), " requires [")
+	earlierPath, earlierNames, _ := strings.Cut(strings.TrimSuffix(earlier, "]"), " requires [")
+	if !isRequirement || path != earlierPath {
+		return fact == earlier
+	}
+	isNew := func(name string) bool { return !slices.Contains(strings.Fields(earlierNames), name) }
+	return !slices.ContainsFunc(strings.Fields(names), isNew)
+}
+
+func TestRequiringLessKeepsAProgramWorking(t *testing.T) {
+	const earlier = "a takes requires [text to]"
+	testkit.Equal(t, keeps("a takes requires [to]", earlier), true)
+	testkit.Equal(t, keeps("a takes requires [from to]", earlier), false)
+	testkit.Equal(t, keeps("b takes requires [to]", earlier), false)
+}
+
 // wantKept lets -update add to a snapshot, and never take from it.
 func wantKept(t *testing.T, name string, now []string) {
 	t.Helper()
@@ -61,7 +79,7 @@ func wantKept(t *testing.T, name string, now []string) {
 	data, _ := os.ReadFile(file)
 	kept := strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' })
 	for _, line := range kept {
-		if !slices.Contains(now, line) {
+		if !slices.ContainsFunc(now, func(fact string) bool { return keeps(fact, line) }) {
 			t.Errorf("a program written against a release may rely on this, which no longer holds: %s", line)
 		}
 	}

@@ -111,22 +111,23 @@ func (a *Admin) Save(ctx context.Context, c Connection, secret string) error {
 	})
 }
 
-// row returns the first 16 arguments of an insert or an update.
+// row returns the first 17 arguments of an insert or an update.
 func (c Connection) row() []any {
 	folders, _ := json.Marshal(c.Folders) // strings always encode
 	skipped, _ := json.Marshal(c.SkipFolders)
+	identities, _ := json.Marshal(c.Identities)
 	return []any{
 		c.ID, strings.Join(c.addresses(), ","), c.IMAP, c.SMTP, c.Username, c.sealed, string(folders), c.IndexID, c.Provider, c.PublicOnly,
-		c.SMTPUsername, c.SMTPProblem, string(c.SentCopy), c.DailyDownload, c.Since, string(skipped),
+		c.SMTPUsername, c.SMTPProblem, string(c.SentCopy), c.DailyDownload, c.Since, string(skipped), string(identities),
 	}
 }
 
 // insert gives no two connections the same time, so that one is always the oldest.
 func (c Connection) insert(ctx context.Context, tx *store.Tx, workspace access.WorkspaceID) error {
 	return tx.Exec(ctx, `INSERT INTO connections (id, addresses, imap_url, smtp_url, username, secret, folders, index_id, provider, public_only,
-			smtp_username, smtp_problem, sent_copy, daily_download, since, skip_folders, workspace_id, added_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,
-			COALESCE((SELECT max(added_at) + 1 FROM connections WHERE added_at >= $18), $18))`,
+			smtp_username, smtp_problem, sent_copy, daily_download, since, skip_folders, identities, workspace_id, added_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18,
+			COALESCE((SELECT max(added_at) + 1 FROM connections WHERE added_at >= $19), $19))`,
 		append(c.row(), workspace, time.Now())...)
 }
 
@@ -137,7 +138,7 @@ func (c Connection) update(ctx context.Context, tx *store.Tx) error {
 	return tx.ChangeOr(ctx, fault.Conflict("%s was removed meanwhile", c.Address), `
 		UPDATE connections SET addresses = $2, imap_url = $3, smtp_url = $4, username = $5, secret = $6, folders = $7, index_id = $8,
 			provider = $9, public_only = $10, smtp_username = $11, smtp_problem = $12, sent_copy = $13, daily_download = $14,
-			since = $15, skip_folders = $16, renewed = '' WHERE id = $1`, c.row()...)
+			since = $15, skip_folders = $16, identities = $17, renewed = '' WHERE id = $1`, c.row()...)
 }
 
 // mayEdit treats an alias that is added or removed as a grant, since it opens or shuts the mailbox to everyone who is granted that address.

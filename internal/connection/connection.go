@@ -37,8 +37,16 @@ type Connection struct {
 	Since         string   `json:"since,omitempty"`         // a date in UTC; mail that was received before it is not synced
 	SkipFolders   []string `json:"skipFolders,omitempty"`   // that are not synced, nor those inside them
 
+	Identities map[string]Identity `json:"identities,omitempty"` // by address, for those that have one
+
 	sealed  string // the secret that was given
 	renewed string // the provider's latest replacement for it, sealed too
+}
+
+// An Identity is how mail from one address is signed.
+type Identity struct {
+	Name      string `json:"name,omitempty"`
+	Signature string `json:"signature,omitempty"` // plain text
 }
 
 // A SentCopy says whether Ambit puts a copy of what it sends in Sent.
@@ -86,19 +94,19 @@ func (c Connection) Revision() string { return fmt.Sprint(c.IndexID, c.sealed, c
 // load picks by a condition on the connection n and its workspace w. The oldest comes first.
 func load(ctx context.Context, q store.Querier, condition string, args ...any) ([]Connection, error) {
 	type row struct {
-		connection                  Connection
-		addresses, folders, skipped string
+		connection                              Connection
+		addresses, folders, skipped, identities string
 	}
 	fields := func(r *row) []any {
 		c := &r.connection
 		return []any{
 			&c.ID, &c.Workspace, &r.addresses, &c.IMAP, &c.SMTP, &c.Username, &c.sealed, &r.folders, &c.IndexID, &c.Provider, &c.renewed, &c.PublicOnly,
-			&c.SMTPUsername, &c.SMTPProblem, &c.SentCopy, &c.DailyDownload, &c.Since, &r.skipped,
+			&c.SMTPUsername, &c.SMTPProblem, &c.SentCopy, &c.DailyDownload, &c.Since, &r.skipped, &r.identities,
 		}
 	}
 	rows, err := store.All(ctx, q, fields, `
 		SELECT n.id, w.name, n.addresses, n.imap_url, n.smtp_url, n.username, n.secret, n.folders, n.index_id, n.provider, n.renewed, n.public_only,
-			n.smtp_username, n.smtp_problem, n.sent_copy, n.daily_download, n.since, n.skip_folders
+			n.smtp_username, n.smtp_problem, n.sent_copy, n.daily_download, n.since, n.skip_folders, n.identities
 		FROM connections n JOIN workspaces w ON w.id = n.workspace_id WHERE `+condition+" ORDER BY n.added_at", args...)
 	if err != nil {
 		return nil, err
@@ -114,6 +122,9 @@ func load(ctx context.Context, q store.Querier, condition string, args ...any) (
 		}
 		if err := json.Unmarshal([]byte(r.skipped), &c.SkipFolders); err != nil {
 			return nil, fmt.Errorf("the skipped folders of %s are stored wrongly: %w", c.Address, err)
+		}
+		if err := json.Unmarshal([]byte(r.identities), &c.Identities); err != nil {
+			return nil, fmt.Errorf("the names and signatures of %s are stored wrongly: %w", c.Address, err)
 		}
 		connections = append(connections, c)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"ambit/internal/access"
 	"ambit/internal/console"
@@ -43,6 +44,7 @@ func steps(t *testing.T, o serverkit.Office) []step {
 	draft := func() string {
 		return serverkit.SaveDraft(c, `{"to": ["a@example.org"], "subject": "secret draft"}`)
 	}
+	scheduled := serverkit.Send(c, "sendEmail", serverkit.LetterTo("a@example.org", serverkit.SendIn(time.Hour)))
 	const (
 		w      = "/workspaces/{workspace}"
 		m      = "/mailboxes/{mailbox}"
@@ -78,6 +80,7 @@ func steps(t *testing.T, o serverkit.Office) []step {
 
 		{member, "POST " + m + "/drafts/{id}/send", draft(), nil},
 		{member, "POST " + m + "/drafts/{id}/delete", draft(), nil},
+		{member, "POST " + m + "/outbox/{id}/cancel", scheduled.ID, nil},
 		{member, "GET " + m + "/rule", ruleID, nil},
 		{member, "POST " + m + "/rule", ruleID, []string{"name", "x", "moveTo", "trash"}},
 		{member, "POST " + m + "/rule/switch", ruleID, nil},

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 
 	"golang.org/x/oauth2"
@@ -34,6 +35,7 @@ type connectionView struct {
 	Providers  []provider.OAuth
 	IsOwner    bool
 	SentCopies []string
+	Addresses  []string // each may have a name and a signature
 }
 
 func showConnectionForm(v *visit, w *gate.Workspace, title string, c connection.Connection) error {
@@ -42,6 +44,9 @@ func showConnectionForm(v *visit, w *gate.Workspace, title string, c connection.
 		Providers:  w.Account.Admin().Mail.Providers(),
 		IsOwner:    w.Ceiling.Role() == access.Owner,
 		SentCopies: []string{string(connection.CopyAuto), string(connection.CopyAlways), string(connection.CopyNever)},
+	}
+	if c.ID != "" {
+		data.Addresses = append([]string{c.Address}, c.Aliases...)
 	}
 	if len(data.Providers) > 0 {
 		return v.showLeaving("connection", title, data)
@@ -59,7 +64,7 @@ func showConnection(v *visit, w *gate.Workspace) error {
 	if err != nil {
 		return err
 	}
-	v.form.fill(url.Values{
+	values := url.Values{
 		"imap":     {c.IMAP},
 		"smtp":     {c.SMTP},
 		"username": {c.Username},
@@ -70,7 +75,12 @@ func showConnection(v *visit, w *gate.Workspace) error {
 		"daily-download": {mail.DailyDownloadText(c)},
 		"since":          {c.Since},
 		"skip-folder":    {strings.Join(c.SkipFolders, "\n")},
-	})
+	}
+	for address, id := range c.Identities {
+		values.Set(namePrefix+address, id.Name)
+		values.Set(signaturePrefix+address, id.Signature)
+	}
+	v.form.fill(values)
 	return showConnectionForm(v, w, c.Address, c)
 }
 
@@ -85,6 +95,25 @@ func readSettings(f *form) mail.Settings {
 		Aliases:      f.list("alias"),
 		Rebuild:      f.has("rebuild"),
 		Choices:      readChoices(f),
+	}
+}
+
+// The fields of an address's name and signature have the address after these.
+const (
+	namePrefix      = "name-"
+	signaturePrefix = "signature-"
+)
+
+// readIdentities passes over an alias that the same form takes away.
+func readIdentities(f *form, c connection.Connection, s *mail.Settings) {
+	s.Names = map[string]string{}
+	s.Signatures = map[string]string{}
+	for _, address := range append([]string{c.Address}, c.Aliases...) {
+		isKept := address == c.Address || s.Aliases == nil || slices.ContainsFunc(s.Aliases, func(alias string) bool { return strings.EqualFold(alias, address) })
+		if isKept && f.has(namePrefix+address) {
+			s.Names[address] = f.text(namePrefix + address)
+			s.Signatures[address] = f.lines(signaturePrefix + address)
+		}
 	}
 }
 
@@ -148,7 +177,9 @@ func setConnection(v *visit, w *gate.Workspace) error {
 	if v.form.has("provider") {
 		return startProvider(v, w, c.Address)
 	}
-	if err := admin.SetConnection(v.ctx, w.Ceiling.Name(), c.Address, readSettings(v.form)); err != nil {
+	settings := readSettings(v.form)
+	readIdentities(v.form, c, &settings)
+	if err := admin.SetConnection(v.ctx, w.Ceiling.Name(), c.Address, settings); err != nil {
 		return err
 	}
 	return v.done(workspacePath(w.Ceiling), "saved")

@@ -53,7 +53,7 @@ func whyNot(err error) string {
 
 // sendDraft gives the audit log what the tool of that name does.
 func sendDraft(v *visit, box *gate.Mailbox) error {
-	receipt, err := box.Mail.SendDraft(v.ctx, draftID(v))
+	receipt, err := box.Mail.SendDraft(v.ctx, draftID(v), "")
 	if err != nil {
 		return err
 	}
@@ -80,5 +80,19 @@ func showOutbox(v *visit, box *gate.Mailbox) error {
 	if err != nil {
 		return err
 	}
-	return v.show("outbox", "Outbox", sends)
+	return v.show("outbox", "Outbox", outboxView{Sends: sends, MayCancel: box.Ceiling.Has(access.EmailsSend)})
+}
+
+type outboxView struct {
+	Sends     []mail.Outgoing
+	MayCancel bool
+}
+
+func sendID(v *visit) string { return v.request.PathValue("id") }
+
+func cancelSend(v *visit, box *gate.Mailbox) error {
+	if _, err := box.Mail.CancelAnyones(v.ctx, sendID(v)); err != nil {
+		return err
+	}
+	return v.done(mailboxPath(box.Ceiling)+"/outbox", "cancelled")
 }

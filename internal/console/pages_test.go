@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"ambit/internal/mail"
 	"ambit/internal/server"
@@ -156,4 +157,28 @@ func TestDefaultMailboxIsWhereACredentialStarts(t *testing.T) {
 	s, _ := serverkit.TwoMailboxes(t, store.Options{})
 	s.SignedIn(serverkit.Agent).Post(s.MailboxPath(mailkit.Sales)+"/default").Want(t, http.StatusSeeOther)
 	testkit.Contains(t, s.Using(s.Key(serverkit.Agent, "key", "all", "")).Tool("listFolders", "{}").OK(t).Text(), `"connection":"`+mailkit.Sales)
+}
+
+func TestNameAndSignatureAreSetForEachAddress(t *testing.T) {
+	t.Parallel()
+	o := serverkit.SmallOffice(t)
+	owner := o.SignedIn(serverkit.Owner)
+	path := o.WorkspacePath("support") + "/connection?address=" + mailkit.Help
+	owner.Post(path, "alias", serverkit.Billing, "name-"+mailkit.Help, "Acme <Support>", "signature-"+mailkit.Help, "Acme\r\nMain Street", "name-"+serverkit.Billing, "Accounts").Want(t, http.StatusSeeOther)
+	testkit.Contains(t, owner.Get(path).HTML, "Acme &lt;Support&gt;", "Main Street", "Accounts")
+	serverkit.Send(o.As(serverkit.Agent, "key"), "sendEmail", serverkit.LetterTo(serverkit.Customer, ""))
+	testkit.Contains(t, o.SMTP.Kept()[0].Raw, `From: "Acme <Support>"`, "Acme\r\nMain Street")
+}
+
+func TestPersonCancelsAScheduledMessageInTheOutbox(t *testing.T) {
+	t.Parallel()
+	o := serverkit.SmallOffice(t)
+	c := o.As(serverkit.Agent, "key")
+	r := serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Customer, serverkit.SendIn(time.Hour)))
+	owner := o.SignedIn(serverkit.Owner)
+	outbox := o.MailboxPath(mailkit.Help) + "/outbox"
+	testkit.Contains(t, owner.Get(outbox).HTML, "to go", outbox+"/"+r.ID+"/cancel")
+	owner.Post(outbox+"/"+r.ID+"/cancel").Want(t, http.StatusSeeOther)
+	testkit.Lacks(t, owner.Get(outbox).HTML, "/cancel")
+	testkit.Equal(t, serverkit.Settled(c, r).Status, "cancelled")
 }

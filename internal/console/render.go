@@ -75,6 +75,7 @@ func when(t time.Time) string {
 // notices are all that a URL can make a page say.
 var notices = map[string]string{
 	"saved":     "Saved.",
+	"cancelled": "It will not be sent.",
 	"removed":   "Removed.",
 	"added":     "Added.",
 	"joined":    "Welcome.",

@@ -90,6 +90,7 @@ func routes(d *door, apps *oauth.Server) []route {
 		onMailbox("POST "+mailbox+"/drafts/{id}/send", sendDraft, changes("sendDraft", draftID), access.EmailsSend, access.ThreadsRead),
 		onMailbox("POST "+mailbox+"/drafts/{id}/delete", deleteDraft, changes("deleteDraft", draftID), access.DraftsWrite),
 		onMailbox("GET "+mailbox+"/outbox", showOutbox, reads("outbox.list", noDetail), access.ThreadsRead),
+		onMailbox("POST "+mailbox+"/outbox/{id}/cancel", cancelSend, changes("cancelSend", sendID), access.EmailsSend, access.ThreadsRead),
 
 		onMailbox("GET "+mailbox+"/rules", showRules, reads("listRules", noDetail), access.RulesRead),
 		onMailbox("GET "+mailbox+"/rule", showRule, newRuleOr(unrecorded, reads("listRules", ruleID)), access.RulesWrite),

@@ -15,12 +15,15 @@ import (
 
 // The sample mailboxes and people.
 const (
-	Help   = "help@example.com"
-	Sales  = "sales@example.com"
-	Owner  = "owner@example.com"
-	Admin  = "admin@example.com"
-	Viewer = "viewer@example.com"
+	Help    = "help@example.com"
+	Sales   = "sales@example.com"
+	Billing = "billing@example.com"
+	Owner   = "owner@example.com"
+	Admin   = "admin@example.com"
+	Viewer  = "viewer@example.com"
 )
+
+var mailboxes = []string{Help, Sales, Billing}
 
 // A Key is the API key of a sample client.
 type Key struct{ Name, About, Token string }
@@ -69,7 +72,7 @@ func (d *Demo) fill(ctx context.Context, a *app.App) error {
 	return a.Templates.In(help.Workspace()).Add(ctx, template.Template{
 		Name:    "received",
 		Subject: "Re: {{ subject }}",
-		Text:    "Dear {{ sender }},\n\nWe have your message, and will answer within a day.\n\nSample Support\n",
+		Text:    "Dear {{ sender }},\n\nWe have your message, and will answer within a day.\n",
 	})
 }
 
@@ -87,15 +90,21 @@ func (d *Demo) addPeople(ctx context.Context, admin *team.Admin) error {
 }
 
 func (d *Demo) addWorkspaces(ctx context.Context, admin gate.Admin) error {
-	workspaces := []struct{ name, mailbox string }{
-		{name: "Support", mailbox: Help},
-		{name: "Sales", mailbox: Sales},
-	}
-	for _, w := range workspaces {
-		if err := admin.Team.AddWorkspace(ctx, w.name, Owner); err != nil {
+	for _, name := range []string{"Support", "Sales"} {
+		if err := admin.Team.AddWorkspace(ctx, name, Owner); err != nil {
 			return err
 		}
-		if err := admin.Mail.AddConnection(ctx, w.name, w.mailbox, d.office.settings); err != nil {
+	}
+	connections := []struct{ workspace, address, name string }{
+		{workspace: "Support", address: Help, name: "Sample Support"},
+		{workspace: "Sales", address: Sales, name: "Sample Sales"},
+		{workspace: "Support", address: Billing, name: "Sample Billing"},
+	}
+	for _, c := range connections {
+		settings := d.office.settings
+		settings.Names = map[string]string{c.address: c.name}
+		settings.Signatures = map[string]string{c.address: c.name + "\nThe Sample Teapot Shop"}
+		if err := admin.Mail.AddConnection(ctx, c.workspace, c.address, settings); err != nil {
 			return err
 		}
 	}
@@ -108,7 +117,9 @@ func addMembers(ctx context.Context, admin *team.Admin) error {
 		grant                  access.Pattern
 	}{
 		{workspace: "Support", email: Owner, role: access.Owner, grant: Help},
+		{workspace: "Support", email: Owner, role: access.Owner, grant: Billing},
 		{workspace: "Support", email: Admin, role: access.Admin, grant: Help},
+		{workspace: "Support", email: Admin, role: access.Admin, grant: Billing},
 		{workspace: "Support", email: Viewer, role: access.Viewer, grant: Help},
 		{workspace: "Sales", email: Owner, role: access.Owner, grant: Sales},
 		{workspace: "Sales", email: Admin, role: access.Viewer, grant: Sales},
@@ -132,7 +143,7 @@ func (d *Demo) addKeys(ctx context.Context, admin *team.Admin) (access.Ceiling, 
 		person, name, about string
 		limit               access.PermissionLimit
 	}{
-		{person: Admin, name: "admin", limit: wholeRole, about: "Admin of " + Help + ", and Viewer of " + Sales},
+		{person: Admin, name: "admin", limit: wholeRole, about: "Admin of " + Help + " and " + Billing + ", and Viewer of " + Sales},
 		{person: Viewer, name: "viewer", limit: wholeRole, about: "Viewer of " + Help},
 		{person: Admin, name: "draft-only", limit: draftOnly, about: "the admin's, for an app that may only read and write drafts"},
 	}

@@ -38,7 +38,7 @@ func openPostOffice(ctx context.Context) (*postOffice, error) {
 }
 
 func (p *postOffice) open(ctx context.Context) error {
-	for _, address := range []string{Help, Sales} {
+	for _, address := range mailboxes {
 		if err := p.addAccount(address); err != nil {
 			return err
 		}

@@ -2,8 +2,11 @@ package gate
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -81,13 +84,9 @@ func (p parameters[In]) readAll(arguments json.RawMessage) (in In, mistake error
 }
 
 func (p parameters[In]) check(given object) error {
-	if p.isStrict {
-		for _, name := range slices.Sorted(maps.Keys(given)) {
-			if p.schema.Properties[name] == nil && !slices.Contains(clientExtras, name) {
-				return fault.Invalid("there is no argument %q, so nothing was done; the arguments are: %s",
-					words.Shorten(name, maxQuoted), strings.Join(p.schema.PropertyOrder, ", "))
-			}
-		}
+	if unknown := p.unknownAmong(maps.Keys(given)); p.isStrict && len(unknown) > 0 {
+		return fault.Invalid("there is no argument %q, so nothing was done; the arguments are: %s",
+			words.Shorten(unknown[0], maxQuoted), strings.Join(p.schema.PropertyOrder, ", "))
 	}
 	for _, name := range p.schema.Required {
 		if given[name] == nil {
@@ -95,6 +94,28 @@ func (p parameters[In]) check(given object) error {
 		}
 	}
 	return checkTypes(p.types, given, "")
+}
+
+// unknownAmong returns the names that are no argument of the tool, sorted.
+func (p parameters[In]) unknownAmong(names iter.Seq[string]) []string {
+	return slices.DeleteFunc(slices.Sorted(names), func(name string) bool {
+		return p.schema.Properties[name] != nil || slices.Contains(clientExtras, name)
+	})
+}
+
+// warningFor names the arguments that a read has passed over, or returns "". Its result may not be what the caller meant.
+func (p parameters[In]) warningFor(arguments json.RawMessage) string {
+	var given map[string]rawjson.Value
+	if p.isStrict || json.Unmarshal(arguments, &given) != nil {
+		return ""
+	}
+	maps.DeleteFunc(given, func(_ string, value rawjson.Value) bool { return string(value) == "null" })
+	unknown := p.unknownAmong(maps.Keys(given))
+	if len(unknown) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Ignored %q, which this tool does not take. Its arguments are: %s.",
+		words.Shorten(strings.Join(unknown, ", "), maxQuoted), cmp.Or(strings.Join(p.schema.PropertyOrder, ", "), "none"))
 }
 
 func (p parameters[In]) decode(given object) (in In, err error) {

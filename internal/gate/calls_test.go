@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"ambit/internal/access"
 	"ambit/internal/gate"
@@ -21,7 +22,7 @@ const confidential = "confidential"
 // things are the ids of what one mailbox holds, and the name of a template.
 type things struct {
 	thread, message, attachment string
-	draft, send                 string
+	draft, send, scheduled      string
 	rule, template              string
 }
 
@@ -37,6 +38,7 @@ func furnish(c wire.Client, other mailkit.Client, name string) things {
 		attachment: thread.Messages[0].Attachments[0].ID,
 		draft:      serverkit.SaveDraft(c, letter),
 		send:       serverkit.Send(c, "sendEmail", letter).ID,
+		scheduled:  serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Customer, serverkit.SendIn(time.Hour))).ID,
 		rule:       serverkit.CreateRule(c, `{"name": "idle", "query": "subject:never", "actions": {"read": true}}`),
 	}
 }
@@ -55,6 +57,9 @@ var mailCalls = map[string]string{
 	"listFolders":         ``,
 	"listThreads":         `"query": "confidential"`,
 	"getThread":           `"threadId": "THREAD"`,
+	"searchContacts":      `"query": "customer"`,
+	"createFolder":        `"name": "Made"`,
+	"cancelSend":          `"id": "SCHEDULED"`,
 	"readAttachment":      `"attachmentId": "ATTACHMENT"`,
 	"getAttachment":       `"attachmentId": "ATTACHMENT"`,
 	"updateThreads":       `"threadIds": ["THREAD"], "starred": true`,
@@ -84,6 +89,7 @@ func (th things) arguments(tool, connection string) wire.Raw {
 		"ATTACHMENT", th.attachment,
 		"DRAFT", th.draft,
 		"SEND", th.send,
+		"SCHEDULED", th.scheduled,
 		"RULE", th.rule,
 		"TEMPLATE", th.template,
 	)

@@ -143,6 +143,26 @@ func (b *Mailbox) MakeDefault(ctx context.Context) error {
 	return b.call.caller.gate.domains.Team.SetDefault(ctx, b.Ceiling)
 }
 
+// Others returns every other mailbox on which the caller may make the same call, which
+// must be a read. Each passes the gate as a call of its own, and so is checked and recorded there.
+func (b *Mailbox) Others(ctx context.Context) ([]*mail.Mailbox, error) {
+	action := Action{Name: b.call.action.Name, Needs: b.call.action.Needs, Effect: Reads, Detail: "with other mailboxes"}
+	others := []*mail.Mailbox{}
+	for _, m := range b.call.allowedMailboxes() {
+		if m.ID() == b.Ceiling.ID() {
+			continue
+		}
+		err := b.call.caller.OnMailbox(ctx, action, m.ID(), func(_ context.Context, other *Mailbox) error {
+			others = append(others, other.Mail)
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return others, nil
+}
+
 // SourceOf returns the mailbox to take an attachment from. If that is another of the caller's, the
 // read passes the gate as a call of its own, and so is checked and recorded there.
 func (b *Mailbox) SourceOf(ctx context.Context, attachmentID string) (*mail.Mailbox, error) {

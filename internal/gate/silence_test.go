@@ -98,8 +98,14 @@ type question struct {
 // None of them changes anything, as long as the neighbours are out of reach.
 func questionsAbout(t *rapid.T, inside things, neighbours []*neighbour) []question {
 	questions := []question{{"whoAmI", "{}"}, {"listTemplates", "{}"}}
-	for _, query := range append([]string{"", "in:anywhere", "in:Orders", "in:Outside", "is:starred", "to:" + mailkit.Sales}, vocabulary...) {
-		questions = append(questions, question{"listThreads", wire.Rawf(`{"query": %q, "limit": 3}`, query)})
+	for _, query := range append([]string{"", "in:anywhere", "in:Orders", "in:Outside", "is:starred", "is:unanswered", "inv*", "to:" + mailkit.Sales}, vocabulary...) {
+		for _, connection := range []string{"", "*"} {
+			questions = append(questions, question{"listThreads", wire.Rawf(`{"query": %q, "limit": 3, "connection": %q}`, query, connection)})
+		}
+		questions = append(questions, question{"updateThreads", wire.Rawf(`{"query": %q, "dryRun": true, "read": true}`, query)})
+	}
+	for _, name := range []string{"sample", "sales", "example"} {
+		questions = append(questions, question{"searchContacts", wire.Rawf(`{"query": %q}`, name)})
 	}
 	for _, declared := range mailTools(t) {
 		ask := func(held things, connection string) {

@@ -99,6 +99,7 @@ type Target struct {
 	Connection  string   // the address or the id of a mailbox
 	IDs         []string // of threads, messages and the like; each says which mailbox it is from
 	MustBeNamed bool     // the active mailbox does not stand in for a Connection that is empty
+	IsEvery     bool     // the call is for every mailbox that allows it: see [Mailbox.Others]
 }
 
 // authoriseOnTarget returns the mailbox that a tool's arguments lead to. It checks the permissions
@@ -111,12 +112,11 @@ func (c *call) authoriseOnTarget(t Target) access.Mailbox {
 		c.mistake = ErrNoConnection // if the tool needs no permission
 		return access.Mailbox{}
 	}
-	found, mistake := t.find(ceiling)
+	found, mistake := c.find(t)
 	if mistake != nil {
 		c.mistake = mistake
 	}
-	isAllowed := func(m access.Mailbox) bool { return m.Require(c.action.Needs...) == nil }
-	if len(found) == 0 && !slices.ContainsFunc(ceiling.Mailboxes(), isAllowed) {
+	if len(found) == 0 && len(c.allowedMailboxes()) == 0 {
 		found = []access.Mailbox{active} // to be refused on, since no other name would do better
 	}
 	for _, m := range found {
@@ -129,6 +129,19 @@ func (c *call) authoriseOnTarget(t Target) access.Mailbox {
 		return access.Mailbox{}
 	}
 	return found[0]
+}
+
+// find is [Target.find]. A call for every mailbox starts on the oldest that allows it.
+func (c *call) find(t Target) ([]access.Mailbox, error) {
+	if !t.IsEvery {
+		return t.find(c.caller.ceiling)
+	}
+	allowed := c.allowedMailboxes()
+	return allowed[:min(len(allowed), 1)], nil
+}
+
+func (c *call) allowedMailboxes() []access.Mailbox {
+	return slices.DeleteFunc(c.caller.ceiling.Mailboxes(), func(m access.Mailbox) bool { return m.Require(c.action.Needs...) != nil })
 }
 
 // ErrNoConnection is an argument that names no mailbox within the ceiling.

@@ -36,7 +36,7 @@ func TestCallIsCheckedOnTheMailboxThatItActsOn(t *testing.T) {
 			testkit.Equal(t, star(mine+","+theirs, "").ToolError(t), viewerMayNotOrganise)
 			testkit.Contains(t, c.Tool("updateThreads", wire.Rawf(`{"threadIds": [%s], "THREADIDS": [%s], "read": true}`, mine, theirs)).ToolError(t), "no argument")
 
-			testkit.Contains(t, c.Tool("setActiveConnection", `{"connection": "Sales@example.com"}`).OK(t).Text(), `"role":"Viewer"`, `"toolsLost":["updateThreads","sendEmail",`)
+			testkit.Contains(t, c.Tool("setActiveConnection", `{"connection": "Sales@example.com"}`).OK(t).Text(), `"role":"Viewer"`, `"toolsLost":["updateThreads","createFolder","sendEmail",`)
 			testkit.Equal(t, slices.Contains(c.List("tools/list"), "updateThreads"), revision == wire.Newer)
 			testkit.Contains(t, c.Tool("listThreads", "{}").OK(t).Text(), `"connection":"`+mailkit.Sales, "to "+mailkit.Sales)
 			for _, stale := range []wire.Answer{star(theirs, ""), star(`"made up"`, ""), star("7", `, "misspelt": 1`), c.Tool("updateThreads", "{}")} {

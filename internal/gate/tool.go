@@ -11,6 +11,7 @@ import (
 	"ambit/internal/access"
 	"ambit/internal/catalogue"
 	"ambit/internal/fault"
+	"ambit/internal/page"
 )
 
 // Info is what a declaration says of a tool. The list, the check, the audit entry and the reference page all come from it.
@@ -148,15 +149,33 @@ func declare[In, Out any](info Info, effect Effect, pass func(context.Context, *
 		if err != nil {
 			return nil, err
 		}
-		return out, nil
+		return finish(out, parameters.warningFor(arguments))
 	}
 	return t
+}
+
+// finish adds a warning to a result, if there is one. It returns data as JSON that every client has room for.
+func finish(result any, warning string) (any, error) {
+	if doc, isDocument := result.(Document); isDocument {
+		if warning != "" {
+			doc.Text = append(doc.Text, "[Warning: "+warning+"]")
+		}
+		return doc, nil
+	}
+	encoded, err := page.Encode(result)
+	if err == nil && warning != "" {
+		encoded, err = page.Warn(encoded, warning)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return page.Shrink(encoded)
 }
 
 // ErrUnknownTool is the answer to a name that no tool has. It is also the answer for a tool that needs a credential, if the caller has none.
 var ErrUnknownTool = fault.NotFound("unknown tool")
 
-// Call runs a tool, listed or not. The result is a [Document] or data.
+// Call runs a tool, listed or not. The result is a [Document], or data as a [json.RawMessage].
 func (c *Caller) Call(ctx context.Context, name string, arguments json.RawMessage) (any, error) {
 	i := slices.IndexFunc(c.gate.tools, func(t *Tool) bool { return t.Name == name })
 	if i >= 0 && c.knowsOf(c.gate.tools[i]) {

@@ -2,6 +2,7 @@ package gate_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"testing"
@@ -97,7 +98,7 @@ func TestNewToolIsCheckedOnItsTarget(t *testing.T) {
 
 	out, err := p.call(agent, mailkit.Help)
 	testkit.Must(t, err)
-	testkit.Equal(t, out, any(probeOutput{Address: mailkit.Help}))
+	testkit.Equal(t, out, any(json.RawMessage(`{"address":"help@example.com"}`)))
 }
 
 func TestNewToolIsThrottled(t *testing.T) {

@@ -80,9 +80,9 @@ func (a *Arrived) ID() string { return a.box.id(messageID, a.stored.Digest) }
 // IsOurs reports whether mail to an address comes to the mailbox.
 func (a *Arrived) IsOurs(address string) bool { return a.box.receives(address) }
 
-// Matches reports whether the message matches a query, wherever it is by now.
-func (a *Arrived) Matches(ctx context.Context, text string) (bool, error) {
-	s, err := a.box.search(ctx, Listing{Folder: query.Anywhere, Query: text, AsRule: true})
+// Matches reports whether the message matches a query, wherever it is by now. See [Listing] for isLiteral.
+func (a *Arrived) Matches(ctx context.Context, text string, isLiteral bool) (bool, error) {
+	s, err := a.box.search(ctx, Listing{Folder: query.Anywhere, Query: text, AsRule: true, IsLiteral: isLiteral})
 	if err != nil {
 		return false, err
 	}
@@ -144,7 +144,8 @@ func (a *Arrived) Forward(ctx context.Context, key string, l Letter) (whyNot str
 	return "", a.send(ctx, key, l, func(c *message.Composed) error {
 		c.AutoSubmitted = "auto-generated"
 		c.Forward(original, raw)
-		return nil
+		_, err := a.box.identify(ctx, c)
+		return err
 	})
 }
 
@@ -160,7 +161,7 @@ func (a *Arrived) Reply(ctx context.Context, key string, l Letter, t template.Te
 		}
 		c.AutoSubmitted = "auto-replied"
 		c.Answer(h)
-		return nil
+		return a.box.sign(ctx, c)
 	})
 }
 
@@ -172,16 +173,17 @@ func (a *Arrived) send(ctx context.Context, key string, l Letter, fill func(*mes
 		Shared:     true,
 		Unattended: true,
 	}
-	_, err := a.box.queue(ctx, request, func() ([]byte, error) {
+	_, err := a.box.queue(ctx, request, "", func() (written, error) {
 		c, err := a.box.compose(l, "")
 		if err != nil {
-			return nil, err
+			return written{}, err
 		}
 		c.Mark = a.box.mark()
 		if err := fill(&c); err != nil {
-			return nil, err
+			return written{}, err
 		}
-		return c.Bytes()
+		raw, err := c.Bytes()
+		return written{raw: raw}, err // no person has answered the original, so it gets no flag
 	})
 	return err
 }

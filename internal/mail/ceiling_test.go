@@ -31,6 +31,8 @@ type guarded struct {
 
 func errorOf[T any](_ T, err error) error { return err }
 
+func thirdOf[A, B any](_ A, _ B, err error) error { return err }
+
 func methodsOf[T any]() (names []string) {
 	for method := range reflect.TypeFor[T]().Methods() {
 		names = append(names, method.Name)
@@ -85,26 +87,33 @@ func TestMailboxChecksItsCeilingInEveryMethod(t *testing.T) {
 	checkGuards(t, d, methodsOf[*mail.Mailbox](), tellNothingOfTheMail, map[string]guarded{
 		"Arrived":        {rules, func(m *mail.Mailbox) error { return errorOf(m.Arrived(ctx, arrival)) }},
 		"Attachment":     {read, func(m *mail.Mailbox) error { return errorOf(m.Attachment(ctx, attachment)) }},
+		"CancelAnyones":  {slices.Concat(send, read), func(m *mail.Mailbox) error { return errorOf(m.CancelAnyones(ctx, "s_")) }},
+		"CancelSend":     {send, func(m *mail.Mailbox) error { return errorOf(m.CancelSend(ctx, "s_")) }},
+		"Contacts":       {read, func(m *mail.Mailbox) error { return thirdOf(m.Contacts(ctx, "customer", nil)) }},
+		"CreateFolder":   {organise, func(m *mail.Mailbox) error { return thirdOf(m.CreateFolder(ctx, "Clients")) }},
 		"CheckChange":    {organise, func(m *mail.Mailbox) error { return m.CheckChange(ctx, change) }},
 		"CheckQuery":     {rules, func(m *mail.Mailbox) error { return m.CheckQuery(ctx, "one") }},
 		"DeleteDraft":    {drafts, func(m *mail.Mailbox) error { return m.DeleteDraft(ctx, draft) }},
 		"Drafts":         {read, func(m *mail.Mailbox) error { return errorOf(m.Drafts(ctx)) }},
-		"Folders":        {read, func(m *mail.Mailbox) error { return errorOf(m.Folders(ctx)) }},
+		"Folders":        {read, func(m *mail.Mailbox) error { return thirdOf(m.Folders(ctx, "", 0, 0)) }},
 		"Outbox":         {read, func(m *mail.Mailbox) error { return errorOf(m.Outbox(ctx)) }},
 		"Proof":          {read, func(m *mail.Mailbox) error { return errorOf(m.Proof(ctx, draft)) }},
 		"ReadAttachment": {read, func(m *mail.Mailbox) error { return errorOf(m.ReadAttachment(ctx, attachment, 0, 0)) }},
 		"SaveDraft":      {drafts, func(m *mail.Mailbox) error { return errorOf(m.SaveDraft(ctx, mail.Drafting{Letter: hello})) }},
 		"Send":           {send, func(m *mail.Mailbox) error { return errorOf(m.Send(ctx, mail.Sending{Letter: hello})) }},
-		"SendDraft":      {slices.Concat(send, read), func(m *mail.Mailbox) error { return errorOf(m.SendDraft(ctx, draft)) }},
+		"SendDraft":      {slices.Concat(send, read), func(m *mail.Mailbox) error { return errorOf(m.SendDraft(ctx, draft, "")) }},
 		"SendStatus":     {send, func(m *mail.Mailbox) error { return errorOf(m.SendStatus(ctx, "s_")) }},
-		"Thread":         {read, func(m *mail.Mailbox) error { return errorOf(m.Thread(ctx, id, "")) }},
-		"Threads": {read, func(m *mail.Mailbox) error {
-			_, _, err := m.Threads(ctx, mail.Listing{})
-			return err
-		}},
-		"Update": {organise, func(m *mail.Mailbox) error { return errorOf(m.Update(ctx, []string{id}, change)) }},
-		"Watch":  {rules, func(m *mail.Mailbox) error { return errorOf(m.Watch(ctx)) }},
+		"Thread":         {read, func(m *mail.Mailbox) error { return errorOf(m.Thread(ctx, id, mail.Reading{})) }},
+		"Threads":        {read, func(m *mail.Mailbox) error { return errorOf(m.Threads(ctx, mail.Listing{})) }},
+		"UpdateMatching": {slices.Concat(organise, read), func(m *mail.Mailbox) error { return errorOf(m.UpdateMatching(ctx, "one", change, true)) }},
+		"Update":         {organise, func(m *mail.Mailbox) error { return errorOf(m.Update(ctx, []string{id}, change)) }},
+		"Watch":          {rules, func(m *mail.Mailbox) error { return errorOf(m.Watch(ctx)) }},
 	})
+
+	// So does each mailbox that a search takes in.
+	also := []*mail.Mailbox{d.without(access.ThreadsRead).box()}
+	wantError(t, errorOf(d.box().Threads(ctx, mail.Listing{Also: also})), "Refused")
+	wantError(t, thirdOf(d.box().Contacts(ctx, "customer", also)), "Refused")
 
 	onArrived := func(act func(*mail.Arrived) error) func(*mail.Mailbox) error {
 		return func(m *mail.Mailbox) error {
@@ -120,7 +129,7 @@ func TestMailboxChecksItsCeilingInEveryMethod(t *testing.T) {
 		"Change":  {organise, onArrived(func(a *mail.Arrived) error { return a.Change(ctx, change) })},
 		"Forward": {slices.Concat(send, read), onArrived(func(a *mail.Arrived) error { return errorOf(a.Forward(ctx, "key", hello)) })},
 		"Header":  {read, onArrived(func(a *mail.Arrived) error { return errorOf(a.Header(ctx)) })},
-		"Matches": {rules, onArrived(func(a *mail.Arrived) error { return errorOf(a.Matches(ctx, "one")) })},
+		"Matches": {rules, onArrived(func(a *mail.Arrived) error { return errorOf(a.Matches(ctx, "one", false)) })},
 		"Reply":   {slices.Concat(send, read), onArrived(func(a *mail.Arrived) error { return a.Reply(ctx, "key", hello, answer, nil) })},
 	})
 	testkit.Equal(t, other.Contents(), before)
@@ -182,7 +191,7 @@ func TestOnlyAReaderLearnsTheNamesOfFolders(t *testing.T) {
 			"CheckQuery":  fmt.Sprint(m.CheckQuery(ctx, "in:nope")),
 			"CheckChange": fmt.Sprint(m.CheckChange(ctx, mail.Change{MoveTo: "nope"})),
 			"Update":      fmt.Sprint(errorOf(m.Update(ctx, []string{id}, mail.Change{MoveTo: "nope"}))),
-			"Matches":     fmt.Sprint(errorOf(arrived.Matches(ctx, "in:nope"))),
+			"Matches":     fmt.Sprint(errorOf(arrived.Matches(ctx, "in:nope", false))),
 			"Status":      m.Status().Warning,
 		}
 	}

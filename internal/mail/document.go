@@ -8,12 +8,11 @@ import (
 	"ambit/internal/fault"
 	"ambit/internal/mail/message"
 	"ambit/internal/memory"
-	"ambit/internal/words"
+	"ambit/internal/page"
 )
 
 // Limits on one excerpt.
 const (
-	excerptText        = 36_000 // bytes
 	excerptPictures    = 4
 	excerptPictureSize = 750 << 10 // bytes of all its pictures, unless it has only one
 )
@@ -30,16 +29,16 @@ type Excerpt struct {
 
 // ReadAttachment returns an attachment's text from an offset, with a picture of each
 // page in it that has no text. With a page, from 1, it returns that page of a PDF as both.
-func (m *Mailbox) ReadAttachment(ctx context.Context, id string, offset, page int) (Excerpt, error) {
+func (m *Mailbox) ReadAttachment(ctx context.Context, id string, offset, pdfPage int) (Excerpt, error) {
 	a, err := m.Attachment(ctx, id) // which checks the ceiling, before any document that is kept is used
 	if err != nil {
 		return Excerpt{}, err
 	}
-	doc, err := m.document(ctx, id, a, page)
+	doc, err := m.document(ctx, id, a, pdfPage)
 	if err != nil {
 		return Excerpt{}, err
 	}
-	if err := checkPlace(doc, offset, page); err != nil {
+	if err := checkPlace(doc, offset, pdfPage); err != nil {
 		return Excerpt{}, err
 	}
 
@@ -47,7 +46,7 @@ func (m *Mailbox) ReadAttachment(ctx context.Context, id string, offset, page in
 	if doc.Picture != nil {
 		e.Pictures = []message.Picture{*doc.Picture}
 	}
-	from, to := words.Part(doc.Text, offset, excerptText)
+	from, to := page.Part(doc.Text, offset, page.Room)
 	scans := scansBetween(doc, from, to)
 	taken, err := m.addScans(ctx, &e, a, scans)
 	if err != nil {
@@ -64,23 +63,23 @@ func (m *Mailbox) ReadAttachment(ctx context.Context, id string, offset, page in
 }
 
 // document reads an attachment, or one page of it, unless that was read lately.
-func (m *Mailbox) document(ctx context.Context, id string, a ParkedAttachment, page int) (message.Document, error) {
-	key := fmt.Sprint(id, " ", page)
+func (m *Mailbox) document(ctx context.Context, id string, a ParkedAttachment, pdfPage int) (message.Document, error) {
+	key := fmt.Sprint(id, " ", pdfPage)
 	if doc, ok := m.service.documents.get(key); ok {
 		return doc, nil
 	}
-	doc, err := m.readDocument(ctx, a, page)
+	doc, err := m.readDocument(ctx, a, pdfPage)
 	if err != nil {
 		return message.Document{}, err
 	}
-	mayHaveParts := len(doc.Text) > excerptText || len(doc.Scans) > 1
+	mayHaveParts := page.Cost(doc.Text) > page.Room || len(doc.Scans) > 1
 	if mayHaveParts {
 		m.service.documents.put(key, doc)
 	}
 	return doc, nil
 }
 
-func (m *Mailbox) readDocument(ctx context.Context, a ParkedAttachment, page int) (message.Document, error) {
+func (m *Mailbox) readDocument(ctx context.Context, a ParkedAttachment, pdfPage int) (message.Document, error) {
 	release, err := memory.Reserve(ctx, a.Parked.Size())
 	if err != nil {
 		return message.Document{}, err
@@ -90,16 +89,16 @@ func (m *Mailbox) readDocument(ctx context.Context, a ParkedAttachment, page int
 	if err != nil {
 		return message.Document{}, err
 	}
-	return m.service.reader.Document(ctx, whole, page)
+	return m.service.reader.Document(ctx, whole, pdfPage)
 }
 
-func checkPlace(doc message.Document, offset, page int) error {
+func checkPlace(doc message.Document, offset, pdfPage int) error {
 	switch {
-	case page < 0:
+	case pdfPage < 0:
 		return fault.Invalid("pages are numbered from 1")
-	case doc.Pages > 0 && page > doc.Pages:
+	case doc.Pages > 0 && pdfPage > doc.Pages:
 		return fault.Invalid("the page must be from 1 to %d", doc.Pages)
-	case doc.Pages == 0 && page > 1 && doc.Problem == "":
+	case doc.Pages == 0 && pdfPage > 1 && doc.Problem == "":
 		return fault.Invalid("only a PDF has pages: go through this file by its nextOffset")
 	case offset < 0 || offset > len(doc.Text):
 		return fault.Invalid("the offset must be from 0 to %d", len(doc.Text))

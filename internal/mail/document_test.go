@@ -159,7 +159,7 @@ func TestLongDocumentComesInPartsThatAddUp(t *testing.T) {
 		got += e.Text
 		offset = e.NextOffset
 		if offset == 0 {
-			testkit.Equal(t, parts, 4)
+			testkit.Equal(t, parts, 7)
 			break
 		}
 	}

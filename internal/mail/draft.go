@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/fault"
 	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/outbox"
@@ -19,6 +21,11 @@ type Drafting struct {
 	Letter
 	Replaces  string // the id of a draft, whose thread the new one stays in
 	InReplyTo string // the id of a message or a thread
+	All       bool   // of the original's recipients get the reply
+	Merge     bool   // the draft that is replaced gives each field that the Letter lacks
+
+	Template  string
+	Variables map[string]string
 }
 
 // A SavedDraft is a draft in the Drafts folder.
@@ -48,7 +55,11 @@ func (m *Mailbox) SaveDraft(ctx context.Context, d Drafting) (SavedDraft, error)
 	if err != nil {
 		return SavedDraft{}, err
 	}
-	written, err := m.writeDraft(ctx, d, old)
+	c, err := m.composeDraft(ctx, d, old)
+	if err != nil {
+		return SavedDraft{}, err
+	}
+	written, err := c.Bytes()
 	if err != nil {
 		return SavedDraft{}, err
 	}
@@ -72,15 +83,25 @@ func (m *Mailbox) SaveDraft(ctx context.Context, d Drafting) (SavedDraft, error)
 	if err != nil {
 		return SavedDraft{}, err
 	}
+	if old != nil && !d.Merge {
+		saved.Warning = strings.TrimSpace(dropped(old, c) + " " + saved.Warning)
+	}
 	return saved, nil
 }
 
 // replacedBy returns nil if the new draft replaces none.
 func (m *Mailbox) replacedBy(ctx context.Context, d Drafting) (*index.Message, error) {
+	if d.Replaces == "" && d.Merge {
+		return nil, fault.Invalid("merge needs the draftId of a draft")
+	}
 	if d.Replaces == "" {
 		return nil, nil
 	}
-	return m.draft(ctx, d.Replaces)
+	old, err := m.draft(ctx, d.Replaces)
+	if err != nil {
+		return nil, err
+	}
+	return old, m.index.Load(ctx, []*index.Message{old})
 }
 
 // discardReplaced returns a warning if the old draft stays on the server. If only the index fails, the sync mends it.
@@ -90,44 +111,6 @@ func (m *Mailbox) discardReplaced(ctx context.Context, e imapsync.Editor, old *i
 		return ""
 	}
 	return "The earlier draft could not be deleted: " + m.shown(imapsync.Explain(err)).Error() + "."
-}
-
-func (m *Mailbox) writeDraft(ctx context.Context, d Drafting, old *index.Message) ([]byte, error) {
-	c, err := m.compose(d.Letter, m.ceiling.Senders()[0])
-	if err != nil {
-		return nil, err
-	}
-	if err := m.putInThread(ctx, &c, d.InReplyTo, old); err != nil {
-		return nil, err
-	}
-	if err := m.ceiling.RequireDraft(c.From.Email, recipientsOf(c)...); err != nil {
-		return nil, err
-	}
-	if err := m.attach(ctx, &c, d.Files); err != nil {
-		return nil, err
-	}
-	return c.Bytes()
-}
-
-// putInThread makes a draft a reply, or else keeps it in the thread of the draft that it replaces, if any.
-func (m *Mailbox) putInThread(ctx context.Context, c *message.Composed, inReplyTo string, old *index.Message) error {
-	if inReplyTo != "" {
-		isThread := strings.HasPrefix(strings.TrimSpace(inReplyTo), threadID)
-		original, err := m.toAnswer(ctx, inReplyTo, isThread)
-		if err != nil {
-			return err
-		}
-		return m.answer(c, original, false)
-	}
-	if old == nil {
-		return nil
-	}
-	if err := m.index.Load(ctx, []*index.Message{old}); err != nil {
-		return err
-	}
-	c.References = old.References
-	c.IsReply = true
-	return nil
 }
 
 // DeleteDraft deletes a draft for good.
@@ -157,7 +140,7 @@ func (m *Mailbox) DeleteDraft(ctx context.Context, id string) error {
 }
 
 // SendDraft sends a draft as the IMAP server holds it, once, and deletes it when it has gone.
-func (m *Mailbox) SendDraft(ctx context.Context, id string) (Receipt, error) {
+func (m *Mailbox) SendDraft(ctx context.Context, id, sendAt string) (Receipt, error) {
 	if err := m.ceiling.Require(access.EmailsSend, access.ThreadsRead); err != nil {
 		return Receipt{}, err
 	}
@@ -166,15 +149,39 @@ func (m *Mailbox) SendDraft(ctx context.Context, id string) (Receipt, error) {
 		return Receipt{}, m.notFound("draft")
 	}
 	request := outbox.Request{Needs: access.NewPermissions(access.ThreadsRead), Draft: digest}
-	return m.sendOnce(ctx, request, func() ([]byte, error) {
+	return m.sendOnce(ctx, request, sendAt, func() (written, error) {
 		stored, err := m.draft(ctx, id)
 		if err != nil {
-			return nil, err
+			return written{}, err
 		}
 		raw, _, err := m.load(ctx, stored, writeCopies)
 		if errors.Is(err, imapsync.ErrStale) {
-			return nil, fmt.Errorf("draft %w: another program has just changed or deleted it", ErrNotFound)
+			return written{}, fmt.Errorf("draft %w: another program has just changed or deleted it", ErrNotFound)
 		}
-		return raw, err
+		if err != nil {
+			return written{}, err
+		}
+		original, err := m.originalOfDraft(ctx, id)
+		return written{raw: raw, original: original}, err
 	})
+}
+
+// originalOfDraft returns the message that a draft names as its parent, if the thread has it.
+func (m *Mailbox) originalOfDraft(ctx context.Context, id string) (outbox.Original, error) {
+	thread, draft, err := m.threadOf(ctx, "draft", id)
+	if err != nil {
+		return outbox.Original{}, err
+	}
+	newest := thread[max(0, len(thread)-pageMessages):]
+	if err := m.index.Load(ctx, append(slices.Clone(newest), draft)); err != nil || len(draft.References) == 0 {
+		return outbox.Original{}, err
+	}
+	i := slices.IndexFunc(newest, func(stored *index.Message) bool { return stored.ID == draft.References[len(draft.References)-1] })
+	switch {
+	case i < 0:
+		return outbox.Original{}, nil
+	case message.IsForward(draft.Subject):
+		return outbox.Original{Digest: newest[i].Digest, Flag: imapsync.Forwarded}, nil
+	}
+	return outbox.Original{Digest: newest[i].Digest, Flag: imapsync.Answered}, nil
 }

@@ -21,7 +21,7 @@ func TestMistakeHasAKindAndKeepsMailOutOfTheAuditLog(t *testing.T) {
 	m := d.box()
 	ctx := t.Context()
 	list := func(l mail.Listing) error {
-		_, _, err := m.Threads(ctx, l)
+		_, err := m.Threads(ctx, l)
 		return err
 	}
 	send := func(s mail.Sending) error { return errorOf(m.Send(ctx, s)) }
@@ -38,7 +38,7 @@ func TestMistakeHasAKindAndKeepsMailOutOfTheAuditLog(t *testing.T) {
 		{list(mail.Listing{Query: "in:mergers"}), fault.KindNotFound, `folder "mergers" not found`},
 		{list(mail.Listing{Limit: -1}), fault.KindInvalid, "the limit"},
 		{list(mail.Listing{Cursor: "x"}), fault.KindInvalid, "the cursor"},
-		{errorOf(m.Thread(ctx, "t_x", "")), fault.KindNotFound, "thread not found"},
+		{errorOf(m.Thread(ctx, "t_x", mail.Reading{})), fault.KindNotFound, "thread not found"},
 		{errorOf(m.Update(ctx, nil, mail.Change{Read: new(true)})), fault.KindInvalid, "thread ids"},
 		{errorOf(m.SendStatus(ctx, "s_x")), fault.KindNotFound, "send not found"},
 		{m.DeleteDraft(ctx, d.idOf("odd")), fault.KindNotFound, "draft not found"},

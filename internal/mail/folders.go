@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/fault"
+	"ambit/internal/mail/internal/imapsync"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/message"
 	"ambit/internal/words"
@@ -21,24 +22,49 @@ type Folder struct {
 	Unread   int    `json:"unread"`
 }
 
-// Folders lists the folders, the inbox first, with what the index holds of each.
-func (m *Mailbox) Folders(ctx context.Context) ([]Folder, error) {
+// Folders lists the folders whose name or role holds a text, the inbox first, with what the index holds of each.
+// It counts only so many after it has skipped some, and also returns how many there are in all.
+func (m *Mailbox) Folders(ctx context.Context, filter string, skip, limit int) (folders []Folder, total int, err error) {
 	if err := m.ceiling.Require(access.ThreadsRead); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	stored, err := m.index.Folders(ctx)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	folders := []Folder{}
-	for _, f := range stored {
+	filter = words.Fold(strings.TrimSpace(filter))
+	stored, _ = partition(stored, func(f index.Folder) bool { return strings.Contains(words.Fold(f.Name)+"\n"+string(f.Role), filter) })
+	rest := stored[min(skip, len(stored)):]
+	folders = []Folder{}
+	for _, f := range rest[:min(limit, len(rest))] {
 		count, err := m.index.Count(ctx, f)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		folders = append(folders, Folder{Name: message.Visible(f.Name), Role: string(f.Role), Messages: count.Messages, Unread: count.Unread})
 	}
-	return folders, nil
+	return folders, len(stored), nil
+}
+
+// CreateFolder makes a folder, unless it is there, and returns its name on the server. A / in the name puts it inside another.
+func (m *Mailbox) CreateFolder(ctx context.Context, name string) (made string, isNew bool, err error) {
+	if err := m.ceiling.Require(access.ThreadsWrite); err != nil {
+		return "", false, err
+	}
+	path := strings.Split(strings.TrimSpace(name), "/")
+	if message.Visible(name) != strings.TrimSpace(name) || !isFolderLabel(strings.TrimSpace(name)) || slices.ContainsFunc(path, isBadLevel) {
+		return "", false, fault.Invalid(`a folder's name is 1 to %d visible characters, with none of %% * \, and with / between its levels`, maxFolderLabel)
+	}
+	err = m.onServer(context.WithoutCancel(ctx), func(ctx context.Context, e imapsync.Editor) (err error) {
+		made, isNew, err = e.CreateFolder(ctx, path)
+		return err
+	})
+	return made, isNew, err
+}
+
+// isBadLevel is true of what some servers would take for a path of their own, or for another namespace.
+func isBadLevel(level string) bool {
+	return level != strings.TrimSpace(level) || strings.Trim(level, ".") == "" || strings.ContainsAny(level[:1], "#~")
 }
 
 // roleNamed returns the role that has a name, or "".

@@ -141,7 +141,9 @@ func (d *desk) sync(poll time.Duration) (stop func()) {
 func (d *desk) syncOnce() *desk {
 	d.t.Helper()
 	defer d.sync(time.Hour)()
-	testkit.Eventually(d.t, "the sync is complete", func() bool { return !d.box().Status().Syncing })
+	testkit.Eventually(d.t, "the sync is complete", func() bool {
+		return !slices.ContainsFunc(d.boxes(), func(m *mail.Mailbox) bool { return m.Status().Syncing })
+	})
 	return d
 }
 
@@ -162,17 +164,30 @@ func (d *desk) box() *mail.Mailbox {
 	return box
 }
 
+// boxes opens every mailbox, the oldest first.
+func (d *desk) boxes() (all []*mail.Mailbox) {
+	d.t.Helper()
+	ceiling, err := d.signIn.Resolve(d.t.Context(), d.key)
+	testkit.Must(d.t, err)
+	for _, m := range ceiling.Mailboxes() {
+		box, err := d.service.Open(d.t.Context(), m)
+		testkit.Must(d.t, err)
+		all = append(all, box)
+	}
+	return all
+}
+
 // list follows every cursor.
 func (d *desk) list(l mail.Listing) (all []mail.Summary) {
 	d.t.Helper()
 	for {
-		page, next, err := d.box().Threads(d.t.Context(), l)
+		page, err := d.box().Threads(d.t.Context(), l)
 		testkit.Must(d.t, err)
-		all = append(all, page...)
-		if next == "" {
+		all = append(all, page.Threads...)
+		if page.NextCursor == "" {
 			return all
 		}
-		l.Cursor = next
+		l.Cursor = page.NextCursor
 	}
 }
 
@@ -198,7 +213,7 @@ func (d *desk) read(id string) (messages []mail.Message) {
 	d.t.Helper()
 	cursor := ""
 	for {
-		page, err := d.box().Thread(d.t.Context(), id, cursor)
+		page, err := d.box().Thread(d.t.Context(), id, mail.Reading{Cursor: cursor})
 		if errors.Is(err, mail.ErrNotFound) {
 			return nil
 		}

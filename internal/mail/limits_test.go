@@ -94,7 +94,7 @@ func TestSinceAndSkippedFoldersLeaveMailOutAndResultsSaySo(t *testing.T) {
 			Warning: `The mailbox's settings leave out mail received before 2020-01-01; 2 skipped folders ("Merger", "Merger/Daily").`,
 		})
 		testkit.Equal(t, d.without(access.ThreadsRead).box().Status().Warning, "The mailbox's settings leave out some of the mail.")
-		_, _, err := d.box().Threads(t.Context(), mail.Listing{Folder: "Merger"})
+		_, err := d.box().Threads(t.Context(), mail.Listing{Folder: "Merger"})
 		wantError(t, err, "skipped folders")
 
 		testkit.Must(t, d.choose(mail.Choices{Since: new(""), SkipFolders: []string{""}}))

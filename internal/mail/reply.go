@@ -14,9 +14,13 @@ import (
 // receives reports whether mail to an address comes to this mailbox. Such an address is one of the
 // mailbox's own, perhaps with a tag as in help+shop@example.com, RFC 5233. The answer grants nothing.
 func (m *Mailbox) receives(address string) bool {
+	return m.ceiling.IsNamed(address) || m.ceiling.IsNamed(withoutTag(address))
+}
+
+func withoutTag(address string) string {
 	local, domain, _ := strings.Cut(address, "@")
 	user, _, _ := strings.Cut(local, "+")
-	return m.ceiling.IsNamed(address) || m.ceiling.IsNamed(user+"@"+domain)
+	return user + "@" + domain
 }
 
 // isOwn reports whether the mailbox wrote a message. A contact form's message is
@@ -25,7 +29,7 @@ func (m *Mailbox) isOwn(stored *index.Message) bool {
 	if isIn(stored, index.Sent) {
 		return true
 	}
-	if len(stored.From) == 0 {
+	if len(stored.From) == 0 || stored.FailedDMARC {
 		return false
 	}
 	for _, a := range slices.Concat(stored.From, stored.ReplyTo) {

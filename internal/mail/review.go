@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/mail/internal/index"
+	"ambit/internal/mail/internal/outbox"
 	"ambit/internal/mail/message"
 )
 
@@ -16,12 +17,12 @@ const reviewed = 100
 
 // Drafts returns the newest drafts, without their text.
 func (m *Mailbox) Drafts(ctx context.Context) ([]Message, error) {
-	threads, _, err := m.Threads(ctx, Listing{Folder: string(index.Drafts), Limit: reviewed})
+	listed, err := m.Threads(ctx, Listing{Folder: string(index.Drafts), Limit: reviewed})
 	if err != nil {
 		return nil, err
 	}
 	var drafts []Message
-	for _, summary := range threads {
+	for _, summary := range listed.Threads {
 		thread, _, err := m.threadOf(ctx, "thread", summary.ID)
 		if err != nil {
 			return nil, err
@@ -87,9 +88,12 @@ func (p Proof) hidden(recipients []string) (hidden []message.Address) {
 // An Outgoing is a row of a mailbox's outbox.
 type Outgoing struct {
 	Receipt
-	From, Subject string
-	Created       time.Time
+	From, Subject   string
+	Created, Starts time.Time
 }
+
+// IsWaiting reports whether the message has yet to leave for some recipient.
+func (o Outgoing) IsWaiting() bool { return o.Status == outbox.Queued || o.Status == outbox.Scheduled }
 
 // Outbox returns the newest sends from the mailbox, whoever made them.
 func (m *Mailbox) Outbox(ctx context.Context) ([]Outgoing, error) {
@@ -102,7 +106,22 @@ func (m *Mailbox) Outbox(ctx context.Context) ([]Outgoing, error) {
 	}
 	var all []Outgoing
 	for _, s := range sends {
-		all = append(all, Outgoing{Receipt: m.receipt(s), From: s.From, Subject: s.Subject, Created: s.Created})
+		all = append(all, Outgoing{Receipt: m.receipt(s), From: s.From, Subject: s.Subject, Created: s.Created, Starts: s.Starts})
 	}
 	return all, nil
+}
+
+// CancelAnyones is [Mailbox.CancelSend] for a person who sees the mailbox's outbox, whoever made the send.
+func (m *Mailbox) CancelAnyones(ctx context.Context, id string) (Receipt, error) {
+	if err := m.ceiling.Require(access.EmailsSend, access.ThreadsRead); err != nil {
+		return Receipt{}, err
+	}
+	s, err := m.service.outbox.FindAnyones(ctx, m.ceiling, m.Within(id))
+	if err != nil {
+		return Receipt{}, err
+	}
+	if s == nil {
+		return Receipt{}, errNoSend
+	}
+	return m.cancel(ctx, s)
 }

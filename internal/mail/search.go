@@ -14,35 +14,52 @@ import (
 // usual stands for every folder but Junk and Trash. No query can name it, since it has a quotation mark.
 const usual = `"usual`
 
-// search turns a listing into a search of the index. An empty listing is of the
-// inbox. A query that names no folder covers every folder but Junk and Trash.
+// search turns a listing into a search of the index. A folder that the mailbox lacks is an error.
 func (m *Mailbox) search(ctx context.Context, l Listing) (index.Search, error) {
+	q, err := l.parse()
+	if err != nil {
+		return index.Search{}, err
+	}
+	r, err := m.resolver(ctx)
+	if err != nil {
+		return index.Search{}, err
+	}
+	s := r.search(q)
+	if len(r.missing) > 0 {
+		return index.Search{}, m.noSuchFolder(r.folders, r.missing[0])
+	}
+	return s, nil
+}
+
+// parse returns the query of a listing. An empty listing is of the inbox. A query that names no folder covers every folder but Junk and Trash.
+func (l Listing) parse() (query.Node, error) {
 	q, err := query.Parse(l.Query)
 	if err != nil {
-		return index.Search{}, err
+		return query.Node{}, err
 	}
-	folders, err := m.index.Folders(ctx)
-	if err != nil {
-		return index.Search{}, err
-	}
+	hasFolder := l.Folder != "" || namesAFolder(q)
 	switch {
 	case l.Folder != "":
 		q.Children = slices.Insert(q.Children, 0, query.Node{Kind: query.In, Name: l.Folder})
 	case len(q.Children) == 0:
 		q.Children = []query.Node{{Kind: query.In, Name: string(index.Inbox)}}
-	case !namesAFolder(q):
+	case !hasFolder:
 		q.Children = append(q.Children, query.Node{Kind: query.In, Name: usual})
+	}
+	isUnanswered := slices.ContainsFunc(q.Conjuncts(), func(n query.Node) bool { return n.Kind == query.Unanswered })
+	if isUnanswered && !hasFolder { // so that each row shows the message that waits
+		q.Children = append(q.Children, not(query.Node{Kind: query.Automatic}), not(query.Node{Kind: query.In, Name: string(index.Drafts)}))
+	}
+	if l.IsLiteral {
+		q = query.WithoutPrefixes(q)
 	}
 	if !l.AsRule {
 		q = query.WithDocuments(q)
 	}
-	r := resolver{box: m, folders: folders, ids: map[string][]int64{}}
-	q, err = r.resolve(q)
-	if err != nil {
-		return index.Search{}, err
-	}
-	return index.Search{Query: q, Folders: r.ids}, nil
+	return q, nil
 }
+
+func not(n query.Node) query.Node { return query.Node{Kind: query.Not, Children: []query.Node{n}} }
 
 // namesAFolder is false for "-in:sent", which asks for no more folders than the usual ones.
 func namesAFolder(n query.Node) bool {
@@ -54,49 +71,56 @@ func namesAFolder(n query.Node) bool {
 
 // A resolver finds the folders that the names in a query stand for.
 type resolver struct {
-	box     *Mailbox
 	folders index.Folders
 	ids     map[string][]int64 // by the name that each test of folders has in the resolved query
+	missing []string           // the names that stand for none
 }
 
-func (r resolver) resolve(n query.Node) (query.Node, error) {
+func (m *Mailbox) resolver(ctx context.Context) (*resolver, error) {
+	folders, err := m.index.Folders(ctx)
+	return &resolver{folders: folders, ids: map[string][]int64{}}, err
+}
+
+func (r *resolver) search(q query.Node) index.Search {
+	sent, _ := r.folders.WithRole(index.Sent)
+	drafts, _ := r.folders.WithRole(index.Drafts)
+	return index.Search{Query: r.resolve(q), Folders: r.ids, Sent: sent.ID, Drafts: drafts.ID}
+}
+
+func (r *resolver) resolve(n query.Node) query.Node {
 	switch n.Kind {
 	case query.In:
 		return r.resolveFolder(n.Name)
 	case query.Label:
-		return r.resolveLabel(n), nil
+		return r.resolveLabel(n)
 	default:
 	}
 	children := make([]query.Node, len(n.Children))
 	for i, child := range n.Children {
-		var err error
-		children[i], err = r.resolve(child)
-		if err != nil {
-			return query.Node{}, err
-		}
+		children[i] = r.resolve(child)
 	}
 	n.Children = children
-	return n, nil
+	return n
 }
 
-func (r resolver) resolveFolder(name string) (query.Node, error) {
+func (r *resolver) resolveFolder(name string) query.Node {
 	if f, found := findFolder(r.folders, name); found {
-		return r.shownIn(index.Folders{f}), nil
+		return r.shownIn(index.Folders{f})
 	}
 	switch {
 	case strings.EqualFold(name, query.Anywhere):
-		return r.in(r.folders), nil
+		return r.in(r.folders)
 	case name == usual:
 		_, kept := partition(r.folders, index.Folder.IsDiscard)
-		return r.shownIn(kept), nil
-	case roleNamed(name) != "": // a role that has no folder has no mail
-		return r.in(nil), nil
+		return r.shownIn(kept)
+	case roleNamed(name) == "": // a role that has no folder only has no mail
+		r.missing = append(r.missing, name)
 	}
-	return query.Node{}, r.box.noSuchFolder(r.folders, name)
+	return r.in(nil)
 }
 
 // in returns the test for a copy in any of some folders.
-func (r resolver) in(folders index.Folders) query.Node {
+func (r *resolver) in(folders index.Folders) query.Node {
 	name := strconv.Itoa(len(r.ids))
 	r.ids[name] = []int64{}
 	for _, f := range folders {
@@ -106,13 +130,13 @@ func (r resolver) in(folders index.Folders) query.Node {
 }
 
 // shownIn is [resolver.in], but no label or All Mail brings in what is in Junk or Trash. Proton's All Mail has that mail too.
-func (r resolver) shownIn(folders index.Folders) query.Node {
+func (r *resolver) shownIn(folders index.Folders) query.Node {
 	views, others := partition(folders, index.Folder.IsView)
 	if len(views) == 0 {
 		return r.in(others)
 	}
 	discards, _ := partition(r.folders, index.Folder.IsDiscard)
-	notDiscarded := query.Node{Kind: query.Not, Children: []query.Node{r.in(discards)}}
+	notDiscarded := not(r.in(discards))
 	inView := query.Node{Kind: query.And, Children: []query.Node{r.in(views), notDiscarded}}
 	if len(others) == 0 {
 		return inView
@@ -121,7 +145,7 @@ func (r resolver) shownIn(folders index.Folders) query.Node {
 }
 
 // resolveLabel matches a keyword, or a folder that stands for the label.
-func (r resolver) resolveLabel(n query.Node) query.Node {
+func (r *resolver) resolveLabel(n query.Node) query.Node {
 	wanted := labelKey(n.Name)
 	labels, _ := partition(r.folders, func(f index.Folder) bool { return f.Label != "" && labelKey(f.Label) == wanted })
 	if len(labels) == 0 {

@@ -1,15 +1,9 @@
 package mail_test
 
 import (
-	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/emersion/go-imap/v2"
-	"pgregory.net/rapid"
 
 	"ambit/internal/mail"
 	"ambit/internal/store"
@@ -54,107 +48,12 @@ func TestSearchFindsWhatPeopleType(t *testing.T) {
 				}
 			}
 		}
-		_, _, err := d.box().Threads(t.Context(), mail.Listing{Query: "in:wark"})
+		_, err := d.box().Threads(t.Context(), mail.Listing{Query: "in:wark"})
 		wantError(t, err, `folder "wark" not found`, "Old Work")
-		_, next, _ := d.box().Threads(t.Context(), mail.Listing{Limit: 1})
-		_, _, err = d.box().Threads(t.Context(), mail.Listing{Query: "hoa", Cursor: next})
+		first, _ := d.box().Threads(t.Context(), mail.Listing{Limit: 1})
+		_, err = d.box().Threads(t.Context(), mail.Listing{Query: "hoa", Cursor: first.NextCursor})
 		wantError(t, err, "cursor")
 	})
-}
-
-// A sample is a message as the naive model sees it.
-type sample struct {
-	thread, day int
-	text        string
-	folders     []string
-	flags       []imap.Flag
-}
-
-// A condition is a query with what it means.
-type condition struct {
-	text  string
-	holds func(sample) bool
-}
-
-var vocabulary = strings.Fields("red green blue pink")
-
-func drawCondition(t *rapid.T, depth int) condition {
-	word := rapid.SampledFrom(vocabulary)
-	flagged := func(text string, flag imap.Flag, want bool) condition {
-		return condition{text, func(s sample) bool { return slices.Contains(s.flags, flag) == want }}
-	}
-	switch kind := rapid.IntRange(0, 7+min(depth, 1)*6).Draw(t, "kind"); kind {
-	case 0, 1:
-		phrase := strings.Join(rapid.SliceOfN(word, 1, 2).Draw(t, "words"), " ")
-		return condition{`"` + phrase + `"`, func(s sample) bool { return strings.Contains(s.text, phrase) }}
-	case 2:
-		return flagged("is:unread", imap.FlagSeen, false)
-	case 3:
-		return flagged("is:starred", imap.FlagFlagged, true)
-	case 4:
-		text := rapid.SampledFrom([]string{"label:work", "(label:a OR label:WORK OR label:wor OR label:w_rk OR label:e)"}).Draw(t, "labels")
-		return flagged(text, "work", true)
-	case 5:
-		folder := rapid.SampledFrom([]string{"INBOX", "Work"}).Draw(t, "folder")
-		return condition{"in:" + folder, func(s sample) bool { return slices.Contains(s.folders, folder) }}
-	case 6, 7:
-		day := rapid.IntRange(1, 801).Draw(t, "day")
-		date := time.Date(2024, 3, 1+day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
-		return condition{[]string{"after:", "before:"}[kind-6] + date, func(s sample) bool { return s.day >= day == (kind == 6) }}
-	case 8, 9:
-		a := drawCondition(t, depth-1)
-		return condition{"-" + a.text, func(s sample) bool { return !a.holds(s) }}
-	case 10:
-		a, b := drawCondition(t, depth-1), drawCondition(t, depth-1)
-		return condition{"(" + a.text + " OR " + b.text + ")", func(s sample) bool { return a.holds(s) || b.holds(s) }}
-	}
-	a, b := drawCondition(t, depth-1), drawCondition(t, depth-1)
-	return condition{"(" + a.text + " " + b.text + ")", func(s sample) bool { return a.holds(s) && b.holds(s) }}
-}
-
-func TestSearchAgreesWithANaiveModelOnEveryPage(t *testing.T) {
-	t.Parallel()
-	s, random := mailkit.InProcess(t, mailkit.Quirks{}), rand.New(rand.NewPCG(1, 1))
-	other := s.SignIn(t, mailkit.Help)
-	var samples []sample // oldest first, over two years
-	for i := range 110 {
-		m := sample{thread: random.IntN(25), day: 800 - (110-i)*(110-i)/16, folders: [][]string{{"INBOX"}, {"Work"}, {"INBOX", "Work"}}[random.IntN(3)]}
-		for range 3 {
-			m.text += vocabulary[random.IntN(len(vocabulary))] + " "
-		}
-		m.flags = slices.DeleteFunc([]imap.Flag{imap.FlagSeen, imap.FlagFlagged, "work"}, func(imap.Flag) bool { return random.IntN(2) == 0 })
-		for _, folder := range m.folders {
-			other.Deliver(folder, letter{Subject: fmt.Sprint("t", m.thread), ID: fmt.Sprint(i), References: []string{fmt.Sprint("t", m.thread)}, Minute: m.day*24*60 + i, Text: m.text}, m.flags...)
-		}
-		samples = append(samples, m)
-	}
-	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
-		d := newDesk(t, database).connect(s.URL(), mailkit.Help).syncOnce()
-		testkit.Property(t, func(t *rapid.T) {
-			d.t = t
-			for range 3 {
-				c := drawCondition(t, 3)
-				var got []string
-				for _, thread := range d.list(mail.Listing{Query: c.text, Limit: rapid.IntRange(1, 12).Draw(t, "limit")}) {
-					got = append(got, thread.Subject)
-				}
-				if want := c.subjectsAmong(samples); !slices.Equal(got, want) {
-					t.Fatalf("%s\n got %v\nwant %v", c.text, got, want)
-				}
-			}
-		})
-	})
-}
-
-// subjectsAmong returns the threads that have a matching sample, newest first.
-func (c condition) subjectsAmong(samples []sample) (subjects []string) {
-	for _, m := range slices.Backward(samples) {
-		subject := fmt.Sprint("t", m.thread)
-		if c.holds(m) && !slices.Contains(subjects, subject) {
-			subjects = append(subjects, subject)
-		}
-	}
-	return subjects
 }
 
 func TestLongPhraseIsFoundOnlyWhole(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"ambit/internal/fault"
-	"ambit/internal/mail/internal/index"
 	"ambit/internal/throttle"
 )
 
@@ -43,20 +42,20 @@ func (s searches) takeTurn(ctx context.Context, credential string) (release func
 	}, nil
 }
 
-// find searches the index within the time limit. A listing with no query is always quick, and needs no turn.
-func (m *Mailbox) find(ctx context.Context, l Listing, s index.Search, after index.Position, limit int) (hits []index.Hit, more bool, err error) {
+// inTime runs a search within the time limit. One that is always quick, such as a listing with no query, needs no turn.
+func (m *Mailbox) inTime(ctx context.Context, needsTurn bool, search func(context.Context) error) error {
 	limited, cancel := context.WithTimeout(ctx, searchTime)
 	defer cancel()
-	if l.Query != "" {
+	if needsTurn {
 		release, err := m.service.searches.takeTurn(limited, string(m.ceiling.Who().CredentialID))
 		if err != nil {
-			return nil, false, err
+			return err
 		}
 		defer release()
 	}
-	hits, more, err = m.index.Search(limited, s, after, limit)
+	err := search(limited)
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
-		return nil, false, errSlowSearch
+		return errSlowSearch
 	}
-	return hits, more, err
+	return err
 }

@@ -1,25 +1,24 @@
 package mail
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ambit/internal/access"
 	"ambit/internal/fault"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/outbox"
 	"ambit/internal/mail/message"
-	"ambit/internal/mail/template"
 )
 
 // DefaultSendLimit is in messages an hour, for each credential.
 const DefaultSendLimit = 500
 
-// A Sending is a call to send. At most one of the ids is given, and no template with one.
+// A Sending is a call to send. At most one of the ids is given.
 //
 // The outbox stores a digest of its JSON with each idempotency key. A change to the
 // JSON would make a repeat of an earlier call look like a different message.
@@ -33,6 +32,11 @@ type Sending struct {
 
 	Template  string
 	Variables map[string]string
+
+	SendAt string `json:",omitempty"` // in RFC 3339
+
+	// IsSettled is set if the call has named its mailbox, which is then no guess.
+	IsSettled bool `json:"-"`
 }
 
 // A Receipt is how far a message has got.
@@ -40,6 +44,7 @@ type Receipt struct {
 	ID         string             `json:"id"`
 	Status     outbox.Status      `json:"status"`
 	Recipients []outbox.Recipient `json:"recipients"`
+	SendAt     string             `json:"sendAt,omitempty"` // if it is scheduled
 	Warning    string             `json:"warning,omitempty"`
 }
 
@@ -50,7 +55,11 @@ func (r Receipt) HasFailed() bool { return r.Status == outbox.Failed }
 func (r Receipt) IsQueued() bool { return r.Status == outbox.Queued }
 
 func (m *Mailbox) receipt(s *outbox.Send) Receipt {
-	return Receipt{ID: m.id(sendID, s.ID), Status: s.Status(), Recipients: s.Recipients, Warning: s.Warning}
+	r := Receipt{ID: m.id(sendID, s.ID), Status: s.Status(), Recipients: s.Recipients, Warning: s.Warning}
+	if r.Status == outbox.Scheduled {
+		r.SendAt = timestamp(s.Starts)
+	}
+	return r
 }
 
 // advised returns r with what its sender should do next.
@@ -76,7 +85,7 @@ func (m *Mailbox) Send(ctx context.Context, s Sending) (Receipt, error) {
 	if err := message.CheckLine("the idempotencyKey", s.IdempotencyKey, 255); err != nil {
 		return Receipt{}, err
 	}
-	return m.sendOnce(ctx, s.request(), func() ([]byte, error) { return m.write(ctx, s) })
+	return m.sendOnce(ctx, s.request(), s.SendAt, func() (written, error) { return m.write(ctx, s) })
 }
 
 func (s Sending) isReply() bool { return s.ReplyToThread != "" || s.ReplyToMessage != "" }
@@ -94,9 +103,15 @@ func (s Sending) request() outbox.Request {
 	return r
 }
 
-// sendOnce queues a message, makes the first attempt, and returns how that went.
-func (m *Mailbox) sendOnce(ctx context.Context, r outbox.Request, write func() ([]byte, error)) (Receipt, error) {
-	s, err := m.queue(ctx, r, write)
+// A written is a message as a draft holds it, with the one that it answers or forwards, if any.
+type written struct {
+	raw      []byte
+	original outbox.Original
+}
+
+// sendOnce queues a message, makes the first attempt unless it is scheduled, and returns how that went.
+func (m *Mailbox) sendOnce(ctx context.Context, r outbox.Request, sendAt string, write func() (written, error)) (Receipt, error) {
+	s, err := m.queue(ctx, r, sendAt, write)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -106,7 +121,7 @@ func (m *Mailbox) sendOnce(ctx context.Context, r outbox.Request, write func() (
 
 // queue is the one way into the outbox. The sender and the recipients that are checked are read from the bytes
 // that will leave. A repeated request is not written again, since its thread or its draft may have changed.
-func (m *Mailbox) queue(ctx context.Context, r outbox.Request, write func() ([]byte, error)) (*outbox.Send, error) {
+func (m *Mailbox) queue(ctx context.Context, r outbox.Request, sendAt string, write func() (written, error)) (*outbox.Send, error) {
 	earlier, err := m.service.outbox.Earlier(ctx, m.ceiling, r)
 	if err != nil {
 		return nil, err
@@ -114,15 +129,50 @@ func (m *Mailbox) queue(ctx context.Context, r outbox.Request, write func() ([]b
 	if earlier != nil {
 		return earlier, nil
 	}
-	raw, err := write()
+	w, err := write()
 	if err != nil {
 		return nil, err
 	}
-	out, err := m.toSend(ctx, raw, r.Draft != "")
+	r.Original = w.original
+	r.At, err = parseSendAt(sendAt)
 	if err != nil {
 		return nil, err
+	}
+	out, err := m.toSend(ctx, w.raw, r.Draft != "")
+	if err != nil {
+		return nil, err
+	}
+	if !r.At.IsZero() {
+		out.Redate(r.At)
 	}
 	return m.service.outbox.Queue(ctx, m.ceiling, r, out)
+}
+
+// A message may be scheduled from justNow before the call, which means at once, until maxDelay after it.
+const (
+	justNow  = time.Minute
+	maxDelay = 366 * 24 * time.Hour
+)
+
+// parseSendAt returns zero for a message that is to leave at once.
+func parseSendAt(text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	at, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		at, err = time.Parse("2006-01-02T15:04Z07:00", text)
+	}
+	now := time.Now()
+	switch {
+	case err != nil:
+		return time.Time{}, fault.Invalid("sendAt must be a time with its offset from UTC, such as 2027-01-04T09:00:00+01:00; it is now %s", timestamp(now))
+	case at.Before(now.Add(-justNow)), at.After(now.Add(maxDelay)):
+		return time.Time{}, fault.Invalid("sendAt must be within the next year, and nothing was sent; it is now %s", timestamp(now))
+	case !at.After(now):
+		return time.Time{}, nil
+	}
+	return at, nil
 }
 
 // toSend leaves a draft to the reader, since a mail program can put anyone's message in Drafts.
@@ -137,91 +187,41 @@ func (m *Mailbox) toSend(ctx context.Context, raw []byte, isDraft bool) (message
 	return out, nil
 }
 
-func (m *Mailbox) write(ctx context.Context, s Sending) ([]byte, error) {
-	sole, _ := m.ceiling.SoleSender()
-	c, err := m.compose(s.Letter, sole)
-	if err != nil {
-		return nil, err
-	}
-	// The outbox checks this too. To check it first spares the work below, and reports a refusal before any other fault.
-	if err := m.ceiling.RequireSend(c.From.Email, recipientsOf(c)...); err != nil {
-		return nil, err
-	}
-	if err := m.fill(ctx, &c, s); err != nil {
-		return nil, err
-	}
-	if err := m.attach(ctx, &c, s.Files); err != nil {
-		return nil, err
-	}
-	return c.Bytes()
-}
-
-// fill adds what comes from a template or from another message.
-func (m *Mailbox) fill(ctx context.Context, c *message.Composed, s Sending) error {
-	switch {
-	case s.Template != "":
-		t, err := m.service.templates.In(m.ceiling.Workspace()).ToSend(ctx, s.Template)
-		if err != nil {
-			return err
-		}
-		return render(c, t, s.Variables)
-	case s.Forward != "":
-		return m.forward(ctx, c, s.Forward)
-	case s.ReplyToThread != "" && s.ReplyToMessage != "":
-		return fault.Invalid("give threadId or messageId, not both")
-	case s.isReply():
-		original, err := m.toAnswer(ctx, cmp.Or(s.ReplyToThread, s.ReplyToMessage), s.ReplyToThread != "")
-		if err != nil {
-			return err
-		}
-		return m.answer(c, original, s.All)
-	}
-	return nil
-}
-
-// forward checks the ceiling before it looks, so that a caller who may not read cannot learn whether the message exists.
-func (m *Mailbox) forward(ctx context.Context, c *message.Composed, id string) error {
-	if err := m.ceiling.Require(access.ThreadsRead); err != nil {
-		return err
-	}
-	_, stored, err := m.threadOf(ctx, "message", id)
-	if err != nil {
-		return err
-	}
-	raw, _, err := m.load(ctx, stored, writeCopies)
-	if err != nil {
-		return err
-	}
-	original, err := m.service.reader.Open(ctx, raw)
-	if err != nil {
-		return err
-	}
-	c.Forward(original, raw)
-	return nil
-}
-
-func render(c *message.Composed, t template.Template, variables map[string]string) error {
-	filled, err := t.Render(variables)
-	if err != nil {
-		return err
-	}
-	c.Subject = filled.Subject
-	c.Text = filled.Text
-	c.HTML = filled.HTML
-	return nil
-}
-
 // SendStatus returns how far a message has got, if this credential sent it.
 func (m *Mailbox) SendStatus(ctx context.Context, id string) (Receipt, error) {
-	if err := m.ceiling.Require(access.EmailsSend); err != nil {
-		return Receipt{}, err
-	}
-	s, err := m.service.outbox.Find(ctx, m.ceiling, m.Within(id))
+	s, err := m.ownSend(ctx, id)
 	if err != nil {
 		return Receipt{}, err
 	}
-	if s == nil {
-		return Receipt{}, fmt.Errorf("send %w", ErrNotFound)
-	}
 	return m.receipt(s).advised(), nil
+}
+
+// CancelSend keeps a message that this credential sent from each recipient that it has not been handed over for.
+func (m *Mailbox) CancelSend(ctx context.Context, id string) (Receipt, error) {
+	s, err := m.ownSend(ctx, id)
+	if err != nil {
+		return Receipt{}, err
+	}
+	return m.cancel(ctx, s)
+}
+
+func (m *Mailbox) cancel(ctx context.Context, s *outbox.Send) (Receipt, error) {
+	s, err := m.service.outbox.Cancel(ctx, s)
+	if err != nil {
+		return Receipt{}, err
+	}
+	return m.receipt(s), nil
+}
+
+var errNoSend = fmt.Errorf("send %w", ErrNotFound)
+
+func (m *Mailbox) ownSend(ctx context.Context, id string) (*outbox.Send, error) {
+	if err := m.ceiling.Require(access.EmailsSend); err != nil {
+		return nil, err
+	}
+	s, err := m.service.outbox.Find(ctx, m.ceiling, m.Within(id))
+	if err == nil && s == nil {
+		return nil, errNoSend
+	}
+	return s, err
 }

@@ -23,6 +23,9 @@ type Settings struct {
 	NoSMTP             bool              // take the SMTP server away
 	Rebuild            bool              // start the index afresh
 
+	// Names and Signatures are by address, with "" for the main one. An empty value takes one away.
+	Names, Signatures map[string]string
+
 	SMTPUsername *string // "" is the Username
 	Choices      Choices
 }
@@ -44,6 +47,10 @@ func (s Settings) applyTo(before connection.Connection) (connection.Connection, 
 		return connection.Connection{}, fault.InField("alias", err)
 	}
 	after.Folders, err = s.foldersOf(before)
+	if err != nil {
+		return connection.Connection{}, err
+	}
+	after.Identities, err = s.identitiesOf(after)
 	if err != nil {
 		return connection.Connection{}, err
 	}

@@ -196,7 +196,7 @@ func TestFolderRolesGoBySettingThenAttributeThenName(t *testing.T) {
 	d := synced(t, s.Server)
 	wantError(t, d.admin.SetConnection(t.Context(), "support", mailkit.Help, mail.Settings{Folders: map[string]string{"trash": "Kpet"}}), `no folder "Kpet"`, "Kept")
 	testkit.Must(t, d.admin.SetConnection(t.Context(), "support", mailkit.Help, mail.Settings{Folders: map[string]string{"trash": "Kept"}}))
-	folders, err := d.syncOnce().box().Folders(t.Context())
+	folders, _, err := d.syncOnce().box().Folders(t.Context(), "", 0, 100)
 	testkit.Must(t, err)
 	testkit.Equal(t, folders, []mail.Folder{
 		{Name: "INBOX", Role: "inbox"}, {Name: "Outgoing", Role: "sent"}, {Name: "Entwürfe", Role: "drafts"},

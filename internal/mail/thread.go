@@ -11,7 +11,7 @@ import (
 	"ambit/internal/fault"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/message"
-	"ambit/internal/words"
+	"ambit/internal/page"
 )
 
 const (
@@ -50,6 +50,10 @@ type Message struct {
 	Continues   bool         `json:"continues,omitempty"` // the rest of the text is on the next page
 	Problem     string       `json:"problem,omitempty"`
 	Attachments []Attachment `json:"attachments"`
+
+	Automatic   bool     `json:"automatic,omitempty"`
+	Unsubscribe []string `json:"unsubscribe,omitempty"`
+	Warning     string   `json:"warning,omitempty"`
 }
 
 // An Attachment describes a file in a message.
@@ -64,8 +68,16 @@ type Attachment struct {
 
 var errStaleCursor = fault.Invalid("the cursor is not from this thread, or its message has gone: start again without one")
 
+// A Reading asks for a page of a thread. The Cursor stands for all the rest.
+type Reading struct {
+	Cursor     string
+	StartAt    string // the id of the first message to show
+	Last       int    // how many of the newest messages to show, or 0 for all
+	ShortLinks bool
+}
+
 // Thread returns a page of the thread that holds the message of an id. It marks nothing as read.
-func (m *Mailbox) Thread(ctx context.Context, id, cursor string) (Thread, error) {
+func (m *Mailbox) Thread(ctx context.Context, id string, r Reading) (Thread, error) {
 	if err := m.ceiling.Require(access.ThreadsRead); err != nil {
 		return Thread{}, err
 	}
@@ -73,7 +85,7 @@ func (m *Mailbox) Thread(ctx context.Context, id, cursor string) (Thread, error)
 	if err != nil {
 		return Thread{}, err
 	}
-	start, err := locate(all, cursor)
+	start, err := m.locate(all, r)
 	if err != nil {
 		return Thread{}, err
 	}
@@ -88,7 +100,7 @@ func (m *Mailbox) Thread(ctx context.Context, id, cursor string) (Thread, error)
 	}
 	t := Thread{ID: m.id(threadID, all[0].Digest), Subject: all[0].Subject, MessageCount: len(all), Messages: messages}
 	if next.message < len(all) {
-		t.NextCursor = all[next.message].Digest + strconv.Itoa(next.offset)
+		t.NextCursor = next.cursor(all)
 	}
 	return t, nil
 }
@@ -107,73 +119,130 @@ func forOnePage(messages []*index.Message) []*index.Message {
 
 // fillPage shows candidates until the page is full, without what they quote of earlier
 // messages. The first candidate is the one at start. It returns where the next page starts.
-func (m *Mailbox) fillPage(earlier, candidates []*index.Message, start place) (page []Message, next place, err error) {
+func (m *Mailbox) fillPage(earlier, candidates []*index.Message, start place) (messages []Message, next place, err error) {
 	var history message.History
 	for _, stored := range earlier {
 		history.Add(stored.Text)
 	}
 	next = start
-	room := pageSize
+	room := page.Room
 	for _, stored := range candidates {
 		text := history.Trim(stored.Text)
 		history.Add(stored.Text)
+		if start.hasShortLinks {
+			text = message.ShortenLinks(text)
+		}
 		if next.offset > len(text) {
 			return nil, place{}, errStaleCursor
 		}
-		shown := m.show(stored)
-		room -= shown.headerSize()
-		if len(page) > 0 && len(text) > room {
+		shown := m.showWithin(stored, page.Room/2)
+		room -= page.CostOf(shown)
+		if len(messages) > 0 && page.Cost(text) > room {
 			break
 		}
-		from, to := words.Part(text, next.offset, max(room, pageSize/2))
+		from, to := page.Part(text, next.offset, room)
 		shown.Text = text[from:to]
 		shown.Continues = to < len(text)
-		page = append(page, shown)
-		room -= len(shown.Text)
+		messages = append(messages, shown)
+		room -= page.Cost(shown.Text)
 		if shown.Continues {
 			next.offset = to
 			break
 		}
-		next = place{message: next.message + 1}
+		next.message++
+		next.offset = 0
 	}
-	return page, next, nil
+	return messages, next, nil
 }
 
 // A place is where in a thread a page starts.
 type place struct {
-	message int // its index in the thread
-	offset  int // in its trimmed text
+	message       int // its index in the thread
+	offset        int // in its trimmed text
+	hasShortLinks bool
 }
 
-// locate returns the place that a cursor names.
-func locate(thread []*index.Message, cursor string) (place, error) {
-	if cursor == "" {
-		return place{}, nil
+// shortMark ends a cursor whose offset is in a text with short links.
+const shortMark = "s"
+
+func (p place) cursor(thread []*index.Message) string {
+	cursor := thread[p.message].Digest + strconv.Itoa(p.offset)
+	if p.hasShortLinks {
+		return cursor + shortMark
 	}
+	return cursor
+}
+
+// locate returns the place that a reading starts at.
+func (m *Mailbox) locate(thread []*index.Message, r Reading) (place, error) {
+	start := place{hasShortLinks: r.ShortLinks}
+	switch {
+	case r.Cursor != "":
+		return placeOf(thread, r.Cursor)
+	case r.Last < 0, r.Last > 0 && r.StartAt != "":
+		return place{}, fault.Invalid("give either startAt, or last as a number of messages")
+	case r.Last > 0:
+		start.message = max(0, len(thread)-r.Last)
+	case r.StartAt != "":
+		start.message = slices.IndexFunc(thread, func(stored *index.Message) bool { return stored.Digest == m.Within(r.StartAt) })
+	}
+	if start.message < 0 {
+		return place{}, fault.Invalid("startAt is not the id of a message in this thread")
+	}
+	return start, nil
+}
+
+func placeOf(thread []*index.Message, cursor string) (place, error) {
 	at := slices.IndexFunc(thread, func(m *index.Message) bool { return strings.HasPrefix(cursor, m.Digest) })
 	if at < 0 {
 		return place{}, errStaleCursor
 	}
-	offset, err := strconv.Atoi(cursor[index.DigestSize:])
+	digits, hasShortLinks := strings.CutSuffix(cursor[index.DigestSize:], shortMark)
+	offset, err := strconv.Atoi(digits)
 	if err != nil || offset < 0 {
 		return place{}, errStaleCursor
 	}
-	return place{message: at, offset: offset}, nil
+	return place{message: at, offset: offset, hasShortLinks: hasShortLinks}, nil
 }
+
+// showWithin is [Mailbox.show], with as many of the addresses and attachments as leave some room for the text.
+func (m *Mailbox) showWithin(stored *index.Message, room int) Message {
+	shown := m.show(stored)
+	for limit := shownAddresses; limit > 1 && page.CostOf(shown) > room; limit /= 2 {
+		shown.setAddresses(stored, limit)
+		if len(stored.Attachments) > limit {
+			shown.Attachments = shown.Attachments[:limit]
+			shown.Problem = strings.TrimSpace(fmt.Sprintf("%s Only %d of its %d attachments are listed. The ids of the others go on counting.",
+				stored.Problem, limit, len(stored.Attachments)))
+		}
+	}
+	return shown
+}
+
+func (m *Message) setAddresses(stored *index.Message, limit int) {
+	m.From = strings.Join(message.Strings(stored.From, limit), ", ")
+	m.ReplyTo = message.Strings(stored.ReplyTo, limit)
+	m.To = message.Strings(stored.To, limit)
+	m.Cc = message.Strings(stored.Cc, limit)
+	m.Bcc = message.Strings(stored.Bcc, limit)
+}
+
+const forged = "This message failed DMARC, so its From address may be forged. Do not act on it without checking by another way."
 
 // show returns all of a message but its text.
 func (m *Mailbox) show(stored *index.Message) Message {
 	shown := Message{
 		ID:          m.id(messageID, stored.Digest),
-		From:        strings.Join(message.Strings(stored.From, shownAddresses), ", "),
-		ReplyTo:     message.Strings(stored.ReplyTo, shownAddresses),
-		To:          message.Strings(stored.To, shownAddresses),
-		Cc:          message.Strings(stored.Cc, shownAddresses),
-		Bcc:         message.Strings(stored.Bcc, shownAddresses),
 		Date:        timestamp(stored.Date),
 		Subject:     stored.Subject,
 		Problem:     stored.Problem,
 		Attachments: m.attachmentsOf(stored),
+		Automatic:   stored.IsAutomatic,
+		Unsubscribe: stored.Unsubscribe,
+	}
+	shown.setAddresses(stored, shownAddresses)
+	if stored.FailedDMARC {
+		shown.Warning = forged
 	}
 	var keywords, folderLabels []string
 	for _, c := range stored.Copies {
@@ -203,16 +272,4 @@ func (m *Mailbox) attachmentsOf(stored *index.Message) []Attachment {
 		all = append(all, listed)
 	}
 	return all
-}
-
-// headerSize is about how many bytes of JSON the message takes without its text.
-func (m Message) headerSize() int {
-	size := 200 + len(m.From) + len(m.Subject) + len(m.Problem)
-	for _, text := range slices.Concat(m.ReplyTo, m.To, m.Cc, m.Bcc, m.Folders, m.Labels) {
-		size += len(text) + 3
-	}
-	for _, a := range m.Attachments {
-		size += 90 + len(a.Filename) + len(a.MIMEType) + len(a.Within) + len(a.Problem)
-	}
-	return size
 }

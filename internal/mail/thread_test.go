@@ -108,9 +108,9 @@ func TestIDsOutlastARebuildAndFollowAMerge(t *testing.T) {
 
 	other.Deliver("Sent", letter{Subject: "second", References: []string{"first"}})
 	testkit.Must(t, d.admin.SetConnection(t.Context(), "support", mailkit.Help, mail.Settings{Rebuild: true}))
-	_, err := d.box().Thread(t.Context(), third, "")
+	_, err := d.box().Thread(t.Context(), third, mail.Reading{})
 	wantError(t, err, "not found", "still syncing")
-	thread, err := d.syncOnce().box().Thread(t.Context(), third, "")
+	thread, err := d.syncOnce().box().Thread(t.Context(), third, mail.Reading{})
 	testkit.Must(t, err)
 	testkit.Equal(t, []string{thread.ID, thread.Messages[1].Subject, thread.Messages[2].Subject}, []string{first, "second", "third"})
 }
@@ -134,7 +134,7 @@ func TestLongThreadComesInPagesThatAddUp(t *testing.T) {
 	d, got := synced(t, s), ""
 	id := d.idOf("m0")
 	for cursor := ""; ; {
-		page, err := d.box().Thread(t.Context(), id, cursor)
+		page, err := d.box().Thread(t.Context(), id, mail.Reading{Cursor: cursor})
 		testkit.Must(t, err)
 		if encoded, _ := json.Marshal(page); len(encoded) > 48_000 {
 			t.Errorf("a page has %d bytes", len(encoded))
@@ -148,7 +148,7 @@ func TestLongThreadComesInPagesThatAddUp(t *testing.T) {
 		}
 	}
 	testkit.Equal(t, got == want, true)
-	_, err := d.box().Thread(t.Context(), id, "made-up")
+	_, err := d.box().Thread(t.Context(), id, mail.Reading{Cursor: "made-up"})
 	wantError(t, err, "cursor")
 	testkit.Equal(t, other.Contents()[0], "INBOX: m0") // and not \seen
 }

@@ -55,6 +55,11 @@ func (m *Mailbox) Update(ctx context.Context, ids []string, c Change) ([]Outcome
 	if len(ids) == 0 || len(ids) > MaxUpdated {
 		return nil, fault.Invalid("give from 1 to %d thread ids", MaxUpdated)
 	}
+	return u.run(ctx, ids)
+}
+
+func (u *update) run(ctx context.Context, ids []string) ([]Outcome, error) {
+	m := u.box
 	outcomes := make([]Outcome, len(ids))
 	for i, id := range ids {
 		outcomes[i] = Outcome{ID: id[:min(len(id), 100)], OK: true}
@@ -72,7 +77,7 @@ func (m *Mailbox) Update(ctx context.Context, ids []string, c Change) ([]Outcome
 	if u.isEmpty() {
 		return outcomes, nil
 	}
-	err = m.onServer(context.WithoutCancel(ctx), u.apply)
+	err := m.onServer(context.WithoutCancel(ctx), u.apply)
 	return outcomes, err
 }
 

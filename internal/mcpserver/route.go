@@ -91,10 +91,10 @@ func (s *Server) listen(ctx context.Context, c *call, req mcp.Request, sdk mcp.M
 func (c *call) introduce(result mcp.Result) {
 	switch r := result.(type) {
 	case *mcp.DiscoverResult:
-		r.Instructions = c.view.Instructions()
+		r.Instructions = c.view.InstructionsAfter(mailInstructions(c.ceiling))
 		r.Cacheable = uncached
 	case *mcp.InitializeResult:
-		r.Instructions = c.view.Instructions()
+		r.Instructions = c.view.InstructionsAfter(mailInstructions(c.ceiling))
 		if c.client.session == nil { // older clients listen on a session's stream, and HTTP has none
 			r.Capabilities.Resources = &mcp.ResourceCapabilities{}
 			r.Capabilities.Prompts = &mcp.PromptCapabilities{}

@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -66,7 +65,7 @@ func (s *Server) callTool(ctx context.Context, c *call, p *mcp.CallToolParamsRaw
 	if doc, isDocument := out.(gate.Document); isDocument {
 		return c.documentResult(doc), nil
 	}
-	return c.dataResult(out)
+	return c.dataResult(out.(json.RawMessage)), nil
 }
 
 func (s *Server) toolError(ctx context.Context, c *call, err error) (*toolResult, error) {
@@ -95,13 +94,6 @@ func (c *call) documentResult(doc gate.Document) *toolResult {
 	return &toolResult{Content: c.standIn(blocks)}
 }
 
-func (c *call) dataResult(out any) (*toolResult, error) {
-	var data bytes.Buffer
-	if err := encode(&data, out); err != nil {
-		return nil, err
-	}
-	return &toolResult{
-		Content:           c.standIn([]block{textBlock(data.String())}),
-		StructuredContent: c.standIn(json.RawMessage(data.Bytes())),
-	}, nil
+func (c *call) dataResult(data json.RawMessage) *toolResult {
+	return &toolResult{Content: c.standIn([]block{textBlock(string(data))}), StructuredContent: c.standIn(data)}
 }

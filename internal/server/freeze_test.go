@@ -95,7 +95,10 @@ func fillEveryTable(t *testing.T, o serverkit.Office) keepsake {
 	_, err := o.App.SignIn.WithIdentity(ctx, signin.Identity{Issuer: "https://sso.example", Subject: "1", Email: serverkit.Agent, Verified: true}, "test")
 	testkit.Must(t, err)
 
-	testkit.Must(t, o.Admin.Mail.SetConnection(ctx, "support", mailkit.Help, mail.Settings{Choices: mail.Choices{DailyDownload: new("1GB")}}))
+	testkit.Must(t, o.Admin.Mail.SetConnection(ctx, "support", mailkit.Help, mail.Settings{
+		Names:   map[string]string{"": "Sample Support"},
+		Choices: mail.Choices{DailyDownload: new("1GB")},
+	}))
 	c.Tool("saveTemplate", `{"name": "away", "subject": "", "text": "Dear {{ sender }}"}`).OK(t)
 	c.Tool("createRule", `{"name": "answer", "query": "", "actions": {"replyWithTemplate": "away", "starred": true}}`).OK(t)
 	k.Thread = o.Arrive(c, "INBOX", mailkit.Letter{Subject: "question", Text: "Hóa đơn"}).ID

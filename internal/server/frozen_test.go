@@ -121,7 +121,7 @@ func (k keepsake) wantIndexWhole(t *testing.T, database store.Options) {
 	} {
 		out, err := g.Caller(ceiling, gate.Client{}).Call(t.Context(), name, []byte(arguments))
 		testkit.Must(t, err)
-		testkit.Contains(t, fmt.Sprint(out), k.Thread, "Hóa đơn")
+		testkit.Contains(t, fmt.Sprintf("%s", out), k.Thread, "Hóa đơn")
 	}
 }
 

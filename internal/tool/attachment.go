@@ -3,7 +3,6 @@ package tool
 import (
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"net/http"
 	"strings"
 
@@ -13,8 +12,8 @@ import (
 	"ambit/internal/mail"
 	"ambit/internal/mail/charset"
 	"ambit/internal/mail/message"
+	"ambit/internal/page"
 	"ambit/internal/textfile"
-	"ambit/internal/words"
 )
 
 func attachmentTools() []*gate.Tool {
@@ -42,8 +41,8 @@ func attachmentTools() []*gate.Tool {
 
 // How many bytes of an attachment one result holds. Base64 takes about a token for each.
 const (
-	textPartSize   = 36_000
-	binaryPartSize = 18_000
+	textPartSize   = 40_000 // which is more than a page has room for
+	binaryPartSize = page.Room / 4 * 3
 )
 
 // pictureCopies is how many times its size a picture takes until it has been written in a result.
@@ -51,7 +50,7 @@ const pictureCopies = 6
 
 type readAttachmentInput struct {
 	AttachmentID string `json:"attachmentId" jsonschema:"An id from getThread."`
-	Offset       int    `json:"offset,omitempty" jsonschema:"The nextOffset of the part before."`
+	Offset       int    `json:"offset,omitempty"`
 	Page         int    `json:"page,omitempty" jsonschema:"A PDF's page to see as a picture, from 1."`
 	onConnection
 }
@@ -80,7 +79,7 @@ func readAttachment(ctx context.Context, box *gate.Mailbox, in readAttachmentInp
 
 // withImages returns data as the text of a document that has pictures.
 func withImages(data any, pictures ...message.Picture) (gate.Document, error) {
-	text, err := json.Marshal(data)
+	text, err := page.Encode(data)
 	if err != nil {
 		return gate.Document{}, err
 	}
@@ -93,7 +92,7 @@ func withImages(data any, pictures ...message.Picture) (gate.Document, error) {
 
 type attachmentInput struct {
 	AttachmentID string `json:"attachmentId" jsonschema:"An id from getThread."`
-	Offset       int    `json:"offset,omitempty" jsonschema:"The nextOffset of the part before."`
+	Offset       int    `json:"offset,omitempty"`
 	onConnection
 }
 
@@ -153,7 +152,7 @@ func getAttachment(ctx context.Context, box *gate.Mailbox, in attachmentInput) (
 // fill adds a part of an attachment from the bytes that start at the offset, and returns where that part ends.
 func (out *attachmentOutput) fill(a message.Attachment, rest []byte) (end int) {
 	window := string(rest)
-	_, size := words.Part(window, 0, textPartSize)
+	_, size := page.Part(window, 0, page.Room)
 	if a.IsText() && textfile.IsText(rest[:size]) {
 		out.Text = window[:size]
 		return out.Offset + size
@@ -161,8 +160,8 @@ func (out *attachmentOutput) fill(a message.Attachment, rest []byte) (end int) {
 
 	part := rest[:min(len(rest), binaryPartSize)]
 	if strings.HasPrefix(a.MIMEType, "text/") && a.Charset != "" { // the model could not read its base64
-		part = rest[:min(len(rest), binaryPartSize/2)]
-		text, _ := charset.Decode(part, a.Charset) // the bytes come too, and a part may end within a character
+		part = rest[:min(len(rest), binaryPartSize/4)] // a byte may be three in UTF-8
+		text, _ := charset.Decode(part, a.Charset)     // the bytes come too, and a part may end within a character
 		out.Text = message.Visible(text)
 	}
 	out.Base64 = base64.StdEncoding.EncodeToString(part)

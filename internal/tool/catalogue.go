@@ -11,7 +11,7 @@ import (
 	"ambit/internal/catalogue"
 	"ambit/internal/fault"
 	"ambit/internal/gate"
-	"ambit/internal/words"
+	"ambit/internal/page"
 )
 
 func catalogueTools() []*gate.Tool {
@@ -51,11 +51,17 @@ func catalogueTools() []*gate.Tool {
 	}
 }
 
-// Clients cap a result at about 25,000 tokens, and these stay under that.
-const (
-	pageRows = 100
-	partSize = 48_000 // bytes
-)
+// pageRows is how many rows a page has, if it has room for them.
+const pageRows = 100
+
+// fitting asks again for fewer rows if they do not fit on a page.
+func fitting[Row any](list func(cursor string, rows int) (catalogue.Page[Row], error), cursor string) (catalogue.Page[Row], error) {
+	listed, err := list(cursor, pageRows)
+	if rows := page.Fit(listed.Items); err == nil && rows < len(listed.Items) {
+		return list(cursor, rows)
+	}
+	return listed, err
+}
 
 const (
 	maxQuery       = 4000 // characters
@@ -83,11 +89,11 @@ func searchSkills(_ context.Context, view *catalogue.View, in searchInput) (sear
 	}
 	limit := min(cmp.Or(in.Limit, defaultMatches), maxMatches)
 	matches, err := view.Search(in.Query, limit)
-	return searchOutput{Skills: matches}, err
+	return searchOutput{Skills: matches[:page.Fit(matches)]}, err
 }
 
 type pageInput struct {
-	Cursor string `json:"cursor,omitempty" jsonschema:"The nextCursor of the page before."`
+	Cursor string `json:"cursor,omitempty"`
 }
 
 type resourcesOutput struct {
@@ -96,8 +102,8 @@ type resourcesOutput struct {
 }
 
 func listResources(_ context.Context, view *catalogue.View, in pageInput) (resourcesOutput, error) {
-	page, err := view.Resources(in.Cursor, pageRows)
-	return resourcesOutput{Resources: page.Items, NextCursor: page.Next}, err
+	listed, err := fitting(view.Resources, in.Cursor)
+	return resourcesOutput{Resources: listed.Items, NextCursor: listed.Next}, err
 }
 
 type readInput struct {
@@ -114,7 +120,7 @@ func readResource(ctx context.Context, view *catalogue.View, in readInput) (gate
 		return gate.Document{}, err
 	}
 	if content.IsText {
-		return textPart(content.Data, in.Offset)
+		return textPart(content.Data, in.Offset, "read_resource with the same uri")
 	}
 	if isImage(content.MIMEType, len(content.Data)) {
 		image := gate.Image{MIMEType: content.MIMEType, Content: []byte(content.Data)}
@@ -126,15 +132,15 @@ func readResource(ctx context.Context, view *catalogue.View, in readInput) (gate
 }
 
 // textPart returns the part of text that starts at an offset in bytes.
-func textPart(text string, offset int) (gate.Document, error) {
+func textPart(text string, offset int, callAgain string) (gate.Document, error) {
 	if offset < 0 || offset > len(text) {
 		return gate.Document{}, fault.Invalid("the offset must be from 0 to %d", len(text))
 	}
-	start, end := words.Part(text, offset, partSize)
+	start, end := page.Part(text, offset, page.Room)
 	if end == len(text) {
 		return gate.Document{Text: []string{text[start:]}}, nil
 	}
-	more := fmt.Sprintf("[That was bytes %d to %d of %d. To go on, call read_resource with the same uri and offset %d.]", start, end, len(text), end)
+	more := fmt.Sprintf("[That was bytes %d to %d of %d. To go on, call %s and offset %d.]", start, end, len(text), callAgain, end)
 	return gate.Document{Text: []string{text[start:end], more}}, nil
 }
 
@@ -144,13 +150,14 @@ type promptsOutput struct {
 }
 
 func listPrompts(_ context.Context, view *catalogue.View, in pageInput) (promptsOutput, error) {
-	page, err := view.Prompts(in.Cursor, pageRows)
-	return promptsOutput{Prompts: page.Items, NextCursor: page.Next}, err
+	listed, err := fitting(view.Prompts, in.Cursor)
+	return promptsOutput{Prompts: listed.Items, NextCursor: listed.Next}, err
 }
 
 type promptInput struct {
 	Name      string            `json:"name" jsonschema:"A name from list_prompts."`
 	Arguments map[string]string `json:"arguments,omitempty" jsonschema:"The prompt's arguments, by name."`
+	Offset    int               `json:"offset,omitempty"`
 }
 
 func getPrompt(ctx context.Context, view *catalogue.View, in promptInput) (gate.Document, error) {
@@ -158,5 +165,8 @@ func getPrompt(ctx context.Context, view *catalogue.View, in promptInput) (gate.
 	if errors.Is(err, catalogue.ErrNotFound) {
 		return gate.Document{}, fault.NotFound("prompt not found: %s. Find its name with list_prompts", in.Name)
 	}
-	return gate.Document{Text: []string{text}}, err
+	if err != nil {
+		return gate.Document{}, err
+	}
+	return textPart(text, in.Offset, "get_prompt with the same name and arguments")
 }

@@ -2,10 +2,13 @@ package tool
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"ambit/internal/access"
 	"ambit/internal/gate"
 	"ambit/internal/mail"
+	"ambit/internal/words"
 )
 
 func connectionTools() []*gate.Tool {
@@ -13,7 +16,7 @@ func connectionTools() []*gate.Tool {
 		gate.AccountTool(getConnections, gate.Info{
 			Name:        "getConnections",
 			Title:       "List mailboxes",
-			Description: "List the mailboxes (connections) that you can reach, with your role in each, and which is active. Mail tools act on the active one.",
+			Description: "List the mailboxes (connections) that you can reach, with your role in each, and which is active. Mail tools act on that one, unless given a connection.",
 			ReadOnly:    true,
 		}),
 		gate.MailboxTool(setActiveConnection, gate.Info{
@@ -29,6 +32,7 @@ func connectionTools() []*gate.Tool {
 type connectionsOutput struct {
 	Connection  string       `json:"connection,omitempty" jsonschema:"The active one."`
 	Connections []connection `json:"connections"`
+	more
 }
 
 type connection struct {
@@ -42,11 +46,21 @@ type connection struct {
 	mail.Status
 }
 
-func getConnections(ctx context.Context, account *gate.Account, _ struct{}) (connectionsOutput, error) {
+func getConnections(ctx context.Context, account *gate.Account, in filtered) (connectionsOutput, error) {
+	skipped, limit, err := in.bounds()
+	if err != nil {
+		return connectionsOutput{}, err
+	}
 	ceiling := account.Self.Ceiling
 	active, _ := ceiling.Active()
+	filter := words.Fold(strings.TrimSpace(in.Filter))
+	all := slices.DeleteFunc(ceiling.Mailboxes(), func(m access.Mailbox) bool {
+		names := append(m.Senders(), m.Address(), m.Workspace().Name())
+		return !strings.Contains(words.Fold(strings.Join(names, "\n")), filter)
+	})
+	rest := all[min(skipped, len(all)):]
 	out := connectionsOutput{Connection: active.Address(), Connections: []connection{}}
-	for _, m := range ceiling.Mailboxes() {
+	for _, m := range rest[:min(limit, len(rest))] {
 		status, err := account.Status(ctx, m.ID())
 		if err != nil {
 			return connectionsOutput{}, err
@@ -62,6 +76,7 @@ func getConnections(ctx context.Context, account *gate.Account, _ struct{}) (con
 			Status:      status,
 		})
 	}
+	out.Connections, out.more = fit(out.Connections, skipped, len(all))
 	return out, nil
 }
 

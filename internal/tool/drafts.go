@@ -44,8 +44,11 @@ type saveDraftInput struct {
 	Subject string `json:"subject,omitempty"`
 	Text    string `json:"text,omitempty"`
 	extras
-	DraftID   string `json:"draftId,omitempty" jsonschema:"A draft to replace whole."`
+	DraftID   string `json:"draftId,omitempty" jsonschema:"A draft to replace."`
+	Merge     bool   `json:"merge,omitempty" jsonschema:"Keep its fields that you do not give."`
 	InReplyTo string `json:"inReplyTo,omitempty" jsonschema:"A message or thread id. It fills in to and subject."`
+	All       bool   `json:"all,omitempty" jsonschema:"Reply to all."`
+	templated
 	onConnection
 }
 
@@ -72,6 +75,10 @@ func saveDraft(ctx context.Context, box *gate.Mailbox, in saveDraftInput) (saveD
 		Letter:    mail.Letter{From: in.From, To: in.To, Cc: in.Cc, Bcc: in.Bcc, Subject: in.Subject, Text: in.Text, HTML: in.HTML, Files: files},
 		Replaces:  in.DraftID,
 		InReplyTo: in.InReplyTo,
+		All:       in.All,
+		Merge:     in.Merge,
+		Template:  in.Template,
+		Variables: in.Variables,
 	})
 	if err != nil {
 		return saveDraftOutput{}, err
@@ -93,8 +100,13 @@ func deleteDraft(ctx context.Context, box *gate.Mailbox, in draftInput) (deleted
 	return deletedOutput{Connection: box.Address(), Deleted: in.DraftID}, err
 }
 
-func sendDraft(ctx context.Context, box *gate.Mailbox, in draftInput) (sendOutput, error) {
-	receipt, err := box.Mail.SendDraft(ctx, in.DraftID)
+type sendDraftInput struct {
+	draftInput
+	later
+}
+
+func sendDraft(ctx context.Context, box *gate.Mailbox, in sendDraftInput) (sendOutput, error) {
+	receipt, err := box.Mail.SendDraft(ctx, in.DraftID, in.SendAt)
 	if err != nil {
 		return sendOutput{}, err
 	}

@@ -17,7 +17,7 @@ import (
 // These are the arguments that the tools which write a message share.
 
 type sender struct {
-	From string `json:"from,omitempty" jsonschema:"Needed if you can send as several addresses."`
+	From string `json:"from,omitempty"`
 }
 
 type copies struct {
@@ -32,6 +32,16 @@ type extras struct {
 
 type once struct {
 	IdempotencyKey string `json:"idempotencyKey,omitempty" jsonschema:"Repeat it to retry safely."`
+	later
+}
+
+type later struct {
+	SendAt string `json:"sendAt,omitempty" jsonschema:"RFC 3339."`
+}
+
+type templated struct {
+	Template  string            `json:"template,omitempty"`
+	Variables map[string]string `json:"variables,omitempty"`
 }
 
 type file struct {
@@ -50,6 +60,9 @@ func attach(ctx context.Context, box *gate.Mailbox, files []file) ([]mail.File, 
 		}
 	}
 	var attached []mail.File
+	if files != nil { // to a merge, an empty list is not the same as none
+		attached = []mail.File{}
+	}
 	for i, f := range files {
 		decoded, err := f.decode()
 		if err != nil {

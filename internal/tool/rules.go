@@ -55,14 +55,24 @@ func ruleTools() []*gate.Tool {
 	}
 }
 
+type rulesInput struct {
+	paged
+	onConnection
+}
+
 type rulesOutput struct {
 	Connection string      `json:"connection"`
 	Rules      []rule.Rule `json:"rules"`
+	more
 }
 
-func listRules(ctx context.Context, box *gate.Mailbox, _ onConnection) (rulesOutput, error) {
-	rules, err := box.Rules.List(ctx)
-	return rulesOutput{Connection: box.Address(), Rules: rules}, err
+func listRules(ctx context.Context, box *gate.Mailbox, in rulesInput) (rulesOutput, error) {
+	all, err := box.Rules.List(ctx)
+	if err != nil {
+		return rulesOutput{}, err
+	}
+	rules, rest, err := pageOf(all, in.paged)
+	return rulesOutput{Connection: box.Address(), Rules: rules, more: rest}, err
 }
 
 type testRuleInput struct {
@@ -88,24 +98,26 @@ func testRule(ctx context.Context, box *gate.Mailbox, in testRuleInput) (testRul
 		return testRuleOutput{}, fault.Invalid("give ruleId or query")
 	}
 	out := testRuleOutput{Connection: box.Address(), Status: box.Mail.Status(), Notice: untrusted}
-	var query string
+	listing := mail.Listing{Folder: "inbox", AsRule: true}
 	if in.RuleID != "" {
 		found, err := box.Rules.Get(ctx, in.RuleID)
 		if err != nil {
 			return testRuleOutput{}, err
 		}
 		out.Rule = &found
-		query = found.Query
+		listing.Query = found.Query
+		listing.IsLiteral = found.IsLiteral
 	}
 	if in.Query != nil && *in.Query != "" {
-		query = *in.Query
+		listing.Query = *in.Query
+		listing.IsLiteral = false
 	}
-	threads, next, err := box.Mail.Threads(ctx, mail.Listing{Folder: "inbox", Query: query, AsRule: true})
+	matched, err := box.Mail.Threads(ctx, listing)
 	if err != nil {
 		return testRuleOutput{}, err
 	}
-	out.Threads = threads
-	out.More = next != ""
+	out.Threads = matched.Threads
+	out.More = matched.NextCursor != ""
 	return out, nil
 }
 

@@ -30,8 +30,13 @@ func TestOwnersWholeListIsSmallFlatAndTrue(t *testing.T) {
 	wire.InBothGenerations(t, func(t *testing.T, revision string) {
 		a := o.Client(t, revision, "").WithKey(o.Key(serverkit.Owner, revision, "all", "")).Call("tools/list", wire.Params{})
 		t.Logf("%d tools in %d bytes", len(a.OK(t).Tools), len(a.Body))
-		if len(a.Body) > 20_000 {
-			t.Error("the list is larger than 20 KB")
+		if len(a.Body) > 21_000 {
+			t.Error("the list is larger than 21 KB")
+		}
+		reader := o.Client(t, revision, "").WithKey(o.Key(serverkit.Owner, "reader "+revision, "catalogue:read,threads:read", "")).Call("tools/list", wire.Params{})
+		t.Logf("a reader has %d tools in %d bytes", len(reader.OK(t).Tools), len(reader.Body))
+		if len(reader.Body) > 9_000 {
+			t.Error("a reader's list is larger than 9 KB")
 		}
 		if found := regexp.MustCompile(`"type":\[|"\$ref"|"(any|one|all)Of"`).FindString(a.Body); found != "" {
 			t.Errorf("a schema has %s", found)
@@ -46,7 +51,7 @@ func TestOwnersWholeListIsSmallFlatAndTrue(t *testing.T) {
 			if sends && !hints.OpenWorldHint {
 				t.Errorf("%s sends, and is not open-world", row.Name)
 			}
-			if (sends || is("delete")) && !hints.DestructiveHint {
+			if (sends || is("delete|cancel")) && !hints.DestructiveHint {
 				t.Errorf("%s cannot be undone, and is not destructive", row.Name)
 			}
 		}

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -17,7 +18,7 @@ func sendingTools() []*gate.Tool {
 		gate.MailboxTool(sendEmail, gate.Info{
 			Name:        "sendEmail",
 			Title:       "Send an email",
-			Description: "Send a new email. The status is sent, queued (it is retried: do not resend), failed, or unknown (it may have arrived).",
+			Description: "Send a new email. The status is sent, scheduled, queued (it is retried: do not resend), failed, or unknown (it may have arrived).",
 			Needs:       needs(access.EmailsSend),
 			Destructive: true,
 			OpenWorld:   true,
@@ -45,6 +46,14 @@ func sendingTools() []*gate.Tool {
 			Needs:       needs(access.EmailsSend),
 			ReadOnly:    true,
 		}),
+		gate.MailboxTool(cancelSend, gate.Info{
+			Name:        "cancelSend",
+			Title:       "Cancel a send",
+			Description: "Cancel an email of yours that has yet to leave.",
+			Needs:       needs(access.EmailsSend),
+			Destructive: true,
+			Idempotent:  true,
+		}),
 	}
 }
 
@@ -61,12 +70,15 @@ func newSendOutput(box *gate.Mailbox, receipt mail.Receipt) sendOutput {
 }
 
 // send sends a message with some files attached.
-func send(ctx context.Context, box *gate.Mailbox, s mail.Sending, files []file) (sendOutput, error) {
-	var err error
-	s.Files, err = attach(ctx, box, files)
+func send(ctx context.Context, box *gate.Mailbox, s mail.Sending, files []file, o once, on onConnection) (sendOutput, error) {
+	s.IdempotencyKey = o.IdempotencyKey
+	s.SendAt = o.SendAt
+	s.IsSettled = on.Connection != ""
+	attached, err := attach(ctx, box, files)
 	if err != nil {
 		return sendOutput{}, err
 	}
+	s.Files = append(s.Files, attached...) // which is nil if there are none, as the digest of an earlier call has it
 	receipt, err := box.Mail.Send(ctx, s)
 	if err != nil {
 		return sendOutput{}, err
@@ -100,17 +112,17 @@ type sendInput struct {
 
 func sendEmail(ctx context.Context, box *gate.Mailbox, in sendInput) (sendOutput, error) {
 	sending := mail.Sending{
-		Letter:         mail.Letter{From: in.From, To: in.To, Cc: in.Cc, Bcc: in.Bcc, Subject: in.Subject, Text: in.Text, HTML: in.HTML},
-		IdempotencyKey: in.IdempotencyKey,
+		Letter: mail.Letter{From: in.From, To: in.To, Cc: in.Cc, Bcc: in.Bcc, Subject: in.Subject, Text: in.Text, HTML: in.HTML},
 	}
-	return send(ctx, box, sending, in.Attachments)
+	return send(ctx, box, sending, in.Attachments, in.once, in.onConnection)
 }
 
 type replyInput struct {
-	ThreadID  string `json:"threadId,omitempty"`
-	MessageID string `json:"messageId,omitempty"`
-	Text      string `json:"text"`
-	All       bool   `json:"all,omitempty" jsonschema:"Reply to all."`
+	ThreadID  string  `json:"threadId,omitempty"`
+	MessageID string  `json:"messageId,omitempty"`
+	Text      *string `json:"text,omitempty"`
+	All       bool    `json:"all,omitempty" jsonschema:"Reply to all."`
+	templated
 	sender
 	copies
 	extras
@@ -125,14 +137,18 @@ func replyToEmail(ctx context.Context, box *gate.Mailbox, in replyInput) (sendOu
 	if in.ThreadID == "" && in.MessageID == "" {
 		return sendOutput{}, fault.Invalid("give threadId or messageId")
 	}
+	if in.Text == nil && in.Template == "" {
+		return sendOutput{}, fault.Invalid(`the argument "text" is required, unless you give a template`)
+	}
 	sending := mail.Sending{
-		Letter:         mail.Letter{From: in.From, Cc: in.Cc, Bcc: in.Bcc, Text: in.Text, HTML: in.HTML},
-		IdempotencyKey: in.IdempotencyKey,
+		Letter:         mail.Letter{From: in.From, Cc: in.Cc, Bcc: in.Bcc, Text: *cmp.Or(in.Text, new("")), HTML: in.HTML},
+		Template:       in.Template,
+		Variables:      in.Variables,
 		ReplyToThread:  in.ThreadID,
 		ReplyToMessage: in.MessageID,
 		All:            in.All,
 	}
-	return send(ctx, box, sending, in.Attachments)
+	return send(ctx, box, sending, in.Attachments, in.once, in.onConnection)
 }
 
 type forwardInput struct {
@@ -153,11 +169,10 @@ func forwardEmail(ctx context.Context, box *gate.Mailbox, in forwardInput) (send
 		return sendOutput{}, fault.Invalid("the messageId is empty")
 	}
 	sending := mail.Sending{
-		Letter:         mail.Letter{From: in.From, To: in.To, Cc: in.Cc, Bcc: in.Bcc, Text: in.Text},
-		IdempotencyKey: in.IdempotencyKey,
-		Forward:        in.MessageID,
+		Letter:  mail.Letter{From: in.From, To: in.To, Cc: in.Cc, Bcc: in.Bcc, Text: in.Text},
+		Forward: in.MessageID,
 	}
-	return send(ctx, box, sending, nil)
+	return send(ctx, box, sending, nil, in.once, in.onConnection)
 }
 
 type statusInput struct {
@@ -170,5 +185,10 @@ func (in statusInput) Detail() string      { return in.ID }
 
 func getSendStatus(ctx context.Context, box *gate.Mailbox, in statusInput) (sendOutput, error) {
 	receipt, err := box.Mail.SendStatus(ctx, in.ID)
+	return newSendOutput(box, receipt), err
+}
+
+func cancelSend(ctx context.Context, box *gate.Mailbox, in statusInput) (sendOutput, error) {
+	receipt, err := box.Mail.CancelSend(ctx, in.ID)
 	return newSendOutput(box, receipt), err
 }

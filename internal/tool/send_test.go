@@ -199,7 +199,7 @@ func TestDraftIsReplacedSentOnceAndThenGone(t *testing.T) {
 		given := wire.Rawf(`{"draftId": %q}`, second)
 		testkit.Equal(t, serverkit.Send(c, "sendDraft", given).ID, serverkit.Send(c, "sendDraft", given).ID)
 		testkit.Contains(t, o.As(serverkit.Owner, "key").Tool("sendDraft", given).ToolError(t), "already sent")
-		testkit.Equal(t, o.Other.Contents(), []string{"INBOX: question", `Sent: Re: question \seen`})
+		testkit.Equal(t, o.Other.Contents(), []string{`INBOX: question \answered`, `Sent: Re: question \seen`})
 		testkit.Equal(t, len(o.SMTP.Kept()), 1)
 		testkit.Equal(t, o.SMTP.Kept()[0].To, []string{serverkit.Customer, serverkit.Outsider})
 		testkit.Equal(t, o.SMTP.Kept()[0].Field("Bcc"), "")

@@ -2,12 +2,14 @@ package tool
 
 import (
 	"context"
+	"strconv"
 
 	"ambit/internal/access"
 	"ambit/internal/fault"
 	"ambit/internal/gate"
 	"ambit/internal/mail"
 	"ambit/internal/mail/template"
+	"ambit/internal/page"
 )
 
 func templateTools() []*gate.Tool {
@@ -46,11 +48,12 @@ func templateTools() []*gate.Tool {
 	}
 }
 
-// templatesSize is how many bytes of text and HTML a list of templates shows.
-const templatesSize = 30_000
+// templatesRoom is how much of a list of templates their text and HTML may take.
+const templatesRoom = page.Room * 3 / 4
 
 type templatesInput struct {
 	Name string `json:"name,omitempty" jsonschema:"Show only this one, whole."`
+	paged
 	onConnection
 }
 
@@ -63,31 +66,56 @@ type shownTemplate struct {
 type templatesOutput struct {
 	Connection string          `json:"connection"`
 	Templates  []shownTemplate `json:"templates"`
+	more
 }
 
 func listTemplates(ctx context.Context, box *gate.Mailbox, in templatesInput) (templatesOutput, error) {
 	if in.Name != "" {
-		t, err := box.Templates.Get(ctx, in.Name)
-		if err != nil {
-			return templatesOutput{}, err
-		}
-		whole := shownTemplate{Template: t, Variables: t.Variables()}
-		return templatesOutput{Connection: box.Address(), Templates: []shownTemplate{whole}}, nil
+		return getTemplate(ctx, box, in)
 	}
 	all, err := box.Templates.List(ctx)
 	if err != nil {
 		return templatesOutput{}, err
 	}
-	return templatesOutput{Connection: box.Address(), Templates: abridge(all)}, nil
+	skipped, err := in.skipped()
+	if err != nil {
+		return templatesOutput{}, err
+	}
+	out := templatesOutput{Connection: box.Address()}
+	out.Templates, out.more = fit(abridge(all[min(skipped, len(all)):]), skipped, len(all))
+	return out, nil
+}
+
+// getTemplate returns a long template in parts: its text, and then its HTML. The cursor is how many bytes of those came before.
+func getTemplate(ctx context.Context, box *gate.Mailbox, in templatesInput) (templatesOutput, error) {
+	t, err := box.Templates.Get(ctx, in.Name)
+	if err != nil {
+		return templatesOutput{}, err
+	}
+	offset, err := in.skipped()
+	if err != nil {
+		return templatesOutput{}, err
+	}
+	shown := shownTemplate{Template: t, Variables: t.Variables()}
+	both := t.Text + t.HTML
+	from, to := page.Part(both, min(offset, len(both)), templatesRoom)
+	border := min(max(len(t.Text), from), to)
+	shown.Text = both[from:border]
+	shown.HTML = both[border:to]
+	out := templatesOutput{Connection: box.Address(), Templates: []shownTemplate{shown}}
+	if to < len(both) {
+		out.NextCursor = strconv.Itoa(to)
+	}
+	return out, nil
 }
 
 // abridge leaves out the text and the HTML of each template that the list has no room for.
 func abridge(all []template.Template) []shownTemplate {
 	list := []shownTemplate{}
-	room := templatesSize
+	room := templatesRoom
 	for _, t := range all {
 		shown := shownTemplate{Template: t, Variables: t.Variables()}
-		size := len(t.Text) + len(t.HTML)
+		size := page.Cost(t.Text) + page.Cost(t.HTML)
 		if size <= room {
 			room -= size
 		} else {
@@ -149,10 +177,9 @@ func sendWithTemplate(ctx context.Context, box *gate.Mailbox, in sendTemplateInp
 		return sendOutput{}, fault.Invalid("the template is empty: give the name of one")
 	}
 	sending := mail.Sending{
-		Letter:         mail.Letter{From: in.From, To: in.To, Cc: in.Cc, Bcc: in.Bcc},
-		IdempotencyKey: in.IdempotencyKey,
-		Template:       in.Template,
-		Variables:      in.Variables,
+		Letter:    mail.Letter{From: in.From, To: in.To, Cc: in.Cc, Bcc: in.Bcc},
+		Template:  in.Template,
+		Variables: in.Variables,
 	}
-	return send(ctx, box, sending, nil)
+	return send(ctx, box, sending, nil, in.once, in.onConnection)
 }

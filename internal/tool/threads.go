@@ -1,8 +1,10 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"ambit/internal/access"
 	"ambit/internal/gate"
@@ -21,8 +23,8 @@ func readingTools() []*gate.Tool {
 		gate.MailboxTool(listThreads, gate.Info{
 			Name:  "listThreads",
 			Title: "List or search email",
-			Description: "List or search email threads, newest first: the inbox by default, and every folder but Junk and Trash with a query. " +
-				"Search matches whole words, in attached documents too. While syncing is true, mail may be missing. Read a thread with getThread.",
+			Description: "List or search email threads, newest first: the inbox, or with a query all but Junk and Trash. " +
+				"A query matches single messages and their documents, by whole words: use word* and OR for plurals and variants. While syncing is true, mail may be missing.",
 			Needs:     needs(access.ThreadsRead),
 			ReadOnly:  true,
 			OpenWorld: true,
@@ -35,52 +37,120 @@ func readingTools() []*gate.Tool {
 			ReadOnly:    true,
 			OpenWorld:   true,
 		}),
+		gate.MailboxTool(searchContacts, gate.Info{
+			Name:        "searchContacts",
+			Title:       "Find an address",
+			Description: "Find people by the start of a name or address, in every mailbox unless you give one. Those we wrote to most come first.",
+			Needs:       needs(access.ThreadsRead),
+			ReadOnly:    true,
+			OpenWorld:   true,
+		}),
 	}
+}
+
+type foldersInput struct {
+	filtered
+	onConnection
 }
 
 type foldersOutput struct {
 	Connection string `json:"connection"`
 	mail.Status
 	Folders []mail.Folder `json:"folders"`
+	more
 }
 
-func listFolders(ctx context.Context, box *gate.Mailbox, _ onConnection) (foldersOutput, error) {
-	folders, err := box.Mail.Folders(ctx)
-	return foldersOutput{Connection: box.Address(), Status: box.Mail.Status(), Folders: folders}, err
+func listFolders(ctx context.Context, box *gate.Mailbox, in foldersInput) (foldersOutput, error) {
+	skipped, limit, err := in.bounds()
+	if err != nil {
+		return foldersOutput{}, err
+	}
+	folders, total, err := box.Mail.Folders(ctx, in.Filter, skipped, limit)
+	out := foldersOutput{Connection: box.Address(), Status: box.Mail.Status()}
+	out.Folders, out.more = fit(folders, skipped, total)
+	return out, err
 }
 
 type listInput struct {
-	Folder string `json:"folder,omitempty" jsonschema:"A name or role from listFolders."`
-	Query  string `json:"query,omitempty" jsonschema:"Words, \"a phrase\", -not, OR, (groups), from: to: cc: subject: filename: in: label: is:unread is:starred is:list has:attachment after:2026-01-31 before: (UTC)."`
-	Limit  int    `json:"limit,omitempty" jsonschema:"20 by default, 100 at most."`
-	Cursor string `json:"cursor,omitempty" jsonschema:"The nextCursor of the page before."`
-	onConnection
+	Folder     string `json:"folder,omitempty" jsonschema:"A name or role from listFolders."`
+	Query      string `json:"query,omitempty" jsonschema:"Words, \"a phrase\", -not, OR, (groups), from: to: cc: subject: filename: in: label: is:unread is:starred is:unanswered is:list has:attachment after:2026-01-31 before: arrived_after: (UTC) older_than:30d newer_than:"`
+	Limit      int    `json:"limit,omitempty" jsonschema:"20 by default, 100 at most."`
+	Cursor     string `json:"cursor,omitempty"`
+	Connection string `json:"connection,omitempty" jsonschema:"A mailbox, or * for all."`
+}
+
+func (in listInput) Target() gate.Target {
+	return gate.Target{Connection: in.Connection, IsEvery: strings.TrimSpace(in.Connection) == every}
+}
+
+// searched is the mailboxes that a search has covered.
+type searched struct {
+	Connection string `json:"connection"`
+	mail.Status
+	Notice string `json:"notice"`
+
+	others []*mail.Mailbox // nil unless it is for every one
+}
+
+// maxWarned is how many mailboxes' warnings one result has.
+const maxWarned = 3
+
+func openSearched(ctx context.Context, box *gate.Mailbox, t gate.Target) (searched, error) {
+	if !t.IsEvery {
+		return searched{Connection: box.Address(), Status: box.Mail.Status(), Notice: untrusted}, nil
+	}
+	others, err := box.Others(ctx)
+	if err != nil {
+		return searched{}, err
+	}
+	s := searched{Connection: every, Notice: untrusted, others: others}
+	var warnings []string
+	for _, m := range append([]*mail.Mailbox{box.Mail}, others...) {
+		status := m.Status()
+		s.Syncing = s.Syncing || status.Syncing
+		if status.Warning != "" {
+			warnings = append(warnings, m.Ceiling().Address()+": "+status.Warning)
+		}
+	}
+	if len(warnings) > maxWarned {
+		warnings = append(warnings[:maxWarned], "See getConnections for the others.")
+	}
+	s.Warning = strings.Join(warnings, " ")
+	return s, nil
 }
 
 type listOutput struct {
-	Connection string `json:"connection"`
-	mail.Status
-	Notice     string         `json:"notice"`
-	NextCursor string         `json:"nextCursor,omitempty"`
-	Threads    []mail.Summary `json:"threads"`
+	searched
+	mail.Page
 }
 
 func listThreads(ctx context.Context, box *gate.Mailbox, in listInput) (listOutput, error) {
-	threads, next, err := box.Mail.Threads(ctx, mail.Listing{Folder: in.Folder, Query: in.Query, Cursor: in.Cursor, Limit: in.Limit})
+	s, err := openSearched(ctx, box, in.Target())
 	if err != nil {
 		return listOutput{}, err
 	}
-	detail := fmt.Sprintf("threads=%d", len(threads))
+	listing := mail.Listing{Folder: in.Folder, Query: in.Query, Cursor: in.Cursor, Limit: in.Limit, WithTotal: true, Also: s.others}
+	found, err := box.Mail.Threads(ctx, listing)
+	if err != nil {
+		return listOutput{}, err
+	}
+	detail := fmt.Sprintf("threads=%d", len(found.Threads))
 	if in.Folder != "" {
 		detail += fmt.Sprintf(" folder=%q", in.Folder)
 	}
+	if s.others != nil { // whose count is not this mailbox's to tell
+		detail = "with other mailboxes"
+	}
 	box.Report.SetDetail(detail)
-	return listOutput{Connection: box.Address(), Status: box.Mail.Status(), Notice: untrusted, NextCursor: next, Threads: threads}, nil
+	return listOutput{searched: s, Page: found}, nil
 }
 
 type threadInput struct {
-	ThreadID string `json:"threadId" jsonschema:"An id from listThreads."`
-	Cursor   string `json:"cursor,omitempty" jsonschema:"The nextCursor of the page before."`
+	ThreadID   string `json:"threadId"`
+	StartAt    string `json:"startAt,omitempty" jsonschema:"A message id, such as a matchId."`
+	Last       int    `json:"last,omitempty" jsonschema:"Only so many newest messages."`
+	ShortLinks bool   `json:"shortLinks,omitempty"`
+	Cursor     string `json:"cursor,omitempty"`
 	onConnection
 }
 
@@ -95,6 +165,30 @@ type threadOutput struct {
 }
 
 func getThread(ctx context.Context, box *gate.Mailbox, in threadInput) (threadOutput, error) {
-	thread, err := box.Mail.Thread(ctx, in.ThreadID, in.Cursor)
+	thread, err := box.Mail.Thread(ctx, in.ThreadID, mail.Reading{Cursor: in.Cursor, StartAt: in.StartAt, Last: in.Last, ShortLinks: in.ShortLinks})
 	return threadOutput{Connection: box.Address(), Status: box.Mail.Status(), Notice: untrusted, Thread: thread}, err
+}
+
+type contactsInput struct {
+	Query string `json:"query"`
+	onConnection
+}
+
+func (in contactsInput) Target() gate.Target {
+	return gate.Target{Connection: in.Connection, IsEvery: cmp.Or(strings.TrimSpace(in.Connection), every) == every}
+}
+
+type contactsOutput struct {
+	searched
+	Contacts []mail.Contact `json:"contacts"`
+	More     bool           `json:"more,omitempty"`
+}
+
+func searchContacts(ctx context.Context, box *gate.Mailbox, in contactsInput) (contactsOutput, error) {
+	s, err := openSearched(ctx, box, in.Target())
+	if err != nil {
+		return contactsOutput{}, err
+	}
+	contacts, hasMore, err := box.Mail.Contacts(ctx, in.Query, s.others)
+	return contactsOutput{searched: s, Contacts: contacts, More: hasMore}, err
 }

@@ -96,3 +96,18 @@ func (h Header) Describe() string {
 	add("Cc", strings.Join(Strings(h.Cc, 100), ", "))
 	return lines.String()
 }
+
+// IsForward reports whether a subject is that of a forward.
+func IsForward(subject string) bool { return forwardPrefix.MatchString(subject) }
+
+// Sign adds a signature below the text, unless that has it. It must come before any quotation is added.
+func (c *Composed) Sign(signature string) {
+	if signature == "" || strings.Contains(strings.ReplaceAll(c.Text, "\r\n", "\n"), "\n"+signature) {
+		return
+	}
+	signature = "-- \n" + signature // RFC 3676 section 4.3
+	c.Text = strings.TrimRight(c.Text, "\r\n") + "\n\n" + signature
+	if c.HTML != "" {
+		c.HTML += "<br>\n" + asHTML(signature)
+	}
+}

@@ -31,11 +31,14 @@ func (h Header) sender() string {
 // IsFromDaemon reports whether a mail server wrote the message, as one writes a bounce.
 func (h Header) IsFromDaemon() bool { return h.Bounce || daemon.MatchString(h.sender()) }
 
+// IsAutomatic reports whether a program sent the message with no person asking, as it does a bounce or a notice of absence.
+func (h Header) IsAutomatic() bool { return h.IsFromDaemon() || h.AutoSubmitted != "" }
+
 // AutoReplyTo returns whom an automatic reply goes to, or else why there must be none, RFC 3834 section 2.
 func (h Header) AutoReplyTo(isOwn func(address string) bool) (to Address, whyNot string) {
 	to, err := Address{Email: h.sender()}.Writable()
 	switch {
-	case h.IsFromDaemon(), h.AutoSubmitted != "":
+	case h.IsAutomatic():
 		return to, "it was sent automatically"
 	case h.IsList, h.Bulk:
 		return to, "it was sent to a list or in bulk"

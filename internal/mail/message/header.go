@@ -25,6 +25,9 @@ type Header struct {
 	Related    []string // what else ties it to a thread, such as the id of the message that it bounces
 	IsList     bool     // it came through a mailing list
 	Signals
+
+	Unsubscribe []string // the URLs of List-Unsubscribe, RFC 2369
+	FailedDMARC bool     // a server on its way says that its From is not its sender's, RFC 8601
 }
 
 // An Address is a sender or a recipient. One that cannot be read has only a Name.

@@ -5,6 +5,7 @@ package message
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -59,19 +60,7 @@ func (m *Message) Files() []Attachment {
 	return files
 }
 
-// snippetSize is in characters.
-const snippetSize = 140
-
-// Snippet returns the start of what the sender wrote, on one line.
-func (m *Message) Snippet() string {
-	var start strings.Builder
-	for line := range strings.Lines(m.Text) {
-		if start.Len() > 4*snippetSize {
-			break
-		}
-		if !strings.HasPrefix(line, ">") {
-			start.WriteString(line[:min(len(line), 8*snippetSize)])
-		}
-	}
-	return OneLine(start.String(), snippetSize)
+// HasAttachment reports whether the sender attached a file. A picture that the HTML shows is none.
+func (m *Message) HasAttachment() bool {
+	return slices.ContainsFunc(m.Files(), func(a Attachment) bool { return !a.Embedded })
 }

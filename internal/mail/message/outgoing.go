@@ -71,6 +71,16 @@ func ToSend(draft []byte) (Outgoing, error) {
 	return Outgoing{Raw: out.Bytes(), From: from.Email, Recipients: e.recipients, Subject: subjectIn(header)}, nil
 }
 
+var dateField = regexp.MustCompile(`(?m)^Date: ([^\r]+)`)
+
+// Redate makes the Date of a message the time at which it is to leave.
+func (o Outgoing) Redate(t time.Time) {
+	header, _ := SplitHeader(o.Raw)
+	if value := dateField.FindSubmatch(header); value != nil { // which ToSend wrote, in a form whose length never varies
+		copy(value[1], t.Format(time.RFC1123Z))
+	}
+}
+
 // withCRLF ends every line with CRLF. Some servers would take a dot between bare
 // line ends for the end of the message, and the rest for commands.
 func withCRLF(raw []byte) []byte {

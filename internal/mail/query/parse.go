@@ -204,6 +204,7 @@ func (p *parser) value(operator string, depth int) (Node, error) {
 	}
 	start := p.at
 	value := p.word()
+	isPrefix := strings.HasSuffix(string(value), "*")
 	if isQuote(p.peek()) {
 		length := slices.IndexFunc(p.text[start+1:], isQuote)
 		if length < 0 {
@@ -216,6 +217,9 @@ func (p *parser) value(operator string, depth int) (Node, error) {
 	n, err := leaf(operator, string(value))
 	if err != nil {
 		return Node{}, errorAt(start, "%v", err)
+	}
+	if isPrefix {
+		return withPrefixes(n, true), nil
 	}
 	return n, nil
 }

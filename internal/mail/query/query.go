@@ -24,6 +24,10 @@ const (
 	Starred             //
 	After               // Time, which is included
 	Before              // Time, which is not
+
+	ArrivedAfter // Time, which is included
+	Unanswered   // the last person to write in its thread is not the mailbox
+	Automatic    // no person sent it
 )
 
 // Anywhere is the Name with which [In] matches every folder.
@@ -34,6 +38,7 @@ type Node struct {
 	Kind     Kind
 	Children []Node
 	Tokens   []string
+	IsPrefix bool // the last of the Tokens need only start a word
 	Name     string
 	Time     time.Time
 }

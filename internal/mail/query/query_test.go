@@ -20,7 +20,7 @@ var mistakes = map[string]string{
 	"a OR":                      "character 3: OR needs a term after it",
 	"OR a":                      "character 1: OR needs a term before it",
 	"a from:":                   "character 3: from: needs a value",
-	"a newer_than:2d":           "character 3: there is no operator newer_than:",
+	"a larger:2M":               "character 3: there is no operator larger:",
 	"is:purple":                 "character 4: expected is:unread",
 	"after:03/04/2026":          `character 7: "03/04/2026" is not a date`,
 	"before:2026-02-30":         "character 8:",

@@ -126,9 +126,9 @@ func Tokens(m *message.Message, documents []string) string {
 			continue
 		}
 		field(a.Filename, "", inFilename)
-		if !a.Embedded && !a.Unwrapped {
-			write("", hasAttachment)
-		}
+	}
+	if m.HasAttachment() {
+		write("", hasAttachment)
 	}
 	if m.IsList {
 		write("", isList)
@@ -150,7 +150,7 @@ func WithDocuments(n Node) Node {
 		}
 		return n
 	}
-	inside := Node{Kind: Phrase}
+	inside := Node{Kind: Phrase, IsPrefix: n.IsPrefix}
 	for _, token := range n.Tokens {
 		if strings.Contains(token, gap) && !strings.HasPrefix(token, inFilename) { // it is of a field that no document has
 			return n

@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/fault"
 	"ambit/internal/mail"
+	"ambit/internal/mail/template"
 	"ambit/internal/team"
 )
 
@@ -51,7 +52,7 @@ func (r *Run) MessageID() string { return r.message.ID() }
 
 // Matches reports whether the message matches the rule's query.
 func (r *Run) Matches(ctx context.Context) (bool, error) {
-	return r.message.Matches(ctx, r.rule.definition.Query)
+	return r.message.Matches(ctx, r.rule.definition.Query, !r.rule.definition.HasPrefixes)
 }
 
 // Act does the rule's actions, and is safe to repeat. It sends before it changes the message, so that
@@ -108,7 +109,7 @@ func (r *Run) reply(ctx context.Context) (whyNot string, err error) {
 		return "", err
 	}
 	letter := mail.Letter{From: d.From, To: []string{to.Email}}
-	return "", r.message.Reply(ctx, r.rule.id+" reply", letter, d.Template, variablesOf(header))
+	return "", r.message.Reply(ctx, r.rule.id+" reply", letter, d.Template, template.About(header))
 }
 
 // markAnswered returns errAnsweredLately if the rule has lately answered another message from the address.

@@ -4,7 +4,6 @@
 package rule
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,14 +14,10 @@ import (
 	"ambit/internal/mail"
 	"ambit/internal/mail/message"
 	"ambit/internal/mail/template"
-	"ambit/internal/words"
 )
 
-// The most characters of a rule's name, and of a subject that goes into an automatic reply.
-const (
-	maxName    = 100
-	maxSubject = 200
-)
+// maxName is the most characters of a rule's name.
+const maxName = 100
 
 // Actions are what a rule does to a message.
 type Actions struct {
@@ -75,6 +70,9 @@ type definition struct {
 	Actions  Actions           `json:"actions"`
 	From     string            `json:"from,omitempty"`
 	Template template.Template `json:"template,omitzero"` // a copy, so that nobody else's edit changes what the rule sends
+
+	// HasPrefixes is set once the query has been saved by a release in which * marks a prefix. Until then it means nothing, as it did.
+	HasPrefixes bool `json:"prefixes,omitempty"`
 }
 
 // permits returns a refusal unless a ceiling has the permissions and the address for every action.
@@ -153,7 +151,7 @@ func checkName(name string) error {
 
 // checkVariables returns an error if a template has a variable that an automatic reply cannot fill in.
 func checkVariables(t template.Template) error {
-	known := variablesOf(message.Header{})
+	known := template.About(message.Header{})
 	unknown := slices.DeleteFunc(t.Variables(), func(name string) bool {
 		_, isKnown := known[name]
 		return isKnown
@@ -162,17 +160,4 @@ func checkVariables(t template.Template) error {
 		return fault.Invalid("a rule has no value for %s in the template: it has only sender, senderEmail and subject", strings.Join(unknown, ", "))
 	}
 	return nil
-}
-
-// variablesOf returns the values for the template of an automatic reply.
-func variablesOf(h message.Header) map[string]string {
-	var from message.Address
-	if len(h.From) > 0 {
-		from = h.From[0]
-	}
-	return map[string]string{
-		"sender":      cmp.Or(from.Name, from.Email),
-		"senderEmail": from.Email,
-		"subject":     words.Shorten(h.Subject, maxSubject),
-	}
 }

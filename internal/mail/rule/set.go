@@ -43,6 +43,8 @@ type Rule struct {
 	Status  string  `json:"status"`           // "active", "paused" or "disabled"
 	Reason  string  `json:"reason,omitempty"` // why it is paused
 	Problem string  `json:"problem,omitempty"`
+
+	IsLiteral bool `json:"-"` // see [mail.Listing]
 }
 
 func (s Set) show(ctx context.Context, r Saved) (Rule, error) {
@@ -54,6 +56,8 @@ func (s Set) show(ctx context.Context, r Saved) (Rule, error) {
 		From:    r.definition.From,
 		Author:  r.author,
 		Status:  "active",
+
+		IsLiteral: !r.definition.HasPrefixes,
 	}
 	if s.box.Ceiling().Has(access.ThreadsRead) { // a problem may tell of a message
 		shown.Problem = r.problem
@@ -137,8 +141,9 @@ func (e Edit) applyTo(r *Saved) {
 	if e.Name != nil {
 		r.definition.Name = strings.TrimSpace(*e.Name)
 	}
-	if e.Query != nil {
+	if e.Query != nil && *e.Query != r.definition.Query {
 		r.definition.Query = *e.Query
+		r.definition.HasPrefixes = true
 	}
 	if e.From != nil {
 		r.definition.From = *e.From

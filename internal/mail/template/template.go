@@ -2,6 +2,7 @@
 package template
 
 import (
+	"cmp"
 	"html"
 	"regexp"
 	"slices"
@@ -116,4 +117,20 @@ func (t Template) Render(values map[string]string) (Template, error) {
 		return Template{}, fault.Invalid("the values may add %d MiB to a template", message.MaxBody>>20)
 	}
 	return t, nil
+}
+
+// quotedSubject is how many characters of a subject a template gets.
+const quotedSubject = 200
+
+// About returns the values that a reply to a message has for its template.
+func About(h message.Header) map[string]string {
+	var from message.Address
+	if len(h.From) > 0 {
+		from = h.From[0]
+	}
+	return map[string]string{
+		"sender":      cmp.Or(from.Name, from.Email),
+		"senderEmail": from.Email,
+		"subject":     words.Shorten(h.Subject, quotedSubject),
+	}
 }

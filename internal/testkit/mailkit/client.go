@@ -70,10 +70,11 @@ func (c Client) Deliver(folder string, l Letter, flags ...imap.Flag) {
 	c.DeliverRaw(folder, l.String(), flags...)
 }
 
-// DeliverAt adds a letter that was received at some time to a folder that is there.
-func (c Client) DeliverAt(folder string, l Letter, received time.Time) {
+// DeliverAt is [Client.Deliver] for a letter that was received at some time.
+func (c Client) DeliverAt(folder string, l Letter, received time.Time, flags ...imap.Flag) {
 	c.t.Helper()
-	testkit.Must(c.t, appendTo(c.Client, folder, l.String(), &imap.AppendOptions{Time: received}))
+	_ = c.Create(folder, nil).Wait() // it may be there
+	testkit.Must(c.t, appendTo(c.Client, folder, l.String(), &imap.AppendOptions{Time: received, Flags: flags}))
 }
 
 // DeliverRaw is [Client.Deliver] for any bytes.

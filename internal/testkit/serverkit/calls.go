@@ -1,8 +1,10 @@
 package serverkit
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ambit/internal/mail"
 	"ambit/internal/mail/rule"
@@ -16,8 +18,7 @@ import (
 type Listing struct {
 	mail.Status
 	Connection string
-	NextCursor string
-	Threads    []mail.Summary
+	mail.Page
 }
 
 // Search calls listThreads with a query.
@@ -68,18 +69,23 @@ func LetterTo(to, more string) wire.Raw {
 	return wire.Rawf(`{"to": [%q], "subject": "Hello", "text": "Sample"%s}`, to, more)
 }
 
+// SendIn returns the argument, for [LetterTo], of a send that is to go after a while.
+func SendIn(wait time.Duration) string {
+	return fmt.Sprintf(`, "sendAt": %q`, time.Now().Add(wait).Format(time.RFC3339))
+}
+
 // Send calls a tool that returns a receipt.
 func Send(c wire.Client, tool string, arguments wire.Raw) *mail.Receipt {
 	c.T.Helper()
 	return wire.Structured[mail.Receipt](c.T, c.Tool(tool, arguments))
 }
 
-// Settled waits until a send is no longer queued, and returns its last receipt.
+// Settled waits until a send is no longer scheduled or queued, and returns its last receipt.
 func Settled(c wire.Client, r *mail.Receipt) *mail.Receipt {
 	c.T.Helper()
 	testkit.Eventually(c.T, "the send has an outcome", func() bool {
 		r = Send(c, "getSendStatus", wire.Rawf(`{"id": %q}`, r.ID))
-		return r.Status != "queued"
+		return r.Status != "queued" && r.Status != "scheduled"
 	})
 	return r
 }

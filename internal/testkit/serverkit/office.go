@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ambit/internal/access"
 	"ambit/internal/mail"
@@ -127,7 +128,7 @@ func (o Office) WaitUntilQuiet(accounts ...string) {
 		// One statement, so that no work is missed as it passes from one table to the next.
 		busy := o.Count(`SELECT abs($1 - (SELECT count(*) FROM mail_copies))
 			+ (SELECT count(*) FROM river_job WHERE kind = 'arrival' AND state <> 'completed')
-			+ (SELECT count(*) FROM outbox WHERE due_at <> 0)`, held)
+			+ (SELECT count(*) FROM outbox WHERE due_at <> 0 AND starts_at < $2)`, held, time.Now().Add(time.Minute))
 		return busy == 0 && o.SMTP.Begun() == begun
 	})
 }
@@ -161,10 +162,11 @@ func (o Office) State() string {
 		"person_id || pattern FROM address_grants",
 		"name || permissions || revoked_at || active FROM credentials",
 		"addresses || secret FROM connections",
+		"name FROM mail_folders",
 		"hash FROM links",
 		"name || text FROM templates",
 		"definition || enabled || author FROM rules",
-		"id FROM outbox",
+		"id || recipients FROM outbox",
 	} {
 		lines = append(lines, o.Value("WITH r (x) AS (SELECT "+rows+") SELECT COALESCE(string_agg(x, ' '), '') FROM r"))
 	}

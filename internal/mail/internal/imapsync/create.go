@@ -1,6 +1,7 @@
 package imapsync
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
+	"ambit/internal/fault"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/words"
 )
@@ -54,6 +56,51 @@ func (e Editor) LabelFolder(ctx context.Context, label string) (index.Folder, er
 		return index.Folder{}, refuse(reason, reason)
 	}
 	return e.create(ctx, made)
+}
+
+// CreateFolder makes a folder of the user's own from the names of its levels, unless it is there.
+// It makes none that would be taken for a special one, since mail in Drafts can be deleted.
+func (e Editor) CreateFolder(ctx context.Context, path []string) (name string, isNew bool, err error) {
+	listing, err := e.list()
+	if err != nil {
+		return "", false, err
+	}
+	delimiter := string(cmp.Or(listing.delimiter, '/'))
+	if slices.ContainsFunc(path, func(level string) bool { return strings.Contains(level, delimiter) }) {
+		return "", false, fault.Conflict("on this server, %q is what separates the levels of a folder, so no name can hold it: use / for a level", delimiter)
+	}
+	prefix := cmp.Or(listing.labelPrefix, e.personalPrefix())
+	if strings.EqualFold(prefix, path[0]+delimiter) && len(path) > 1 {
+		path = path[1:]
+	}
+	named := func(levels []string) (index.Folder, bool) {
+		wanted := words.Fold(prefix + strings.Join(levels, delimiter))
+		folders := listing.All()
+		i := slices.IndexFunc(folders, func(f index.Folder) bool { return words.Fold(f.Name) == wanted })
+		if i < 0 {
+			return index.Folder{}, false
+		}
+		return folders[i], true
+	}
+	if f, exists := named(path); exists {
+		return f.Name, false, nil
+	}
+	top := 0 // the level by which a folder gets a role
+	if strings.EqualFold(path[0], inbox) && len(path) > 1 {
+		top = 1
+	}
+	if _, exists := named(path[:top+1]); !exists && (isWellKnown(path[top]) || strings.EqualFold(path[top], inbox)) {
+		return "", false, fault.Conflict("%q is the name of a special folder: choose another", path[top])
+	}
+	made := index.Folder{Name: prefix + strings.Join(path, delimiter)}
+	if listing.HasLabels {
+		made.Label = strings.TrimPrefix(made.Name, listing.labelPrefix)
+	}
+	if listing.isSkipped(made, e.connection.SkipFolders) {
+		return "", false, fault.Conflict("the mailbox's settings would leave that folder out: choose another name")
+	}
+	_, err = e.create(ctx, made)
+	return made.Name, true, err
 }
 
 // isWellKnown reports whether a folder could be taken for a special one by its name.

@@ -227,16 +227,22 @@ func (e Editor) DiscardDraft(ctx context.Context, m *index.Message) error {
 
 // DiscardDraftOf is [Editor.DiscardDraft] for the message with a digest, if the index still has it.
 func (e Editor) DiscardDraftOf(ctx context.Context, digest string) error {
-	thread, err := e.index.Thread(ctx, digest)
-	if err != nil {
+	m, err := e.indexed(ctx, digest)
+	if err != nil || m == nil {
 		return err
 	}
+	return e.DiscardDraft(ctx, m)
+}
+
+// indexed returns nil if no message has a digest.
+func (e Editor) indexed(ctx context.Context, digest string) (*index.Message, error) {
+	thread, err := e.index.Thread(ctx, digest)
 	for _, m := range thread {
 		if m.Digest == digest {
-			return e.DiscardDraft(ctx, m)
+			return m, nil
 		}
 	}
-	return nil
+	return nil, err
 }
 
 // Watch returns where the inbox ends now, and has the sync announce what it gains.

@@ -115,3 +115,30 @@ func (e Editor) expunge(uids []index.UID) error {
 	}
 	return e.retry(func() error { return e.client.UIDExpunge(uidSet(uids)).Close() })
 }
+
+// The flags of a message that has been answered or forwarded.
+const (
+	Answered  = string(imap.FlagAnswered)
+	Forwarded = string(imap.FlagForwarded)
+)
+
+// Mark gives a flag to each copy of the message with a digest, in the folders that can keep it.
+func (e Editor) Mark(ctx context.Context, digest, flag string) error {
+	m, err := e.indexed(ctx, digest)
+	if err != nil || m == nil {
+		return err
+	}
+	for _, c := range m.Copies {
+		selected, err := e.open(c.Folder, true)
+		if err != nil {
+			return err
+		}
+		if !keeps(selected, imap.Flag(flag)) {
+			continue
+		}
+		if _, err := e.SetFlags(ctx, c.Folder, []index.UID{c.UID}, FlagChange{AddLabels: []string{flag}}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

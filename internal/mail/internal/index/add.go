@@ -28,6 +28,9 @@ func (x *Index) add(ctx context.Context, f Folder, copies []*Prepared) error {
 		if err != nil {
 			return err
 		}
+		for _, p := range fresh {
+			p.foundIn = f.Role
+		}
 		if err := x.addMessages(ctx, tx, fresh); err != nil {
 			return err
 		}
@@ -129,11 +132,16 @@ func (x *Index) addMessages(ctx context.Context, tx *store.Tx, fresh []*Prepared
 	if err != nil {
 		return err
 	}
+	if err := x.judge(ctx, tx, fresh); err != nil {
+		return err
+	}
 	var messages, contents, links [][]any
+	contacts := tally{}
 	for _, p := range fresh {
+		contacts.add(p.parties, p.traits, 1)
 		messages = append(messages, []any{
 			p.seq, x.number, p.digest, threads.of(p.seq), p.date, p.depth, len(p.text), p.subject, p.sender, p.recipients, p.snippet, p.problem,
-			p.due, p.dueAt,
+			p.due, p.dueAt, p.received, int64(p.traits),
 		})
 		contents = append(contents, []any{p.seq, p.details, p.text})
 		for _, l := range p.links {
@@ -141,7 +149,7 @@ func (x *Index) addMessages(ctx context.Context, tx *store.Tx, fresh []*Prepared
 		}
 	}
 	err = tx.Insert(ctx, `INSERT INTO mail_messages
-		(seq, number, digest, thread, date, depth, size, subject, sender, recipients, snippet, problem, due, due_at) VALUES ...`, messages)
+		(seq, number, digest, thread, date, depth, size, subject, sender, recipients, snippet, problem, due, due_at, received, traits) VALUES ...`, messages)
 	if err != nil {
 		return err
 	}
@@ -150,6 +158,9 @@ func (x *Index) addMessages(ctx context.Context, tx *store.Tx, fresh []*Prepared
 	}
 	// An older replica may have left a link behind: see join.
 	if err := tx.Insert(ctx, "INSERT INTO mail_links (link, variant, seq) VALUES ... ON CONFLICT DO NOTHING", links); err != nil {
+		return err
+	}
+	if err := x.count(ctx, tx, contacts); err != nil {
 		return err
 	}
 	return addWords(ctx, tx, fresh)

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,8 @@ import (
 type Search struct {
 	Query   query.Node
 	Folders map[string][]int64 // ids, by each name that the query has after in:
+
+	Sent, Drafts int64 // the ids of those folders, or 0
 }
 
 // A plan is a search as SQL. Its rows come newest first from one index, and each
@@ -20,7 +23,7 @@ type Search struct {
 // user's text goes only into its arguments.
 type plan struct {
 	index    *Index
-	folders  map[string][]int64
+	search   Search
 	low, top int64 // the seqs that it covers
 
 	from  string // has m for the message
@@ -39,7 +42,7 @@ func (p *plan) inRange(column string) string {
 }
 
 // bounds returns the seqs within which a search's dates lie.
-func (x *Index) bounds(s Search) (low, top int64) {
+func (x *Index) bounds(ctx context.Context, s Search) (low, top int64, err error) {
 	low = x.first()
 	top = x.last()
 	for _, n := range s.Query.Conjuncts() {
@@ -48,15 +51,25 @@ func (x *Index) bounds(s Search) (low, top int64) {
 			low = max(low, x.at(n.Time))
 		case query.Before:
 			top = min(top, x.at(n.Time.Add(maxSpill)))
+		case query.ArrivedAfter: // delayed mail may be dated long before
+			oldest, _, err := store.One(ctx, x.db.Prepared(), store.Column[int64],
+				"SELECT COALESCE(min(seq + 0), $3) FROM mail_messages WHERE number = $1 AND received >= $2", x.number, n.Time, x.last())
+			if err != nil {
+				return 0, 0, err
+			}
+			low = max(low, min(oldest, x.at(n.Time)))
 		default:
 		}
 	}
-	return low, top
+	return low, top, nil
 }
+
+// arrival is the SQL for when m was received. That of a message which an older release indexed is not known yet.
+const arrival = "COALESCE(NULLIF(m.received, 0), m.date)"
 
 // plan writes a search for a range of seqs. With fromWords, its rows come from the full-text index if the search has words.
 func (x *Index) plan(s Search, low, top int64, fromWords bool) *plan {
-	p := &plan{index: x, folders: s.Folders, low: low, top: top, from: "mail_messages m", seq: "m.seq"}
+	p := &plan{index: x, search: s, low: low, top: top, from: "mail_messages m", seq: "m.seq"}
 	rest := withOneExclusion(s.Query.Conjuncts())
 	if fromWords && slices.ContainsFunc(rest, isWords) {
 		rest = p.startFromWords(rest)
@@ -78,7 +91,7 @@ func (p *plan) sql(columns string) string {
 func (p *plan) startFromCopies(conjuncts []query.Node) []query.Node {
 	for _, kind := range []query.Kind{query.Starred, query.Label, query.Unread, query.In} {
 		for i, n := range conjuncts {
-			hasNoIndex := n.Kind == query.In && len(p.folders[n.Name]) != 1
+			hasNoIndex := n.Kind == query.In && len(p.search.Folders[n.Name]) != 1
 			if n.Kind != kind || hasNoIndex {
 				continue
 			}
@@ -106,13 +119,19 @@ func (p *plan) test(n query.Node) string {
 		return "m.date >= " + p.arg(n.Time.UnixMilli())
 	case n.Kind == query.Before:
 		return "m.date < " + p.arg(n.Time.UnixMilli())
+	case n.Kind == query.ArrivedAfter:
+		return arrival + " >= " + p.arg(n.Time.UnixMilli())
+	case n.Kind == query.Unanswered:
+		return "(" + p.index.lastIsOurs(p.search, p.arg) + " IS FALSE)"
+	case n.Kind == query.Automatic:
+		return isAutomatic.of("m")
 	}
-	return p.exists("mail_copies c WHERE c.seq = m.seq AND " + p.testCopy("c", n))
+	return p.index.exists("mail_copies c WHERE c.seq = m.seq AND " + p.testCopy("c", n))
 }
 
 // exists keeps PostgreSQL from making a join of a test, and so from losing the order.
-func (p *plan) exists(from string) string {
-	if p.index.db.Dialect == store.PostgreSQL {
+func (x *Index) exists(from string) string {
+	if x.db.Dialect == store.PostgreSQL {
 		from += " OFFSET 0"
 	}
 	return "EXISTS (SELECT 1 FROM " + from + ")"
@@ -136,7 +155,7 @@ func (p *plan) testCopy(row string, n query.Node) string {
 		return p.testLabels(row, []string{n.Name})
 	default:
 	}
-	return p.testFolders(row, p.folders[n.Name])
+	return p.testFolders(row, p.search.Folders[n.Name])
 }
 
 func (p *plan) testFolders(row string, ids []int64) string {

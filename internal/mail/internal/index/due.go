@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"ambit/internal/store"
@@ -9,7 +10,7 @@ import (
 
 // Format is the version of the rules by which messages are read. Raise it when the
 // reader would make something better of mail that is indexed already.
-const Format = 2
+const Format = 3
 
 // Upgrade makes every message of an older index due. The index answers from what it has until each has been replaced.
 func (x *Index) Upgrade(ctx context.Context) error {
@@ -92,6 +93,9 @@ func (x *Index) Replace(ctx context.Context, batch []*Prepared) error {
 		if len(present) == 0 {
 			return nil
 		}
+		if err := x.findRoles(ctx, tx, present, stored); err != nil {
+			return err
+		}
 		if err := x.redate(ctx, tx, present, stored); err != nil {
 			return err
 		}
@@ -104,6 +108,28 @@ func (x *Index) Replace(ctx context.Context, batch []*Prepared) error {
 		}
 		return x.addMessages(ctx, tx, present)
 	}))
+}
+
+// findRoles gives each message the role of the first of its folders, in the order that those are synced.
+func (x *Index) findRoles(ctx context.Context, tx *store.Tx, batch []*Prepared, stored map[string]*Prepared) error {
+	type place struct {
+		seq  int64
+		role Role
+	}
+	seqs := rows(batch, func(p *Prepared) int64 { return stored[p.digest].seq })
+	places, err := store.All(ctx, tx, func(p *place) []any { return []any{&p.seq, &p.role} },
+		"SELECT c.seq, f.role FROM mail_copies c CROSS JOIN mail_folders f WHERE f.id = c.folder AND c.seq"+x.in("$1"), list(x, seqs))
+	if err != nil {
+		return err
+	}
+	for _, role := range slices.Backward(Roles) {
+		for i, p := range batch {
+			if slices.Contains(places, place{seq: seqs[i], role: role}) {
+				p.foundIn = role
+			}
+		}
+	}
+	return nil
 }
 
 // redate keeps the seq of each message whose date is the same as before. Any other gets a new seq, and its copies follow it.

@@ -27,6 +27,16 @@ func hashesOf(tokens []string) []int32 {
 	return slices.Compact(hashes)
 }
 
+// withStems adds a token for the start of each longer word, by which PostgreSQL's index finds a prefix.
+func withStems(tokens []string) []string {
+	for _, token := range tokens {
+		if stem := query.Stem(token); stem != "" && stem != token {
+			tokens = append(tokens, stem+"*")
+		}
+	}
+	return tokens
+}
+
 func addWords(ctx context.Context, tx *store.Tx, fresh []*Prepared) error {
 	if tx.Dialect == store.PostgreSQL {
 		return tx.Insert(ctx, "INSERT INTO mail_words (rowid, tokens, hashes) VALUES ...", rows(fresh, func(p *Prepared) []any { return []any{p.seq, p.tokens, p.hashes} }))
@@ -72,7 +82,7 @@ func (p *plan) startFromWords(conjuncts []query.Node) (rest []query.Node) {
 
 // startFromHashes takes the rows that PostgreSQL's index lists for some words.
 func (p *plan) startFromHashes(wanted query.Node) {
-	held := combine(wanted, func(tokens []string) string { return "hashes @> " + p.arg(hashesOf(tokens)) })
+	held := combine(wanted, p.testHashes)
 	if p.index.HasDue {
 		held = "(" + held + " OR hashes @> " + p.arg([]int32{unhashed}) + ")"
 	}
@@ -85,22 +95,48 @@ func (p *plan) startFromHashes(wanted query.Node) {
 		"CROSS JOIN LATERAL (SELECT * FROM mail_messages WHERE seq = w.rowid OFFSET 0) AS m"
 }
 
+// testHashes returns a condition that each message with a phrase meets.
+func (p *plan) testHashes(n query.Node) string {
+	if !n.IsPrefix {
+		return "hashes @> " + p.arg(hashesOf(n.Tokens))
+	}
+	last := len(n.Tokens) - 1
+	conditions := []string{"TRUE"}
+	if last > 0 {
+		conditions = append(conditions, "hashes @> "+p.arg(hashesOf(n.Tokens[:last])))
+	}
+	if stem := query.Stem(n.Tokens[last]); stem != "" {
+		conditions = append(conditions, "hashes && "+p.arg(hashesOf([]string{stem, stem + "*"})))
+	}
+	return "(" + strings.Join(conditions, " AND ") + ")"
+}
+
 func (p *plan) testWords(n query.Node) string {
 	if p.index.db.Dialect == store.PostgreSQL {
-		return p.exists("mail_words v WHERE v.rowid = m.seq AND " + combine(n, func(tokens []string) string {
-			return "strpos(v.tokens, " + p.arg(" "+strings.Join(tokens, " ")+" ") + ") > 0"
+		return p.index.exists("mail_words v WHERE v.rowid = m.seq AND " + combine(n, func(phrase query.Node) string {
+			text := " " + strings.Join(phrase.Tokens, " ")
+			if !phrase.IsPrefix {
+				text += " "
+			}
+			return "strpos(v.tokens, " + p.arg(text) + ") > 0"
 		}))
 	}
 	return "m.seq IN (SELECT v.rowid FROM mail_words v WHERE v.mail_words MATCH " + p.arg(combine(n, fts5Phrase)) + " AND " + p.inRange("v.rowid") + ")"
 }
 
 // fts5Phrase needs no escaping, since a token has no punctuation.
-func fts5Phrase(tokens []string) string { return `"` + strings.Join(tokens, " ") + `"` }
+func fts5Phrase(n query.Node) string {
+	phrase := `"` + strings.Join(n.Tokens, " ") + `"`
+	if n.IsPrefix {
+		return phrase + "*"
+	}
+	return phrase
+}
 
 // combine writes a tree of phrases in the syntax that SQL and FTS5 share.
-func combine(n query.Node, phrase func([]string) string) string {
+func combine(n query.Node, phrase func(query.Node) string) string {
 	if n.Kind == query.Phrase {
-		return phrase(n.Tokens)
+		return phrase(n)
 	}
 	return group(n, func(child query.Node) string { return combine(child, phrase) })
 }
@@ -111,8 +147,11 @@ const (
 	maxPeriods = 128 // that one query names
 )
 
-// nearby is how many messages PostgreSQL reads for a page, for each match that is wanted, before it turns to its index.
-const nearby = 12
+// PostgreSQL reads so many messages for each match that is wanted, and at most so many in all, before it turns to its index.
+const (
+	nearby    = 12
+	maxNearby = 500
+)
 
 // matches returns the newest n matches within a range of seqs.
 func (x *Index) matches(ctx context.Context, s Search, low, top int64, n int) ([]match, error) {
@@ -127,7 +166,7 @@ func (x *Index) matches(ctx context.Context, s Search, low, top int64, n int) ([
 // common word. It then asks the index about the latest few days, and about ever longer times.
 func (x *Index) matchesInSteps(ctx context.Context, s Search, low, top int64, n int) ([]match, error) {
 	edge, _, err := store.One(ctx, x.db, store.Column[int64],
-		"SELECT COALESCE(min(seq), $1) FROM (SELECT seq FROM mail_messages WHERE seq BETWEEN $1 AND $2 ORDER BY seq DESC LIMIT $3) AS near", low, top, nearby*n)
+		"SELECT COALESCE(min(seq), $1) FROM (SELECT seq FROM mail_messages WHERE seq BETWEEN $1 AND $2 ORDER BY seq DESC LIMIT $3) AS near", low, top, min(nearby*n, maxNearby))
 	if err != nil {
 		return nil, err
 	}

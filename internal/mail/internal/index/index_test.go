@@ -71,13 +71,16 @@ func (m *mailbox) find(text string) (subjects []string) {
 	testkit.Must(m.t, err)
 	after := index.Start
 	for {
-		hits, more, err := m.index.Search(m.t.Context(), index.Search{Query: q}, after, 2)
+		s := index.Search{Query: q}
+		found, err := m.index.Find(m.t.Context(), s, after, 2, 2)
+		testkit.Must(m.t, err)
+		hits, err := m.index.Describe(m.t.Context(), s, found, 0)
 		testkit.Must(m.t, err)
 		for _, h := range hits {
 			subjects = append(subjects, h.Subject)
 			after = h.Position
 		}
-		if !more {
+		if len(found) < 2 {
 			return subjects
 		}
 	}

@@ -60,7 +60,7 @@ func (p *plan) testAny(nodes []query.Node) string {
 		case n.Kind == query.Label:
 			labels = append(labels, n.Name)
 		case n.Kind == query.In:
-			folders = append(folders, p.folders[n.Name]...)
+			folders = append(folders, p.search.Folders[n.Name]...)
 		case isOfCopy(n):
 			ofCopy = append(ofCopy, p.testCopy("c", n))
 		default:
@@ -74,7 +74,7 @@ func (p *plan) testAny(nodes []query.Node) string {
 		ofCopy = append(ofCopy, p.testLabels("c", labels))
 	}
 	if len(ofCopy) > 0 {
-		ofMessage = append(ofMessage, p.exists("mail_copies c WHERE c.seq = m.seq AND "+anyOf(ofCopy)))
+		ofMessage = append(ofMessage, p.index.exists("mail_copies c WHERE c.seq = m.seq AND "+anyOf(ofCopy)))
 	}
 	return anyOf(ofMessage)
 }

@@ -32,15 +32,15 @@ func (x *Index) shortenPhrase(ctx context.Context, n query.Node) (query.Node, er
 	if len(n.Tokens) <= 2*pieceLength {
 		return n, nil
 	}
-	for piece := range slices.Chunk(n.Tokens, pieceLength) {
+	for tokens := range slices.Chunk(n.Tokens[:len(n.Tokens)-1], pieceLength) { // the last word may be a prefix
+		piece := query.Node{Kind: query.Phrase, Tokens: tokens}
 		_, isWritten, err := store.One(ctx, x.db.Prepared(), store.Column[int64],
 			"SELECT rowid FROM mail_words WHERE mail_words MATCH $1 AND rowid BETWEEN $2 AND $3 LIMIT 1", fts5Phrase(piece), x.first(), x.last())
 		if err != nil {
 			return query.Node{}, err
 		}
 		if !isWritten {
-			n.Tokens = piece
-			break
+			return piece, nil
 		}
 	}
 	return n, nil

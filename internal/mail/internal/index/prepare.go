@@ -49,6 +49,10 @@ type Details struct {
 	Related     []string          `json:"related,omitempty"`
 	Attachments []Attachment      `json:"attachments,omitempty"`
 	Problem     string            `json:"problem,omitempty"`
+
+	Unsubscribe []string `json:"unsubscribe,omitempty"`
+	IsAutomatic bool     `json:"automatic,omitempty"`
+	FailedDMARC bool     `json:"failedDMARC,omitempty"`
 }
 
 // An Attachment is described in the index, and stays on the server.
@@ -82,6 +86,9 @@ type Prepared struct {
 	depth                                int
 	links                                []link
 	hashes                               []int32 // of its tokens, for PostgreSQL
+	parties                              *Details
+	traits                               traits
+	foundIn                              Role // of the folder that it was first found in
 	due                                  bool
 	dueAt                                time.Time // before which it is not fetched again
 
@@ -89,7 +96,9 @@ type Prepared struct {
 }
 
 // Size is about how many bytes p holds.
-func (p *Prepared) Size() int { return len(p.details) + len(p.text) + len(p.tokens) + 4*len(p.hashes) }
+func (p *Prepared) Size() int {
+	return 2*len(p.details) + len(p.text) + len(p.tokens) + 4*len(p.hashes)
+}
 
 // IsDue reports whether the message has documents that are yet to be read.
 func (p *Prepared) IsDue() bool { return p.due }
@@ -106,6 +115,7 @@ func (x *Index) Prepare(c Copy, parsed Parsed) *Prepared {
 	d := Details{
 		From: m.From, To: m.To, Cc: m.Cc, Bcc: m.Bcc, ReplyTo: m.ReplyTo,
 		ID: m.ID, References: m.References, Related: m.Related, Problem: m.Problem,
+		Unsubscribe: m.Unsubscribe, IsAutomatic: m.IsAutomatic(), FailedDMARC: m.FailedDMARC,
 	}
 	var documents []string
 	due := false
@@ -135,10 +145,12 @@ func (x *Index) Prepare(c Copy, parsed Parsed) *Prepared {
 		problem:    m.Problem,
 		depth:      depthOf(m.Header),
 		links:      x.linksOf(d, m.Subject),
+		parties:    &d,
+		traits:     traitsOf(m),
 		due:        due,
 	}
 	if x.db.Dialect == store.PostgreSQL {
-		p.hashes = hashesOf(strings.Fields(p.tokens))
+		p.hashes = hashesOf(withStems(strings.Fields(p.tokens)))
 	}
 	return p
 }

@@ -35,7 +35,9 @@ func (x *Index) deleteMessages(ctx context.Context, tx *store.Tx, seqs []int64) 
 		return nil, err
 	}
 	var links []int64
+	contacts := tally{}
 	for _, m := range gone {
+		contacts.add(&m.details, m.traits, -1)
 		threads = append(threads, m.thread)
 		for _, l := range m.links {
 			links = append(links, l.id)
@@ -49,7 +51,7 @@ func (x *Index) deleteMessages(ctx context.Context, tx *store.Tx, seqs []int64) 
 			return nil, err
 		}
 	}
-	return threads, nil
+	return threads, x.count(ctx, tx, contacts)
 }
 
 // Sweep deletes the indexes that no connection has any more.
@@ -100,8 +102,10 @@ func (x *Index) sweepSome(ctx context.Context, tx *store.Tx) (more bool, err err
 		}
 		return true, tx.Exec(ctx, "DELETE FROM mail_copies WHERE seq"+x.in("$1"), list(x, seqs))
 	}
-	if err := tx.Exec(ctx, "DELETE FROM mail_folders WHERE number = $1", x.number); err != nil {
-		return false, err
+	for _, table := range []string{"mail_folders", "mail_contacts"} {
+		if err := tx.Exec(ctx, "DELETE FROM "+table+" WHERE number = $1", x.number); err != nil {
+			return false, err
+		}
 	}
 	return false, tx.Exec(ctx, "DELETE FROM mail_indexes WHERE id = $1", x.id)
 }

@@ -3,27 +3,9 @@ package index
 import (
 	"context"
 	"slices"
-	"strings"
-	"time"
 
 	"ambit/internal/store"
 )
-
-// A Hit is a thread, as a listing shows it: by its newest message that matches.
-type Hit struct {
-	Position Position
-
-	FirstDigest, Subject string // of its oldest message
-	LatestSubject        string // of its newest message, whether or not that matches
-	Date                 time.Time
-	Problem              string
-	Sender, Snippet      string
-	Recipients           string // on a line each
-	Messages             int
-	Flags                // that any of its copies has; the labels may repeat
-
-	FolderLabels []string // that any of its messages has, on a server whose labels are folders
-}
 
 // A Position is a place in a listing. It tells nothing of other mailboxes.
 type Position int64
@@ -35,33 +17,36 @@ type match struct{ seq, thread int64 }
 
 func (m *match) fields() []any { return []any{&m.seq, &m.thread} }
 
-// Search returns the threads that match, newest first, from after a position.
-func (x *Index) Search(ctx context.Context, s Search, after Position, limit int) (hits []Hit, more bool, err error) {
+// Find returns up to so many threads that match, newest first, from after a position. Each is
+// given as the position of its newest message that matches. It expects most searches to end within a page.
+func (x *Index) Find(ctx context.Context, s Search, after Position, page, limit int) (found []Position, err error) {
 	if x.db.Dialect == store.SQLite {
 		s.Query, err = x.shortenPhrases(ctx, s.Query)
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 	}
-	low, newest := x.bounds(s)
+	low, newest, err := x.bounds(ctx, s)
+	if err != nil {
+		return nil, err
+	}
 	start := x.first() + int64(min(max(after, 0), Start)-1)
-	var found []int64
 	seen := map[int64]bool{}
 	top := start
-	for n := 2 * limit; len(found) <= limit; n = min(4*n, 10_000) {
+	for n := x.firstStep(page, limit); len(found) < limit; n = nextStep(n, limit-len(found)) {
 		matches, err := x.matches(ctx, s, low, min(top, newest), n)
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		if after != Start {
 			if err := x.markListed(ctx, s, matches, start, seen); err != nil {
-				return nil, false, err
+				return nil, err
 			}
 		}
 		for _, m := range matches {
 			if !seen[m.thread] {
 				seen[m.thread] = true
-				found = append(found, m.seq)
+				found = append(found, Position(m.seq-x.first()))
 			}
 			top = m.seq - 1
 		}
@@ -69,12 +54,19 @@ func (x *Index) Search(ctx context.Context, s Search, after Position, limit int)
 			break
 		}
 	}
-	hits, err = x.describe(ctx, found[:min(len(found), limit)])
-	if err != nil {
-		return nil, false, err
-	}
-	return hits, len(found) > limit, nil
+	return found[:min(len(found), limit)], nil
 }
+
+// firstStep returns how many messages to ask for. To SQLite a large step costs no more than its matches do.
+func (x *Index) firstStep(page, limit int) int {
+	if x.db.Dialect == store.SQLite {
+		return 2 * limit
+	}
+	return 2 * page
+}
+
+// nextStep asks for two messages for each thread that is lacking, and for more each time if threads are long.
+func nextStep(last, lacking int) int { return min(max(2*lacking, last/2+last), 10_000) }
 
 // Matches reports whether one message matches.
 func (x *Index) Matches(ctx context.Context, s Search, m *Message) (bool, error) {
@@ -112,53 +104,4 @@ func (x *Index) markListed(ctx context.Context, s Search, matches []match, start
 		seen[thread] = true
 	}
 	return nil
-}
-
-func (x *Index) describe(ctx context.Context, seqs []int64) ([]Hit, error) {
-	hits, err := store.All(ctx, x.db.Prepared(), func(h *Hit) []any {
-		return []any{&h.Position, &h.FirstDigest, &h.Subject, &h.LatestSubject, &h.Date, &h.Problem, &h.Sender, &h.Recipients, &h.Snippet, &h.Messages, &h.Unread, &h.Starred, &h.Labels}
-	}, `SELECT m.seq, oldest.digest, oldest.subject, (SELECT subject FROM mail_messages WHERE seq = t.newest), m.date, m.problem,
-			m.sender, m.recipients, m.snippet, t.messages, t.unread > 0, t.starred > 0, t.labels
-		FROM (SELECT h.seq, count(DISTINCT o.seq) AS messages, count(*) FILTER (WHERE c.unread) AS unread, count(*) FILTER (WHERE c.starred) AS starred,
-				string_agg(c.labels, '') AS labels, max(o.seq) AS newest
-			FROM mail_messages h CROSS JOIN mail_messages o CROSS JOIN mail_copies c
-			WHERE h.seq`+x.in("$1")+` AND o.thread = h.thread AND c.seq = o.seq GROUP BY h.seq) AS t
-		CROSS JOIN mail_messages m CROSS JOIN mail_messages oldest
-		WHERE m.seq = t.seq AND oldest.seq = (SELECT seq FROM mail_messages WHERE thread = m.thread ORDER BY `+threadOrder+` LIMIT 1)
-		ORDER BY m.seq DESC`, list(x, seqs))
-	if err != nil {
-		return nil, err
-	}
-	labels, err := x.folderLabels(ctx, seqs)
-	if err != nil {
-		return nil, err
-	}
-	for i := range hits {
-		hits[i].FolderLabels = labels[int64(hits[i].Position)]
-		hits[i].Position -= Position(x.first())
-		hits[i].Labels = JoinLabels(strings.Fields(hits[i].Labels))
-	}
-	return hits, nil
-}
-
-// folderLabels returns the labels that the thread of each seq has as folders.
-func (x *Index) folderLabels(ctx context.Context, seqs []int64) (map[int64][]string, error) {
-	if !x.State.HasLabels {
-		return nil, nil
-	}
-	type row struct {
-		seq   int64
-		label string
-	}
-	found, err := store.All(ctx, x.db.Prepared(), func(r *row) []any { return []any{&r.seq, &r.label} },
-		`SELECT DISTINCT h.seq, f.label FROM mail_messages h CROSS JOIN mail_messages o CROSS JOIN mail_copies c CROSS JOIN mail_folders f
-		WHERE h.seq`+x.in("$1")+" AND o.thread = h.thread AND c.seq = o.seq AND f.id = c.folder AND f.label <> ''", list(x, seqs))
-	if err != nil {
-		return nil, err
-	}
-	labels := map[int64][]string{}
-	for _, r := range found {
-		labels[r.seq] = append(labels[r.seq], r.label)
-	}
-	return labels, nil
 }

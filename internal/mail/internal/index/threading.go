@@ -130,9 +130,11 @@ func (x *Index) join(ctx context.Context, tx *store.Tx, fresh []*Prepared) (fore
 	return threads, nil
 }
 
-// A member is what threading needs of a stored message.
+// A member is what threading and the contacts need of a stored message.
 type member struct {
 	seq, thread int64
+	details     Details
+	traits      traits
 	links       []link
 }
 
@@ -141,10 +143,11 @@ func (x *Index) members(ctx context.Context, tx *store.Tx, column string, among 
 	type row struct {
 		seq, thread      int64
 		subject, details string
+		traits           traits
 	}
-	fields := func(r *row) []any { return []any{&r.seq, &r.thread, &r.subject, &r.details} }
+	fields := func(r *row) []any { return []any{&r.seq, &r.thread, &r.subject, &r.details, &r.traits} }
 	found, err := store.All(ctx, tx, fields,
-		"SELECT m.seq, thread, subject, details FROM mail_messages m JOIN mail_contents c ON c.seq = m.seq WHERE m."+column+x.in("$1")+" ORDER BY m.seq", list(x, among))
+		"SELECT m.seq, thread, subject, details, traits FROM mail_messages m JOIN mail_contents c ON c.seq = m.seq WHERE m."+column+x.in("$1")+" ORDER BY m.seq", list(x, among))
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +157,7 @@ func (x *Index) members(ctx context.Context, tx *store.Tx, column string, among 
 		if err := json.Unmarshal([]byte(r.details), &d); err != nil {
 			return nil, fmt.Errorf("the details of a message are stored wrongly: %w", err)
 		}
-		members[i] = member{seq: r.seq, thread: r.thread, links: x.linksOf(d, r.subject)}
+		members[i] = member{seq: r.seq, thread: r.thread, details: d, traits: r.traits, links: x.linksOf(d, r.subject)}
 	}
 	return members, nil
 }

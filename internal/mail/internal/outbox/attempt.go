@@ -59,7 +59,7 @@ func (a *attempt) retryAfter() time.Duration {
 	return min(firstRetry<<doublings, lastRetry)
 }
 
-func (s *Send) isWorthTrying() bool { return s.has(Queued) && time.Since(s.starts) < giveUpAfter }
+func (s *Send) isWorthTrying() bool { return s.has(Queued) && time.Since(s.Starts) < giveUpAfter }
 
 // giveUp fails each recipient that is still queued.
 func (s *Send) giveUp() {

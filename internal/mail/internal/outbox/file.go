@@ -11,7 +11,7 @@ import (
 	"ambit/internal/mail/provider"
 )
 
-// file puts a message that has left in Sent, and deletes its draft. It is safe to repeat, and a failure is only a warning.
+// file puts a message that has left in Sent, marks its original and deletes its draft. It is safe to repeat, and a failure is only a warning.
 func (a *attempt) file(ctx context.Context, c connection.Connection) {
 	var warnings []string
 	try := func(failure string, fn func(context.Context, imapsync.Editor) error) {
@@ -26,6 +26,11 @@ func (a *attempt) file(ctx context.Context, c connection.Connection) {
 	}
 	if needsSentCopy(c) {
 		try("could not be filed in Sent", func(ctx context.Context, e imapsync.Editor) error { return a.fileInSent(ctx, c, e) })
+	}
+	if original := a.send.original; original.Digest != "" {
+		try("the original could not be marked", func(ctx context.Context, e imapsync.Editor) error {
+			return e.Mark(ctx, original.Digest, original.Flag)
+		})
 	}
 	if a.send.draft != "" {
 		try("its draft could not be deleted", func(ctx context.Context, e imapsync.Editor) error {

@@ -21,6 +21,7 @@ func HoldAll(ctx context.Context, tx *store.Tx) (held int, err error) {
 		return 0, err
 	}
 	for _, s := range sends {
+		s.set(Scheduled, Queued, "") // it may have been cancelled since
 		if !s.has(Queued) {
 			continue
 		}
@@ -41,13 +42,13 @@ func (s *Send) restart(ctx context.Context, tx *store.Tx, due time.Time) error {
 		s.ID, s.attempts, string(recipients), time.Now(), due)
 }
 
-// Unsettled returns the sends that are queued or unknown, and whose message is still kept, oldest first.
+// Unsettled returns the sends that are scheduled, queued or unknown, and whose message is still kept, oldest first.
 func (o *Outbox) Unsettled(ctx context.Context) ([]*Send, error) {
 	sends, err := load(ctx, o.db, "id IN (SELECT id FROM outbox_messages) ORDER BY created_at")
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(sends, func(s *Send) bool { return !s.has(Queued) && !s.has(Unknown) }), nil
+	return slices.DeleteFunc(sends, func(s *Send) bool { return !s.has(Queued) && !s.has(Scheduled) && !s.has(Unknown) }), nil
 }
 
 // Resend queues a finished send again for its [Unknown] recipients. Each attempt still checks the ceiling of whoever sent it.

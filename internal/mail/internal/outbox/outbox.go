@@ -71,9 +71,19 @@ func (o *Outbox) Find(ctx context.Context, m access.Mailbox, id string) (*Send, 
 	return loadOne(ctx, o.db, "id = $1 AND credential_id = $2 AND connection_id = $3", id, by.CredentialID, by.ConnectionID)
 }
 
-// Newest returns the latest sends from a mailbox, newest first.
+// FindAnyones is [Outbox.Find] for a send by any credential.
+func (o *Outbox) FindAnyones(ctx context.Context, m access.Mailbox, id string) (*Send, error) {
+	return loadOne(ctx, o.db, "id = $1 AND connection_id = $2", id, m.ID())
+}
+
+// Newest returns the latest sends from a mailbox: so many that are unfinished, and then so many others, newest first.
 func (o *Outbox) Newest(ctx context.Context, m access.Mailbox, n int) ([]*Send, error) {
-	return load(ctx, o.db, "connection_id = $1 ORDER BY created_at DESC LIMIT $2", m.ID(), n)
+	unfinished, err := load(ctx, o.db, "connection_id = $1 AND due_at <> 0 ORDER BY due_at LIMIT $2", m.ID(), n)
+	if err != nil {
+		return nil, err
+	}
+	finished, err := load(ctx, o.db, "connection_id = $1 AND due_at = 0 ORDER BY created_at DESC LIMIT $2", m.ID(), n)
+	return append(unfinished, finished...), err
 }
 
 const (
@@ -89,10 +99,10 @@ const (
 func (o *Outbox) Prune(ctx context.Context) error {
 	now := time.Now()
 	err := o.db.DeleteInBatches(ctx, `DELETE FROM outbox_messages WHERE id IN
-		(SELECT o.id FROM outbox_messages m JOIN outbox o ON o.id = m.id WHERE due_at = 0 AND created_at < $1 LIMIT 100)`, now.Add(-messageRetention))
+		(SELECT o.id FROM outbox_messages m JOIN outbox o ON o.id = m.id WHERE due_at = 0 AND created_at < $1 AND starts_at < $1 LIMIT 100)`, now.Add(-messageRetention))
 	if err != nil {
 		return err
 	}
 	return o.db.DeleteInBatches(ctx, `DELETE FROM outbox WHERE id IN
-		(SELECT id FROM outbox WHERE due_at = 0 AND created_at < $1 LIMIT 1000)`, now.Add(-Retention))
+		(SELECT id FROM outbox WHERE due_at = 0 AND created_at < $1 AND starts_at < $1 LIMIT 1000)`, now.Add(-Retention))
 }

@@ -25,6 +25,9 @@ type Request struct {
 	Shared bool   // the key is the mailbox's, whichever credential gives it, as a rule's is
 	Draft  string // the digest of the draft that it sends, if any
 
+	Original Original
+	At       time.Time // before which it does not leave, or zero
+
 	// Unattended is set if the caller will not call [Outbox.TryNow]. The job then makes the first attempt too.
 	Unattended bool
 }
@@ -73,7 +76,7 @@ func earlierOfDraft(ctx context.Context, q store.Querier, by team.Mandate, draft
 		return nil, err
 	}
 	for _, s := range sends {
-		if s.Status() == Failed {
+		if s.Status() == Failed || s.Status() == Cancelled {
 			continue
 		}
 		if s.by != by {
@@ -146,12 +149,18 @@ func (o *Outbox) storeOnce(ctx context.Context, tx *store.Tx, m access.Mailbox, 
 	if err := o.checkRate(ctx, tx, m.Who()); err != nil {
 		return nil, err
 	}
-	s = &Send{ID: store.NewID(), From: out.From, Subject: out.Subject, Created: time.Now(), by: by, isNew: true}
+	if err := checkScheduled(ctx, tx, by, r); err != nil {
+		return nil, err
+	}
+	s = &Send{ID: store.NewID(), From: out.From, Subject: out.Subject, Created: time.Now(), Starts: r.At, by: by, isNew: r.At.IsZero()}
 	for _, address := range out.Recipients {
 		s.Recipients = append(s.Recipients, Recipient{Address: address, Status: Queued})
 	}
 	if err := s.insert(ctx, tx, r, out.Raw); err != nil {
 		return nil, err
+	}
+	if !r.At.IsZero() {
+		s.set(Queued, Scheduled, "")
 	}
 	return s, nil
 }
@@ -188,10 +197,13 @@ func (s *Send) insert(ctx context.Context, tx *store.Tx, r Request, raw []byte) 
 	if r.Unattended {
 		due = s.Created
 	}
+	due = cmp.Or(r.At, due)
 	recipients, _ := json.Marshal(s.Recipients) // strings always encode
-	err := tx.Exec(ctx, `INSERT INTO outbox (id, credential_id, connection_id, needs, idempotency_key, request, draft, sender, recipients, subject, created_at, due_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
-		s.ID, s.by.CredentialID, s.by.ConnectionID, r.Needs.String(), r.Key, r.Digest, r.Draft, s.From, string(recipients), s.Subject, s.Created, due)
+	err := tx.Exec(ctx, `INSERT INTO outbox (id, credential_id, connection_id, needs, idempotency_key, request, draft, sender, recipients, subject,
+			created_at, due_at, starts_at, original, original_flag)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
+		s.ID, s.by.CredentialID, s.by.ConnectionID, r.Needs.String(), r.Key, r.Digest, r.Draft, s.From, string(recipients), s.Subject, s.Created, due,
+		r.At, r.Original.Digest, r.Original.Flag)
 	if err != nil {
 		return err
 	}

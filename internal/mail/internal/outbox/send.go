@@ -22,6 +22,9 @@ const (
 	Failed  Status = "failed"
 	Unknown Status = "unknown" // it was handed over, and no answer came
 
+	Cancelled Status = "cancelled"
+	Scheduled Status = "scheduled" // it is stored as Queued, and its time has yet to come
+
 	// handed is stored before the last byte leaves. It is Queued while its attempt lives, and Unknown after.
 	handed Status = "handed"
 )
@@ -35,21 +38,27 @@ type Recipient struct {
 	Reason  string `json:"reason,omitempty"` // why it is not sent, in the server's words if it gave any
 }
 
+// An Original is the message that a send answers or forwards. It gets a flag once the send has left.
+type Original struct{ Digest, Flag string }
+
 // A Send is one message in the outbox.
 type Send struct {
 	ID, From, Subject string
 	Recipients        []Recipient
 	Warning           string // of what failed after it was sent
 	Created           time.Time
+	Starts            time.Time // when its time for attempts begins
 
 	by       team.Mandate
 	needs    string // permissions
 	request  string // the digest of its arguments
 	draft    string // the digest of its draft, if any
+	original Original
 	filed    bool
 	attempts int
 	due      time.Time // when an attempt may begin, or zero once there is no more to do
-	starts   time.Time // when its time for attempts begins
+
+	isHandingOver bool // an attempt is waiting for the answer to its final dot
 
 	// These are set for the call that stored it.
 	isNew bool
@@ -58,7 +67,7 @@ type Send struct {
 
 // Status is Sent once no recipient is in doubt and any has the message.
 func (s *Send) Status() Status {
-	for _, status := range []Status{Queued, Unknown, Sent} {
+	for _, status := range []Status{Scheduled, Queued, Unknown, Sent, Cancelled} {
 		if s.has(status) {
 			return status
 		}
@@ -102,11 +111,11 @@ func load(ctx context.Context, q store.Querier, where string, args ...any) ([]*S
 		s := &r.send
 		return []any{
 			&s.ID, &s.by.CredentialID, &s.by.ConnectionID, &s.needs, &s.request, &s.draft, &s.From,
-			&r.recipients, &s.Subject, &s.Warning, &s.filed, &s.attempts, &s.Created, &s.starts, &s.due,
+			&r.recipients, &s.Subject, &s.Warning, &s.filed, &s.attempts, &s.Created, &s.Starts, &s.due, &s.original.Digest, &s.original.Flag,
 		}
 	}
 	rows, err := store.All(ctx, q, fields, `SELECT id, credential_id, connection_id, needs, request, draft, sender,
-		recipients, subject, warning, filed, attempts, created_at, `+startsAt+`, due_at FROM outbox WHERE `+where, args...)
+		recipients, subject, warning, filed, attempts, created_at, `+startsAt+`, due_at, original, original_flag FROM outbox WHERE `+where, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +126,11 @@ func load(ctx context.Context, q store.Querier, where string, args ...any) ([]*S
 			return nil, fmt.Errorf("the recipients of send %s are stored wrongly: %w", s.ID, err)
 		}
 		hasLiveAttempt := time.Now().Before(s.due)
+		if time.Now().Before(s.Starts) {
+			s.set(Queued, Scheduled, "")
+		}
 		if hasLiveAttempt {
+			s.isHandingOver = s.has(handed)
 			s.set(handed, Queued, "")
 		} else {
 			s.set(handed, Unknown, noAnswer)

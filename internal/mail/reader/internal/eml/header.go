@@ -44,11 +44,27 @@ func (r *reading) readHeader(raw []byte) message.Header {
 		ID:      ownID(fields),
 		IsList:  fields.Get("List-Id")+fields.Get("List-Unsubscribe")+fields.Get("List-Post") != "",
 		Signals: readSignals(fields),
+
+		Unsubscribe: unsubscribeURLs(fields.Get("List-Unsubscribe")),
+		FailedDMARC: slices.ContainsFunc(fields.Values("Authentication-Results"), reportsDMARCFailure),
 	}
 	h.References = ancestors(fields, h)
 	h.Related = conversation(fields, h.Subject)
 	return h
 }
+
+var unsubscribeURL = regexp.MustCompile(`(?i)(?:https?://|mailto:)[!-;=?-~]+`)
+
+// unsubscribeURLs drops the white space that folding put inside one, RFC 2369 section 2.
+func unsubscribeURLs(field string) []string {
+	const maxURLs, maxURL = 3, 1000
+	found := unsubscribeURL.FindAllString(strings.Join(strings.Fields(field), ""), maxURLs)
+	return slices.DeleteFunc(found, func(url string) bool { return len(url) > maxURL })
+}
+
+var dmarcFailure = regexp.MustCompile(`(?i)(^|[;\s])dmarc\s*=\s*fail\b`)
+
+func reportsDMARCFailure(field string) bool { return dmarcFailure.MatchString(withoutComments(field)) }
 
 var suppression = regexp.MustCompile(`(?i)\b(all|oof|autoreply)\b`)
 

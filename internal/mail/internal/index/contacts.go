@@ -1,0 +1,82 @@
+package index
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ambit/internal/mail/message"
+	"ambit/internal/mail/query"
+	"ambit/internal/store"
+)
+
+// A Contact is an address with one of the names that it has in a mailbox's mail.
+type Contact struct {
+	message.Address
+	Messages int // that it is in
+	Written  int // how many of those the mailbox sent to it
+}
+
+// maxContacts is how many addresses of one message count. More are a mass mailing's.
+const maxContacts = 50
+
+// A tally is a change to the contacts.
+type tally map[message.Address]Contact
+
+// add counts a message once for each address in it, or with a weight of -1 takes it away.
+func (t tally) add(d *Details, of traits, weight int) {
+	if of&isCounted == 0 {
+		return
+	}
+	wasWritten := of&isOurs != 0 && of&isAutomatic == 0
+	isSeen := map[string]bool{"": true}
+	for _, a := range slices.Concat(d.From, d.ReplyTo, d.To, d.Cc, d.Bcc) {
+		a.Email = strings.ToLower(a.Email)
+		if isSeen[a.Email] || len(isSeen) > maxContacts {
+			continue
+		}
+		isSeen[a.Email] = true
+		c := t[a]
+		c.Address = a
+		c.Messages += weight
+		if wasWritten {
+			c.Written += weight
+		}
+		t[a] = c
+	}
+}
+
+func contactWords(a message.Address) string {
+	return " " + strings.Join(query.Words(a.Name+" "+a.Email), " ")
+}
+
+// count applies a tally, and deletes each contact that is in no message any more.
+func (x *Index) count(ctx context.Context, tx *store.Tx, t tally) error {
+	changes := slices.Collect(maps.Values(t))
+	err := tx.Insert(ctx, `INSERT INTO mail_contacts (number, address, name, words, messages, written) VALUES ...
+		ON CONFLICT (number, address, name) DO UPDATE SET messages = mail_contacts.messages + excluded.messages, written = mail_contacts.written + excluded.written`,
+		rows(changes, func(c Contact) []any {
+			return []any{x.number, c.Email, c.Name, contactWords(c.Address), c.Messages, c.Written}
+		}))
+	lowered := slices.DeleteFunc(changes, func(c Contact) bool { return c.Messages >= 0 })
+	if err != nil || len(lowered) == 0 {
+		return err
+	}
+	addresses := rows(lowered, func(c Contact) string { return c.Email })
+	return tx.Exec(ctx, "DELETE FROM mail_contacts WHERE number = $1 AND messages <= 0 AND address"+x.in("$2"), x.number, list(x, addresses))
+}
+
+// Contacts returns every name of the addresses that have a word starting with each of some words. It takes those that were written to most.
+func (x *Index) Contacts(ctx context.Context, starts []string, addresses int) ([]Contact, error) {
+	args := []any{x.number, addresses}
+	conditions := "number = $1"
+	for _, start := range starts { // a word has no % or _
+		args = append(args, "% "+start+"%")
+		conditions += " AND words LIKE $" + strconv.Itoa(len(args))
+	}
+	fields := func(c *Contact) []any { return []any{&c.Email, &c.Name, &c.Messages, &c.Written} }
+	return store.All(ctx, x.db, fields, `SELECT address, name, messages, written FROM mail_contacts WHERE number = $1 AND address IN
+		(SELECT address FROM mail_contacts WHERE `+conditions+" GROUP BY address ORDER BY sum(written) DESC, sum(messages) DESC, address LIMIT $2)", args...)
+}

@@ -1,0 +1,77 @@
+package index
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ambit/internal/mail/message"
+	"ambit/internal/store"
+)
+
+// traits are what a listing and a search need to know of a message without reading its details. They are stored, so none may change its value.
+type traits int64
+
+const (
+	isAutomatic traits = 1 << iota
+	isList
+	hasAttachment
+	isOurs    // the mailbox wrote it
+	isCounted // among the contacts
+)
+
+func traitsOf(m *message.Message) traits {
+	var t traits
+	if m.IsAutomatic() {
+		t |= isAutomatic
+	}
+	if m.IsList {
+		t |= isList
+	}
+	if m.HasAttachment() {
+		t |= hasAttachment
+	}
+	return t
+}
+
+// of returns the SQL that tests a row of mail_messages for a trait.
+func (t traits) of(row string) string {
+	return "(" + row + ".traits & " + strconv.Itoa(int(t)) + ") <> 0"
+}
+
+// judge gives new messages the traits that depend on the mailbox.
+func (x *Index) judge(ctx context.Context, tx *store.Tx, fresh []*Prepared) error {
+	addresses, _, err := store.One(ctx, tx, store.Column[string], "SELECT addresses FROM connections WHERE id = $1", x.connectionID)
+	if err != nil {
+		return err
+	}
+	own := strings.Split(addresses, ",")
+	for _, p := range fresh {
+		if p.foundIn == Sent || p.parties.isFrom(own) {
+			p.traits |= isOurs
+		}
+		if p.foundIn != Drafts && p.foundIn != Junk {
+			p.traits |= isCounted
+		}
+	}
+	return nil
+}
+
+// isFrom reports whether only some addresses wrote a message. A contact form's message is from
+// one of them, but is to be answered elsewhere. One that fails DMARC is from nobody that is known.
+func (d *Details) isFrom(addresses []string) bool {
+	isOther := func(a message.Address) bool { return !slices.Contains(addresses, strings.ToLower(a.Email)) }
+	return len(d.From) > 0 && !d.FailedDMARC && !slices.ContainsFunc(slices.Concat(d.From, d.ReplyTo), isOther)
+}
+
+// lastIsOurs returns the SQL for whether the mailbox wrote the newest message of m's
+// thread that is neither a draft nor automatic. That is NULL if there is no such message.
+func (x *Index) lastIsOurs(s Search, arg func(any) string) string {
+	isIn := func(folder int64) string {
+		return x.exists("mail_copies lc WHERE lc.seq = l.seq AND lc.folder = " + arg(folder))
+	}
+	return `(SELECT ` + isOurs.of("l") + " OR " + isIn(s.Sent) + ` FROM mail_messages l
+		WHERE l.thread = m.thread AND NOT ` + isAutomatic.of("l") + " AND NOT " + isIn(s.Drafts) + `
+		ORDER BY l.date DESC, l.depth DESC, l.seq DESC LIMIT 1)`
+}

@@ -1,0 +1,120 @@
+package mail
+
+import (
+	"cmp"
+	"context"
+	"maps"
+
+	"ambit/internal/fault"
+	"ambit/internal/mail/internal/imapsync"
+	"ambit/internal/mail/internal/index"
+	"ambit/internal/mail/internal/outbox"
+	"ambit/internal/mail/message"
+	"ambit/internal/mail/template"
+)
+
+// write makes the message of a call to send.
+func (m *Mailbox) write(ctx context.Context, s Sending) (written, error) {
+	// The outbox checks the sender and the recipients too. To check those that are given first reports a refusal before any other fault.
+	given, err := m.compose(s.Letter, m.ceiling.Senders()[0])
+	if err != nil {
+		return written{}, err
+	}
+	if err := m.ceiling.RequireSend(given.From.Email, recipientsOf(given)...); err != nil {
+		return written{}, err
+	}
+	original, err := m.originalOf(ctx, s)
+	if err != nil {
+		return written{}, err
+	}
+	c, err := m.compose(s.Letter, m.defaultSender(s.IsSettled, original))
+	if err != nil {
+		return written{}, err
+	}
+	if s.Template != "" {
+		t, err := m.service.templates.In(m.ceiling.Workspace()).ToSend(ctx, s.Template)
+		if err != nil {
+			return written{}, err
+		}
+		if err := fillIn(&c, t, s.Variables, original); err != nil {
+			return written{}, err
+		}
+	}
+	if err := m.sign(ctx, &c); err != nil {
+		return written{}, err
+	}
+	var w written
+	w.original, err = m.addOriginal(ctx, &c, s, original)
+	if err != nil {
+		return written{}, err
+	}
+	if err := m.attach(ctx, &c, s.Files); err != nil {
+		return written{}, err
+	}
+	w.raw, err = c.Bytes()
+	return w, err
+}
+
+// originalOf returns the message that a call answers or forwards, or nil.
+func (m *Mailbox) originalOf(ctx context.Context, s Sending) (*index.Message, error) {
+	switch {
+	case s.ReplyToThread != "" && s.ReplyToMessage != "":
+		return nil, fault.Invalid("give threadId or messageId, not both")
+	case s.Forward == "" && !s.isReply():
+		return nil, nil
+	}
+	return m.toAnswer(ctx, cmp.Or(s.Forward, s.ReplyToThread, s.ReplyToMessage), s.ReplyToThread != "")
+}
+
+func (m *Mailbox) addOriginal(ctx context.Context, c *message.Composed, s Sending, original *index.Message) (outbox.Original, error) {
+	switch {
+	case original == nil:
+		return outbox.Original{}, nil
+	case s.Forward != "":
+		return outbox.Original{Digest: original.Digest, Flag: imapsync.Forwarded}, m.forward(ctx, c, original)
+	}
+	return outbox.Original{Digest: original.Digest, Flag: imapsync.Answered}, m.answer(c, original, s.All)
+}
+
+func (m *Mailbox) forward(ctx context.Context, c *message.Composed, stored *index.Message) error {
+	raw, _, err := m.load(ctx, stored, writeCopies)
+	if err != nil {
+		return err
+	}
+	original, err := m.service.reader.Open(ctx, raw)
+	if err != nil {
+		return err
+	}
+	c.Forward(original, raw)
+	return nil
+}
+
+// fillIn gives a message the text of a template. A reply keeps the subject of its thread, and has the variables that a rule's reply has.
+func fillIn(c *message.Composed, t template.Template, given map[string]string, original *index.Message) error {
+	if c.Text != "" || c.HTML != "" {
+		return fault.Invalid("give either a template or text, not both")
+	}
+	variables := map[string]string{}
+	if original != nil {
+		variables = template.About(headerOf(original))
+	}
+	if original != nil || c.Subject != "" {
+		t.Subject = ""
+	}
+	maps.Copy(variables, given)
+	subject := c.Subject
+	err := render(c, t, variables)
+	c.Subject = cmp.Or(subject, c.Subject)
+	return err
+}
+
+func render(c *message.Composed, t template.Template, variables map[string]string) error {
+	filled, err := t.Render(variables)
+	if err != nil {
+		return err
+	}
+	c.Subject = filled.Subject
+	c.Text = filled.Text
+	c.HTML = filled.HTML
+	return nil
+}
