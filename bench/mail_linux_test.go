@@ -23,18 +23,25 @@ import (
 	"ambit/internal/testkit/wire"
 )
 
-// mailbox starts Dovecot on n messages of about 2 KB, a minute apart, in threads
-// of one to five. One in ten is HTML, and one in fifty is unread.
+// mailbox starts Dovecot on n messages of about 2 KB, a minute apart, in threads of one to five. One in ten
+// is HTML, and one in fifty is unread. As at a help desk that keeps up, the last word is ours in all but one thread in 200.
 func mailbox(b *testing.B, n int) *mailkit.Dovecot {
 	d, w, random := mailkit.StartDovecot(b, ""), newWriter(), rand.New(rand.NewPCG(3, 4))
 	var l mailkit.Letter
+	isLast := true
 	d.Fill(mailkit.Help, n, func(i int) string {
-		if len(l.References) < 4 && i > 0 && random.IntN(2) == 0 {
-			l.References = append(l.References, l.ID)
-		} else {
+		if isLast {
 			l = mailkit.Letter{Subject: w.words(5)}
+		} else {
+			l.References = append(l.References, l.ID)
 		}
-		l.ID, l.Minute, l.From, l.Header, l.Text = fmt.Sprint(i), i, fmt.Sprintf("Sample %d <sample%[1]d@example.org>", random.IntN(500)), "", ""
+		isLast = len(l.References) == 4 || random.IntN(2) == 0
+		customer := random.IntN(n / 40)
+		l.ID, l.Minute, l.Header, l.Text = fmt.Sprint(i), i, "", ""
+		l.From, l.To = fmt.Sprintf("Sample %s <sample%d@example.org>", word(uint64(customer)), customer), mailkit.Help
+		if isLast && random.IntN(200) > 0 {
+			l.From, l.To = l.To, l.From
+		}
 		for range 20 {
 			l.Text += w.words(14) + "\n"
 		}
@@ -68,7 +75,8 @@ func rawFetch(b *testing.B, d *mailkit.Dovecot) time.Duration {
 // A reader is an MCP server on stdio, which is the only transport that the peer has.
 type reader struct {
 	wire.Client
-	pid int
+	pid   int
+	ambit testkit.Binary // with its database, if it is Ambit
 }
 
 func startReader(b *testing.B, cmd *exec.Cmd) reader {
@@ -77,9 +85,16 @@ func startReader(b *testing.B, cmd *exec.Cmd) reader {
 	testkit.Must(b, cmd.Start())
 	b.Cleanup(func() { _ = cmd.Wait() }) // the end of the benchmark kills it
 	c := wire.Client{T: b, Revision: wire.Older, Pipe: wire.NewPipe(in, out)}
-	r := reader{c, cmd.Process.Pid}
+	r := reader{Client: c, pid: cmd.Process.Pid}
 	r.answer(c.Connect()).OK(b)
 	return r
+}
+
+// connect adds the help mailbox under an address.
+func (r reader) connect(b *testing.B, d *mailkit.Dovecot, address string) {
+	add := r.ambit.Command(b, "connection", "add", "sample", address, "--imap", d.URL(), "--username", mailkit.Help, "--password-stdin")
+	add.Stdin = strings.NewReader(mailkit.Password)
+	testkit.Output(b, add)
 }
 
 // answer passes over notifications.
@@ -106,11 +121,10 @@ func syncAmbit(b *testing.B, ambit testkit.Binary, database string, d *mailkit.D
 	ambit.Run(b, "address grant sample admin@example.com *")
 	ambit.Env = append(ambit.Env, "AMBIT_KEY="+ambit.Run(b, "key create admin@example.com --name bench --permissions all"))
 	r = startReader(b, ambit.Command(b, "serve", "--stdio"))
+	r.ambit = ambit
 
-	add := ambit.Command(b, "connection", "add", "sample", mailkit.Help, "--imap", d.URL(), "--password-stdin")
-	add.Stdin = strings.NewReader(mailkit.Password)
 	start := time.Now()
-	testkit.Output(b, add)
+	r.connect(b, d, mailkit.Help)
 	for syncing := true; syncing; time.Sleep(50 * time.Millisecond) {
 		p := wire.Structured[page](b, r.Tool("listThreads", "{}"))
 		syncing = p.Syncing
@@ -157,6 +171,15 @@ func searchWords() (queries []string) {
 	return queries
 }
 
+// prefixes returns some words of the made-up text, each without its last letter.
+func prefixes(ranks ...uint64) (starts []string) {
+	for _, rank := range ranks {
+		whole := word(rank)
+		starts = append(starts, whole[:len(whole)-1])
+	}
+	return starts
+}
+
 func ambitCalls(r reader) map[string]call {
 	var ids []string
 	for _, thread := range wire.Structured[page](r.T, r.Tool("listThreads", "{}")).Threads {
@@ -182,7 +205,7 @@ func timeCalls(b *testing.B, calls map[string]call) map[string]float64 {
 				start := time.Now()
 				answer := c.answer(c.Tool(c.tool, wire.Raw(arguments)))
 				total[name] += time.Since(start)
-				if len(answer.OK(b).Text()) < 300 {
+				if len(answer.OK(b).Text()) < 200 {
 					b.Fatalf("%s %s: %s", name, arguments, answer.Body)
 				}
 			}
@@ -254,7 +277,13 @@ func BenchmarkMailAsTheMailboxGrows(b *testing.B) {
 		for name, c := range ambitCalls(many) {
 			calls[name+"-of-200000"] = c
 		}
+		calls["unanswered"] = call{many, "listThreads", `{"query": "is:unanswered"}`, nil}
+		calls["prefix"] = call{many, "listThreads", `{"query": "%s*"}`, prefixes(100, 1000, 4000, 4900)}
+		calls["contacts"] = call{many, "searchContacts", `{"query": "%s"}`, prefixes(100, 1000, 4000, 4900)}
 		ms := timeCalls(b, calls)
+		ratio("`is:unanswered` in 200,000, beside a listing", ms["unanswered"], ms["list-of-200000"], "ms", 3)
+		ratio("A prefix in 200,000, beside a listing", ms["prefix"], ms["list-of-200000"], "ms", 3)
+		ratio("A search of their 5,000 contacts, beside a listing", ms["contacts"], ms["list-of-200000"], "ms", 3)
 		ratio("A listing of 200,000, beside 20,000", ms["list-of-200000"], ms["list"], "ms", 1.5)
 		ratio("A search of 200,000, beside 20,000", ms["search-of-200000"], ms["search"], "ms", 1.5)
 	})

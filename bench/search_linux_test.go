@@ -59,3 +59,26 @@ func BenchmarkLongQueries(b *testing.B) {
 		ratio("A phrase of 399 common words, beside one of 12", timeSearch(b, r, phraseOf(len(words))), timeSearch(b, r, phraseOf(12)), "ms", 2)
 	})
 }
+
+func BenchmarkEveryMailbox(b *testing.B) {
+	const mailboxes = 20
+	ambit := testkit.Build(b)
+	var servers []*mailkit.Dovecot // since one takes only so many connections of an account
+	for range mailboxes / 4 {
+		servers = append(servers, mailbox(b, 10_000))
+	}
+	onBothDatabases(b, func(b *testing.B, database string) {
+		r, _, _ := syncAmbit(b, ambit, database, servers[0])
+		for i := 1; i < mailboxes; i++ {
+			r.connect(b, servers[i%len(servers)], fmt.Sprintf("box%d@example.com", i))
+		}
+		for wire.Structured[page](b, r.answer(r.Tool("listThreads", `{"connection": "*"}`))).Syncing {
+			time.Sleep(time.Second)
+		}
+		ms := timeCalls(b, map[string]call{
+			"one":   {r, "listThreads", `{"query": "%s"}`, searchWords()},
+			"every": {r, "listThreads", `{"query": "%s", "connection": "*"}`, searchWords()},
+		})
+		ratio("Mail on "+database+": a search of 20 mailboxes of 10,000 messages, beside one", ms["every"], ms["one"], "ms", 10)
+	})
+}

@@ -36,7 +36,7 @@ type shop struct {
 
 func openShop(t *testing.T, env ...string) *shop {
 	s := &shop{Binary: ambit(t), t: t, imap: mailkit.InProcess(t, mailkit.Quirks{}), smtp: mailkit.StartSMTP(t, mailkit.Password)}
-	s.Env = append(env, "AMBIT_MAIL_POLL=100ms")
+	s.Env = append([]string{"AMBIT_MAIL_POLL=100ms"}, env...)
 	s.other = s.imap.SignIn(t, help)
 	s.key = staff(t, s.Binary)
 	connect(t, s.Binary, "--imap "+s.imap.URL()+" --smtp "+s.smtp.URL)

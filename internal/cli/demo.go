@@ -108,7 +108,8 @@ Then ask it:
   1. "Find a skill for triaging an inbox, and use it on my mail."
   2. "Reply to the customer with the cracked lid." The admin's reply is sent, the
      draft-only app can only save a draft, and the viewer can do neither.
-  3. As the admin: "Now answer the quote request in %s." It is
+  3. "Which threads wait for us? What does invoice 77 come to?"
+  4. As the admin: "Now answer the quote request in %s." It is
      refused, because there the admin is only a Viewer.
 
 The console has the drafts and the audit log. A client with no key sends you there for consent.

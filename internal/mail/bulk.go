@@ -72,7 +72,7 @@ func (m *Mailbox) matching(ctx context.Context, text string) (hits []index.Hit, 
 			return err
 		}
 		hasMore = len(found) > MaxMatched
-		hits, err = m.index.Describe(ctx, s, found[:min(len(found), MaxMatched)], 0)
+		hits, err = m.index.Describe(ctx, found[:min(len(found), MaxMatched)], 0)
 		return err
 	})
 	return hits, hasMore, err

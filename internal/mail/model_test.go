@@ -254,3 +254,34 @@ func TestContactGoesWithItsLastMessage(t *testing.T) {
 	d.sync(quickly)
 	testkit.Eventually(t, "the contact has gone", func() bool { return len(found()) == 0 })
 }
+
+func TestUnansweredFollowsEveryChangeToAThread(t *testing.T) {
+	t.Parallel()
+	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
+		s := mailkit.InProcess(t, mailkit.Quirks{})
+		other := s.SignIn(t, mailkit.Help)
+		answer := letter{Subject: "answer", From: mailkit.Help, References: []string{"question"}, Minute: 1}
+		other.Deliver("INBOX", letter{Subject: "question"})
+		other.Deliver("Drafts", answer)
+		other.Deliver("Work", answer) // as at Gmail, where a draft is in All Mail too
+		d := newDesk(t, database).connect(s.URL(), mailkit.Help).syncOnce()
+		d.sync(quickly)
+		waitFor := func(why string, want int) {
+			testkit.Eventually(t, why, func() bool { return len(d.subjects("is:unanswered")) == want })
+		}
+		waitFor("a draft is no answer", 1)
+		testkit.Must(t, other.Delete("Drafts").Wait())
+		waitFor("it is no draft any more", 0)
+		testkit.Must(t, other.Delete("Work").Wait())
+		waitFor("the answer has gone", 1)
+
+		answer.From = "colleague@example.com"
+		other.Deliver("Outgoing", answer)
+		d.waitFor("INBOX: question", "Outgoing: answer")
+		waitFor("a stranger is not us", 1)
+		testkit.Must(t, d.admin.SetConnection(t.Context(), "support", mailkit.Help, mail.Settings{Folders: map[string]string{"sent": "Outgoing"}}))
+		waitFor("what is in Sent is ours", 0)
+		other.Deliver("INBOX", letter{Subject: "again", References: []string{"question"}, Minute: 2})
+		waitFor("they have written again", 1)
+	})
+}

@@ -82,9 +82,7 @@ func (m *Mailbox) resolver(ctx context.Context) (*resolver, error) {
 }
 
 func (r *resolver) search(q query.Node) index.Search {
-	sent, _ := r.folders.WithRole(index.Sent)
-	drafts, _ := r.folders.WithRole(index.Drafts)
-	return index.Search{Query: r.resolve(q), Folders: r.ids, Sent: sent.ID, Drafts: drafts.ID}
+	return index.Search{Query: r.resolve(q), Folders: r.ids}
 }
 
 func (r *resolver) resolve(n query.Node) query.Node {

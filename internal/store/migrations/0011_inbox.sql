@@ -2,8 +2,10 @@
 -- A message that an older release indexed has 0 for these until it is read again.
 ALTER TABLE mail_messages ADD COLUMN received BIGINT NOT NULL DEFAULT 0; -- by the IMAP server
 ALTER TABLE mail_messages ADD COLUMN traits BIGINT NOT NULL DEFAULT 0; -- bits, which package index names
+ALTER TABLE mail_messages ADD COLUMN waits BOOLEAN NOT NULL DEFAULT FALSE; -- its thread is unanswered
 
 CREATE INDEX mail_messages_by_arrival ON mail_messages (number, received, seq);
+CREATE INDEX mail_messages_waiting ON mail_messages (seq) WHERE waits;
 
 -- Each address in a mailbox's mail, once for each name that it has there.
 CREATE TABLE mail_contacts (

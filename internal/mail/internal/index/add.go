@@ -46,7 +46,11 @@ func (x *Index) addCopies(ctx context.Context, tx *store.Tx, f Folder, batch, fr
 	copyRows := rows(batch, func(p *Prepared) []any {
 		return []any{f.ID, p.UID, p.seq, p.Unread, p.Starred, p.Labels, x.stamp(p.Fingerprint)}
 	})
-	return tx.Insert(ctx, "INSERT INTO mail_copies (folder, uid, seq, unread, starred, labels, fingerprint) VALUES ... ON CONFLICT DO NOTHING", copyRows)
+	err := tx.Insert(ctx, "INSERT INTO mail_copies (folder, uid, seq, unread, starred, labels, fingerprint) VALUES ... ON CONFLICT DO NOTHING", copyRows)
+	if err != nil {
+		return err
+	}
+	return x.markWaiting(ctx, tx, seqsOf(batch))
 }
 
 // rows returns what a function makes of each item.
@@ -103,7 +107,7 @@ const maxSpill = time.Hour
 func (x *Index) separate(ctx context.Context, tx *store.Tx, unplaced []*Prepared) error {
 	taken := map[int64]bool{}
 	for step := int64(1); len(unplaced) > 0; step += step/2 + 1 {
-		wanted := rows(unplaced, func(p *Prepared) int64 { return p.seq })
+		wanted := seqsOf(unplaced)
 		stored, err := store.All(ctx, tx, store.Column[int64], "SELECT seq FROM mail_messages WHERE seq"+x.in("$1"), list(x, wanted))
 		if err != nil {
 			return err
@@ -141,7 +145,7 @@ func (x *Index) addMessages(ctx context.Context, tx *store.Tx, fresh []*Prepared
 		contacts.add(p.parties, p.traits, 1)
 		messages = append(messages, []any{
 			p.seq, x.number, p.digest, threads.of(p.seq), p.date, p.depth, len(p.text), p.subject, p.sender, p.recipients, p.snippet, p.problem,
-			p.due, p.dueAt, p.received, int64(p.traits),
+			p.due, p.dueAt, p.received, int64(p.traits), p.traits&isOurs == 0, // which markWaiting seldom has to change
 		})
 		contents = append(contents, []any{p.seq, p.details, p.text})
 		for _, l := range p.links {
@@ -149,7 +153,7 @@ func (x *Index) addMessages(ctx context.Context, tx *store.Tx, fresh []*Prepared
 		}
 	}
 	err = tx.Insert(ctx, `INSERT INTO mail_messages
-		(seq, number, digest, thread, date, depth, size, subject, sender, recipients, snippet, problem, due, due_at, received, traits) VALUES ...`, messages)
+		(seq, number, digest, thread, date, depth, size, subject, sender, recipients, snippet, problem, due, due_at, received, traits, waits) VALUES ...`, messages)
 	if err != nil {
 		return err
 	}

@@ -14,8 +14,6 @@ import (
 type Search struct {
 	Query   query.Node
 	Folders map[string][]int64 // ids, by each name that the query has after in:
-
-	Sent, Drafts int64 // the ids of those folders, or 0
 }
 
 // A plan is a search as SQL. Its rows come newest first from one index, and each
@@ -71,9 +69,12 @@ const arrival = "COALESCE(NULLIF(m.received, 0), m.date)"
 func (x *Index) plan(s Search, low, top int64, fromWords bool) *plan {
 	p := &plan{index: x, search: s, low: low, top: top, from: "mail_messages m", seq: "m.seq"}
 	rest := withOneExclusion(s.Query.Conjuncts())
-	if fromWords && slices.ContainsFunc(rest, isWords) {
+	switch {
+	case fromWords && slices.ContainsFunc(rest, isWords):
 		rest = p.startFromWords(rest)
-	} else {
+	case slices.ContainsFunc(rest, func(n query.Node) bool { return n.Kind == query.Unanswered }):
+		p.startFromWaiting()
+	default:
 		rest = p.startFromCopies(rest)
 	}
 	p.where = append(p.where, p.inRange(p.seq))
@@ -122,7 +123,7 @@ func (p *plan) test(n query.Node) string {
 	case n.Kind == query.ArrivedAfter:
 		return arrival + " >= " + p.arg(n.Time.UnixMilli())
 	case n.Kind == query.Unanswered:
-		return "(" + p.index.lastIsOurs(p.search, p.arg) + " IS FALSE)"
+		return "m.waits"
 	case n.Kind == query.Automatic:
 		return isAutomatic.of("m")
 	}

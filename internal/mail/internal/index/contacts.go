@@ -71,12 +71,12 @@ func (x *Index) count(ctx context.Context, tx *store.Tx, t tally) error {
 // Contacts returns every name of the addresses that have a word starting with each of some words. It takes those that were written to most.
 func (x *Index) Contacts(ctx context.Context, starts []string, addresses int) ([]Contact, error) {
 	args := []any{x.number, addresses}
-	conditions := "number = $1"
+	conditions := []string{"number = $1"}
 	for _, start := range starts { // a word has no % or _
 		args = append(args, "% "+start+"%")
-		conditions += " AND words LIKE $" + strconv.Itoa(len(args))
+		conditions = append(conditions, "words LIKE $"+strconv.Itoa(len(args)))
 	}
 	fields := func(c *Contact) []any { return []any{&c.Email, &c.Name, &c.Messages, &c.Written} }
 	return store.All(ctx, x.db, fields, `SELECT address, name, messages, written FROM mail_contacts WHERE number = $1 AND address IN
-		(SELECT address FROM mail_contacts WHERE `+conditions+" GROUP BY address ORDER BY sum(written) DESC, sum(messages) DESC, address LIMIT $2)", args...)
+		(SELECT address FROM mail_contacts WHERE `+strings.Join(conditions, " AND ")+" GROUP BY address ORDER BY sum(written) DESC, sum(messages) DESC, address LIMIT $2)", args...)
 }

@@ -158,7 +158,11 @@ func (x *Index) Copy(ctx context.Context, from, to Folder, moves []Move) error {
 // only copy of a message stays, so that the message does until the sync finds where it went.
 func (x *Index) RemoveSpare(ctx context.Context, f Folder, uids []UID) error {
 	return change(ctx, x, f, uids, func(tx *store.Tx, batch []UID) error {
-		return tx.Exec(ctx, "DELETE FROM mail_copies WHERE folder = $1 AND uid"+x.in("$2")+
-			" AND EXISTS (SELECT 1 FROM mail_copies other WHERE other.seq = mail_copies.seq AND other.folder <> $1)", f.ID, list(x, batch))
+		seqs, err := store.All(ctx, tx, store.Column[int64], "DELETE FROM mail_copies WHERE folder = $1 AND uid"+x.in("$2")+
+			" AND EXISTS (SELECT 1 FROM mail_copies other WHERE other.seq = mail_copies.seq AND other.folder <> $1) RETURNING seq", f.ID, list(x, batch))
+		if err != nil || !f.Role.decidesWaiting() {
+			return err
+		}
+		return x.markWaiting(ctx, tx, seqs)
 	})
 }

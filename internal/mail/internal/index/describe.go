@@ -3,7 +3,6 @@ package index
 import (
 	"context"
 	"database/sql"
-	"strconv"
 	"strings"
 	"time"
 
@@ -39,27 +38,22 @@ func (h *Hit) fields() []any {
 }
 
 // Describe returns the hits at some positions, newest first, with so many characters of their text. One that has gone is left out.
-func (x *Index) Describe(ctx context.Context, s Search, positions []Position, text int) ([]Hit, error) {
+func (x *Index) Describe(ctx context.Context, positions []Position, text int) ([]Hit, error) {
 	seqs := x.seqsAt(positions)
-	args := []any{list(x, seqs), text}
-	arg := func(value any) string {
-		args = append(args, value)
-		return "$" + strconv.Itoa(len(args))
-	}
 	anyOf := func(condition string) string { return "count(*) FILTER (WHERE " + condition + ") > 0" }
 	query := `SELECT m.seq, oldest.digest, oldest.subject, (SELECT subject FROM mail_messages WHERE seq = t.newest), m.digest, m.date, ` + arrival + `,
 			m.problem, m.sender, m.recipients, m.snippet,
 			CASE WHEN $2 > 0 THEN (SELECT substr(text, 1, $2) FROM mail_contents WHERE seq = m.seq) ELSE '' END,
-			t.messages, t.unread, t.starred, t.labels, t.attachment, t.draft, t.list, ` + x.lastIsOurs(s, arg) + `
+			t.messages, t.unread, t.starred, t.labels, t.attachment, t.draft, t.list, ` + x.lastIsOurs() + `
 		FROM (SELECT h.seq, count(DISTINCT o.seq) AS messages, max(o.seq) AS newest, string_agg(c.labels, '') AS labels,
-				` + anyOf("c.unread") + " AS unread, " + anyOf("c.starred") + " AS starred, " + anyOf("c.folder = "+arg(s.Drafts)) + ` AS draft,
+				` + anyOf("c.unread") + " AS unread, " + anyOf("c.starred") + " AS starred, " + anyOf("c.folder + 0 IN "+x.foldersWith(Drafts)) + ` AS draft,
 				` + anyOf(hasAttachment.of("o")) + " AS attachment, " + anyOf(isList.of("o")) + ` AS list
 			FROM mail_messages h CROSS JOIN mail_messages o CROSS JOIN mail_copies c
 			WHERE h.seq` + x.in("$1") + ` AND o.thread = h.thread AND c.seq = o.seq GROUP BY h.seq) AS t
 		CROSS JOIN mail_messages m CROSS JOIN mail_messages oldest
 		WHERE m.seq = t.seq AND oldest.seq = (SELECT seq FROM mail_messages WHERE thread = m.thread ORDER BY ` + threadOrder + ` LIMIT 1)
 		ORDER BY m.seq DESC`
-	hits, err := store.All(ctx, x.db.Prepared(), (*Hit).fields, query, args...)
+	hits, err := store.All(ctx, x.db.Prepared(), (*Hit).fields, query, list(x, seqs), text)
 	if err != nil {
 		return nil, err
 	}

@@ -106,7 +106,10 @@ func (x *Index) Replace(ctx context.Context, batch []*Prepared) error {
 		if err := x.rethread(ctx, tx, threads); err != nil {
 			return err
 		}
-		return x.addMessages(ctx, tx, present)
+		if err := x.addMessages(ctx, tx, present); err != nil {
+			return err
+		}
+		return x.markWaiting(ctx, tx, seqsOf(present))
 	}))
 }
 

@@ -96,11 +96,22 @@ func (x *Index) Folders(ctx context.Context) (Folders, error) {
 // AddFolder adds a folder, or sets its role and its label. It returns the folder as it is stored.
 func (x *Index) AddFolder(ctx context.Context, listed Folder) (f Folder, err error) {
 	err = x.db.WriteLazily(ctx, x.locked(ctx, func(tx *store.Tx) error {
+		before, _, err := store.One(ctx, tx, store.Column[Role], "SELECT role FROM mail_folders WHERE number = $1 AND name = $2", x.number, listed.Name)
+		if err != nil {
+			return err
+		}
 		f, _, err = store.One(ctx, tx, (*Folder).fields,
 			`INSERT INTO mail_folders (id, number, name, role, label) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (number, name) DO UPDATE SET role = $4, label = $5 RETURNING id, name, role, label, uid_validity, on_server`,
 			rand.Int64N(1<<47), x.number, listed.Name, string(listed.Role), listed.Label)
-		return err
+		if err != nil || before == f.Role || !before.decidesWaiting() && !f.Role.decidesWaiting() {
+			return err
+		}
+		seqs, err := store.All(ctx, tx, store.Column[int64], "SELECT seq FROM mail_copies WHERE folder = $1", f.ID)
+		if err != nil {
+			return err
+		}
+		return x.markWaiting(ctx, tx, seqs)
 	}))
 	return f, err
 }

@@ -74,7 +74,7 @@ func (m *mailbox) find(text string) (subjects []string) {
 		s := index.Search{Query: q}
 		found, err := m.index.Find(m.t.Context(), s, after, 2, 2)
 		testkit.Must(m.t, err)
-		hits, err := m.index.Describe(m.t.Context(), s, found, 0)
+		hits, err := m.index.Describe(m.t.Context(), found, 0)
 		testkit.Must(m.t, err)
 		for _, h := range hits {
 			subjects = append(subjects, h.Subject)

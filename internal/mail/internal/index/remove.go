@@ -16,6 +16,11 @@ func (x *Index) removeCopies(ctx context.Context, tx *store.Tx, f Folder, uids [
 	if err != nil {
 		return err
 	}
+	if f.Role.decidesWaiting() {
+		if err := x.markWaiting(ctx, tx, seqs); err != nil {
+			return err
+		}
+	}
 	seqs, err = store.All(ctx, tx, store.Column[int64],
 		"SELECT seq FROM mail_messages m WHERE seq"+x.in("$1")+" AND NOT EXISTS (SELECT 1 FROM mail_copies c WHERE c.seq = m.seq)", list(x, seqs))
 	if err != nil || len(seqs) == 0 {

@@ -186,5 +186,5 @@ func (x *Index) rethread(ctx context.Context, tx *store.Tx, threads []int64) err
 			return err
 		}
 	}
-	return nil
+	return x.markWaiting(ctx, tx, rows(left, func(m member) int64 { return m.seq }))
 }

@@ -64,14 +64,3 @@ func (d *Details) isFrom(addresses []string) bool {
 	isOther := func(a message.Address) bool { return !slices.Contains(addresses, strings.ToLower(a.Email)) }
 	return len(d.From) > 0 && !d.FailedDMARC && !slices.ContainsFunc(slices.Concat(d.From, d.ReplyTo), isOther)
 }
-
-// lastIsOurs returns the SQL for whether the mailbox wrote the newest message of m's
-// thread that is neither a draft nor automatic. That is NULL if there is no such message.
-func (x *Index) lastIsOurs(s Search, arg func(any) string) string {
-	isIn := func(folder int64) string {
-		return x.exists("mail_copies lc WHERE lc.seq = l.seq AND lc.folder = " + arg(folder))
-	}
-	return `(SELECT ` + isOurs.of("l") + " OR " + isIn(s.Sent) + ` FROM mail_messages l
-		WHERE l.thread = m.thread AND NOT ` + isAutomatic.of("l") + " AND NOT " + isIn(s.Drafts) + `
-		ORDER BY l.date DESC, l.depth DESC, l.seq DESC LIMIT 1)`
-}
