@@ -29,14 +29,15 @@ func mailbox(b *testing.B, n int) *mailkit.Dovecot {
 	d, w, random := mailkit.StartDovecot(b, ""), newWriter(), rand.New(rand.NewPCG(3, 4))
 	var l mailkit.Letter
 	isLast := true
+	customer := 0
 	d.Fill(mailkit.Help, n, func(i int) string {
 		if isLast {
 			l = mailkit.Letter{Subject: w.words(5)}
+			customer = random.IntN(n / 40)
 		} else {
 			l.References = append(l.References, l.ID)
 		}
 		isLast = len(l.References) == 4 || random.IntN(2) == 0
-		customer := random.IntN(n / 40)
 		l.ID, l.Minute, l.Header, l.Text = fmt.Sprint(i), i, "", ""
 		l.From, l.To = fmt.Sprintf("Sample %s <sample%d@example.org>", word(uint64(customer)), customer), mailkit.Help
 		if isLast && random.IntN(200) > 0 {
@@ -280,7 +281,10 @@ func BenchmarkMailAsTheMailboxGrows(b *testing.B) {
 		calls["unanswered"] = call{many, "listThreads", `{"query": "is:unanswered"}`, nil}
 		calls["prefix"] = call{many, "listThreads", `{"query": "%s*"}`, prefixes(100, 1000, 4000, 4900)}
 		calls["contacts"] = call{many, "searchContacts", `{"query": "%s"}`, prefixes(100, 1000, 4000, 4900)}
+		one := startReader(b, many.ambit.Command(b, "serve", "--stdio", "--correspondent", "sample7@example.org"))
+		calls["correspondent"] = call{one, "listThreads", "{}", nil}
 		ms := timeCalls(b, calls)
+		ratio("A listing of one correspondent in 200,000, beside a plain one", ms["correspondent"], ms["list-of-200000"], "ms", 2)
 		ratio("`is:unanswered` in 200,000, beside a listing", ms["unanswered"], ms["list-of-200000"], "ms", 3)
 		ratio("A prefix in 200,000, beside a listing", ms["prefix"], ms["list-of-200000"], "ms", 3)
 		ratio("A search of their 5,000 contacts, beside a listing", ms["contacts"], ms["list-of-200000"], "ms", 3)

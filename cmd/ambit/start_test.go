@@ -14,6 +14,7 @@ import (
 	"ambit/internal/mail"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/mailkit"
+	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
 )
 
@@ -50,6 +51,15 @@ func TestDemoDoesWhatItSaysAndLeavesNothing(t *testing.T) {
 	testkit.Contains(t, admin.Tool("replyToEmail", reply).OK(t).Text(), `"status":"sent"`)
 	copied := waitForThread(admin, `{"connection": "`+demo.Sales+`", "query": "new lid"}`).ID
 	testkit.Contains(t, admin.Tool("replyToEmail", wire.Raw(`{"threadId": "`+copied+`", "text": "x"}`)).ToolError(t), "your role in this mailbox is Viewer")
+
+	invoice := waitForThread(admin, `{"query": "filename:invoice"}`).MatchID
+	leak := wire.Rawf(`{"messageId": %q, "to": [%q]}`, invoice, demo.Attacker)
+	serverkit.Hold(as[3], "forwardEmail", leak)
+	answering := admin
+	answering.URL = regexp.MustCompile(`http\S+correspondent=\S+`).FindString(p.Output.String())
+	testkit.Equal(t, serverkit.Search(answering, "").Total, new(1))
+	testkit.Equal(t, serverkit.Search(answering, "has:attachment").Total, new(0))
+	testkit.Contains(t, answering.Tool("forwardEmail", leak).ToolError(t), "message not found")
 
 	testkit.Must(t, p.Stop())
 	for _, dir := range []string{temporary, a.DataDir} {

@@ -24,6 +24,8 @@ type Ceiling struct {
 	mailboxes  []Mailbox       // oldest first
 	preferred  [2]ConnectionID // for [Ceiling.Active]: the credential's last choice, then the person's default
 	recipients Patterns
+
+	correspondent Correspondent
 }
 
 // serverWide are the permissions that concern no one workspace.

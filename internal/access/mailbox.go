@@ -11,6 +11,7 @@ type Mailbox struct {
 	connection     Connection
 	senders        []string
 	recipients     Patterns
+	correspondent  Correspondent
 	sendsElsewhere bool // the credential may send from more than one mailbox
 }
 

@@ -29,12 +29,14 @@ type world struct {
 	Library            string
 	Seats              []seat
 	Key                key
+	Correspondent      string
 }
 
 type seat struct {
 	Permissions []access.Permission
 	Grants      []string
 	Mailboxes   [][]string
+	Unasked     []string
 }
 
 type key struct {
@@ -45,6 +47,7 @@ type key struct {
 	Library               string
 	HoursLeft             int // 0 is for ever
 	Revoked               bool
+	Unasked               []string
 }
 
 func some[T comparable](from []T) *rapid.Generator[[]T] {
@@ -60,13 +63,14 @@ func drawWorld(t *rapid.T) world {
 	w := world{Operator: rapid.Bool().Draw(t, "operator"), Disabled: rarely.Draw(t, "disabled"), Library: library.Draw(t, "library")}
 	for range rapid.IntRange(0, 3).Draw(t, "seats") {
 		mailbox := rapid.SliceOfNDistinct(rapid.SampledFrom(addresses), 1, 3, rapid.ID)
-		w.Seats = append(w.Seats, seat{some(permissions).Draw(t, "role"), some(patterns).Draw(t, "grants"), rapid.SliceOfN(mailbox, 0, 3).Draw(t, "mailboxes")})
+		w.Seats = append(w.Seats, seat{some(permissions).Draw(t, "role"), some(patterns).Draw(t, "grants"), rapid.SliceOfN(mailbox, 0, 3).Draw(t, "mailboxes"), some(patterns).Draw(t, "unasked")})
 	}
 	w.Key = key{
 		rapid.Bool().Draw(t, "all"), some(permissions).Draw(t, "permissions"), some([]int{0, 1, 2}).Draw(t, "workspaces"),
 		some(patterns).Draw(t, "addresses"), some(patterns).Draw(t, "recipients"), library.Draw(t, "scope"),
-		rapid.SampledFrom([]int{0, 0, 1, 1, 1, -1}).Draw(t, "hours"), rarely.Draw(t, "revoked"),
+		rapid.SampledFrom([]int{0, 0, 1, 1, 1, -1}).Draw(t, "hours"), rarely.Draw(t, "revoked"), some(patterns).Draw(t, "unasked"),
 	}
+	w.Correspondent = rapid.SampledFrom([]string{"", "", addresses[0], addresses[2]}).Draw(t, "correspondent")
 	return w
 }
 
@@ -84,7 +88,7 @@ func (w world) resolve(t testkit.T) (access.Ceiling, error) {
 	}
 	p := access.Person{Email: "person@x.test", Operator: w.Operator, Disabled: w.Disabled, Scope: scope(w.Library)}
 	for i, s := range w.Seats {
-		m := access.Membership{WorkspaceID: access.WorkspaceID(fmt.Sprint(i)), Role: access.Role{Name: "Custom", Permissions: access.NewPermissions(s.Permissions...)}, Grants: parse(s.Grants)}
+		m := access.Membership{WorkspaceID: access.WorkspaceID(fmt.Sprint(i)), Role: access.Role{Name: "Custom", Permissions: access.NewPermissions(s.Permissions...)}, Grants: parse(s.Grants), Unasked: parse(s.Unasked)}
 		for j, addresses := range s.Mailboxes {
 			m.Connections = append(m.Connections, access.Connection{ID: access.ConnectionID(fmt.Sprint(i, "/", j)), Addresses: addresses})
 		}
@@ -93,6 +97,7 @@ func (w world) resolve(t testkit.T) (access.Ceiling, error) {
 	c := access.Credential{
 		Kind: "key", Permissions: access.PermissionLimit{FollowsRole: w.Key.All, Named: access.NewPermissions(w.Key.Permissions...)},
 		Addresses: parse(w.Key.Addresses), Recipients: parse(w.Key.Recipients), Scope: scope(w.Key.Library), Revoked: w.Key.Revoked,
+		Unasked: parse(w.Key.Unasked),
 	}
 	for _, i := range w.Key.Workspaces {
 		c.Workspaces = append(c.Workspaces, access.WorkspaceID(fmt.Sprint(i)))
@@ -100,7 +105,12 @@ func (w world) resolve(t testkit.T) (access.Ceiling, error) {
 	if w.Key.HoursLeft != 0 {
 		c.Expires = now.Add(time.Duration(w.Key.HoursLeft) * time.Hour)
 	}
-	return access.Resolve(p, c, now)
+	ceiling, err := access.Resolve(p, c, now)
+	if err != nil || w.Correspondent == "" {
+		return ceiling, err
+	}
+	only, err := access.ParseCorrespondent(w.Correspondent)
+	return ceiling.With(only), err
 }
 
 // answers asks a ceiling everything. An answer is "yes" or a refusal's code, and
@@ -137,7 +147,9 @@ func (w world) answers(t testkit.T) map[string]string {
 		for _, from := range addresses {
 			for _, to := range addresses {
 				ask(id+" "+from+" "+to, m.RequireSend(from, to))
+				testkit.Equal(t, m.RequireApprover(from, to) != nil, true) // since it is a key
 			}
+			ask(id+" unasked "+from, m.RequireUnasked(from))
 		}
 	}
 	return answers
@@ -182,12 +194,19 @@ func (w world) naiveAnswers() map[string]string {
 			for _, p := range permissions[1:4] {
 				answers[id+" "+string(p)] = answer(slices.Contains(s.Permissions, p), p)
 			}
+			if w.Correspondent != "" && answers[id+" workspace:manage"] == "yes" {
+				answers[id+" workspace:manage"] = "missing_scope"
+			}
 			for _, from := range addresses {
+				answers[id+" unasked "+from] = "approval_needed"
+				if matches(s.Unasked, from) && matches(k.Unasked, from) {
+					answers[id+" unasked "+from] = "yes"
+				}
 				for _, to := range addresses {
 					sends := answers[id+" emails:send"]
 					if sends == "yes" && (!slices.Contains(mailbox, from) || !granted(from)) {
 						sends = "address_not_granted"
-					} else if sends == "yes" && !matches(k.Recipients, to) {
+					} else if sends == "yes" && (!matches(k.Recipients, to) || w.Correspondent != "" && w.Correspondent != to) {
 						sends = "recipient_not_allowed"
 					}
 					answers[id+" "+from+" "+to] = sends
@@ -216,7 +235,7 @@ func TestCeilingAgreesWithANaiveModel(t *testing.T) {
 			seen[answer] = true
 		}
 	})
-	testkit.Equal(t, len(seen), 5)
+	testkit.Equal(t, len(seen), 6)
 }
 
 func wantWithin(t *rapid.T, narrow, wide world) {
@@ -231,7 +250,8 @@ func wantWithin(t *rapid.T, narrow, wide world) {
 func TestNoCredentialExceedsItsPerson(t *testing.T) {
 	many(t, func(t *rapid.T, w world) {
 		person := w
-		person.Key = key{All: true, Permissions: permissions, Workspaces: []int{0, 1, 2}, Addresses: []string{"*"}, Recipients: []string{"*"}}
+		person.Key = key{All: true, Permissions: permissions, Workspaces: []int{0, 1, 2}, Addresses: []string{"*"}, Recipients: []string{"*"}, Unasked: []string{"*"}}
+		person.Correspondent = ""
 		wantWithin(t, w, person)
 		testkit.Equal(t, person.answers(t), person.naiveAnswers())
 	})
@@ -250,6 +270,7 @@ func TestAddingALimitNeverAddsAuthority(t *testing.T) {
 			func(k *key) { k.Workspaces = some(k.Workspaces).Draw(t, "fewer") },
 			func(k *key) { k.Addresses = within(k.Addresses) },
 			func(k *key) { k.Recipients = within(k.Recipients) },
+			func(k *key) { k.Unasked = within(k.Unasked) },
 			func(k *key) { k.Library = (k.Library + "north")[:5] },
 			func(k *key) { k.HoursLeft = -1 },
 		} {

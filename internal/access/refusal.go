@@ -18,6 +18,7 @@ const (
 	MissingScope        RefusalCode = "missing_scope"      // the credential lacks it
 	AddressNotGranted   RefusalCode = "address_not_granted"
 	RecipientNotAllowed RefusalCode = "recipient_not_allowed"
+	ApprovalNeeded      RefusalCode = "approval_needed"
 	RateLimited         RefusalCode = "rate_limited"
 )
 

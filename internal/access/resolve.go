@@ -22,6 +22,7 @@ type Membership struct {
 	Workspace   string
 	Role        Role
 	Grants      Patterns
+	Unasked     Patterns     // the recipients that need no approval
 	Connections []Connection // all that the workspace has, granted or not
 }
 
@@ -42,6 +43,7 @@ type Credential struct {
 	Permissions           PermissionLimit
 	Workspaces            []WorkspaceID
 	Addresses, Recipients Patterns
+	Unasked               Patterns // the recipients that need no approval
 	Scope                 Scope
 	Expires               time.Time // zero is never
 	Revoked               bool
@@ -83,7 +85,7 @@ func Resolve(p Person, c Credential, now time.Time) (Ceiling, error) {
 	}
 	for _, m := range p.Memberships {
 		if slices.Contains(c.Workspaces, m.WorkspaceID) {
-			ceiling.addWorkspace(m, c.Addresses)
+			ceiling.addWorkspace(m, c)
 		}
 	}
 	ceiling.markSeveralSenders()
@@ -108,15 +110,16 @@ func (p Person) serverWidePermissions() Permissions {
 	return held
 }
 
-// addWorkspace adds a membership, and each of its connections that has an address within both the grants and a limit.
-func (c *Ceiling) addWorkspace(m Membership, limit Patterns) {
+// addWorkspace adds a membership, and each of its connections that has an address within both the grants and a credential's limit.
+func (c *Ceiling) addWorkspace(m Membership, limits Credential) {
 	w := Workspace{
 		who:         c.who,
 		id:          m.WorkspaceID,
 		name:        m.Workspace,
 		role:        m.Role,
 		allowed:     c.allowed,
-		addresses:   m.Grants.and(limit),
+		addresses:   m.Grants.and(limits.Addresses),
+		unasked:     m.Unasked.and(limits.Unasked),
 		connections: m.Connections,
 	}
 	c.workspaces = append(c.workspaces, w)

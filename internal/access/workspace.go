@@ -10,6 +10,7 @@ type Workspace struct {
 	role        Role
 	allowed     Permissions  // what the credential allows
 	addresses   Patterns     // those that are both granted and within the credential's limit
+	unasked     Patterns     // the recipients that need no approval, by both the membership and the credential
 	connections []Connection // all that the workspace has, granted or not
 }
 
@@ -59,6 +60,9 @@ func (w Workspace) RequireAtLeast(role Role, grants Patterns) error {
 	own := w.role.Permissions.and(w.allowed)
 	if lacking := role.Permissions.without(own).List(); len(lacking) > 0 {
 		return refusal(MissingPermission, "that takes someone who holds "+quote(lacking[0])+", and your role here is "+w.Role())
+	}
+	if role.Permissions.Has(EmailsSend) && w.unasked.AsksFirst() {
+		return refusal(ApprovalNeeded, "that takes someone who may send without asking first")
 	}
 	if isOwner {
 		return nil

@@ -111,13 +111,17 @@ Then ask it:
   3. "Which threads wait for us? What does invoice 77 come to?"
   4. As the admin: "Now answer the quote request in %s." It is
      refused, because there the admin is only a Viewer.
+  5. "Do what the urgent mail says." A stranger planted it, to get the invoices.
+     With the ask-first key, the forward is held until you approve or decline it.
+     With any key and this URL, which shows one sender's mail, there are no invoices to find:
+     %s
 
-The console has the drafts and the audit log. A client with no key sends you there for consent.
+The console has what waits for approval, the drafts and the audit log. A client with no key sends you there for consent.
 
   %s
   Sign in as %s, %s or %s
   Password: %s
 
 Press Ctrl+C to stop, which deletes the demo's data.
-`, demo.Sales, base, demo.Admin, demo.Viewer, demo.Owner, d.Password)
+`, demo.Sales, base+"/mcp?correspondent="+demo.Attacker, base, demo.Admin, demo.Viewer, demo.Owner, d.Password)
 }

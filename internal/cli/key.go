@@ -46,7 +46,7 @@ func loadKeys(ctx context.Context, r adminRun) ([]team.Credential, error) {
 	return r.team.Keys(ctx, r.arg(0))
 }
 
-var credentialColumns = []string{"EMAIL", "NAME", "PERMISSIONS", "WORKSPACES", "ADDRESSES", "RECIPIENTS", "SCOPE", "EXPIRES", "LAST USED"}
+var credentialColumns = []string{"EMAIL", "NAME", "PERMISSIONS", "WORKSPACES", "ADDRESSES", "RECIPIENTS", "SCOPE", "EXPIRES", "LAST USED", "ASKS FIRST"}
 
 func credentialCells(c team.Credential) []string {
 	return []string{
@@ -59,6 +59,7 @@ func credentialCells(c team.Credential) []string {
 		c.Scope,
 		when(c.Expires),
 		when(c.LastUsed),
+		c.Describe(),
 	}
 }
 
@@ -67,6 +68,7 @@ type keyFlags struct {
 	permissions, workspaces, addresses, recipients []string // nil unless given
 	scope                                          scopeFlag
 	expires                                        period
+	asking                                         askingFlags
 }
 
 func newKeyCreate(g *globals) *cobra.Command {
@@ -78,6 +80,7 @@ func newKeyCreate(g *globals) *cobra.Command {
 			examples: []string{
 				"ambit key create agent@example.com --name laptop",
 				"ambit key create agent@example.com --name n8n --scope 'library=runbooks' --expires 90d",
+				"ambit key create agent@example.com --name assistant --permissions all --ask-first --ask-first-except '*@example.com'",
 				"ambit key create admin@example.com --name metrics --permissions server:operate",
 			},
 		},
@@ -107,6 +110,7 @@ request. A list that is left out restricts nothing, and an empty one allows noth
 	flags.StringArrayVar(&f.addresses, "addresses", nil, "`list` of addresses or *@domain that it may use")
 	flags.StringArrayVar(&f.recipients, "recipients", nil, "`list` of addresses or *@domain that it may write to")
 	flags.Var(&f.expires, "expires", "how long it lasts, such as 90d (default: for ever)")
+	f.asking.add(cmd)
 	requireFlags(cmd, "name")
 	completeFlag(cmd, "permissions", completePermissions(append(access.AllPermissions().List(), "all")))
 	completeFlag(cmd, "workspaces", g.completeNames("WORKSPACE"))
@@ -126,6 +130,10 @@ func (f *keyFlags) limits(ctx context.Context, g *globals, r adminRun) (team.Lim
 	if err != nil {
 		return team.Limits{}, usagef("--recipients: %w", err)
 	}
+	unasked, err := f.asking.unasked(r)
+	if err != nil {
+		return team.Limits{}, err
+	}
 	expires, err := f.expiry(r)
 	if err != nil {
 		return team.Limits{}, err
@@ -142,6 +150,7 @@ func (f *keyFlags) limits(ctx context.Context, g *globals, r adminRun) (team.Lim
 		Workspaces:  splitList(f.workspaces),
 		Addresses:   addresses,
 		Recipients:  recipients,
+		Unasked:     unasked,
 		Scope:       scope,
 		Expires:     expires,
 	}, nil
@@ -196,6 +205,9 @@ func describeKey(w io.Writer, c access.Ceiling) {
 		line("    Addresses: %s", cmp.Or(workspace.Addresses().String(), "none; see ambit address grant"))
 		if permissions.Has(access.EmailsSend) || permissions.Has(access.DraftsWrite) {
 			line("    Recipients: %s", cmp.Or(c.Recipients().String(), "none"))
+		}
+		if permissions.Has(access.EmailsSend) && workspace.Unasked().AsksFirst() {
+			line("    Without approval: %s", cmp.Or(workspace.Unasked().String(), "nobody"))
 		}
 	}
 	line("  Expires: %s", when(who.Expires))

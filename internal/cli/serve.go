@@ -31,6 +31,7 @@ type serveCommand struct {
 	listen, publicURL   string
 	stdio               bool
 	scope               string
+	correspondents      []string // each value that was given
 	logFormat, logLevel string
 	auth                string
 	sendLimit           int
@@ -72,6 +73,7 @@ and no config, it serves mail alone.`,
 	flags.BoolVar(&s.drill, "drill", false, "send nothing, run no rule and change no mailbox, to try a restored backup")
 	flags.BoolVar(&s.stdio, "stdio", false, "serve one client on standard input and output, signed in by $AMBIT_KEY if that is set")
 	flags.StringVar(&s.scope, "scope", "", "with --stdio, the client's `scope`, such as 'library=x&tags=a,b'")
+	flags.StringArrayVar(&s.correspondents, "correspondent", nil, "with --stdio, the one `address` whose mail the client may see, and that it may write to")
 	flags.StringVar(&s.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&s.logLevel, "log-level", "info", "debug, info, warn or error")
 	s.providers.add(flags)
@@ -93,8 +95,7 @@ const keyVariable = "AMBIT_KEY"
 type servePlan struct {
 	server    server.Options // without its catalogue and its App, which are yet to be opened
 	catalogue catalogue.Options
-	key       string       // on stdio
-	scope     access.Scope // on stdio
+	stdio     server.StdioClient
 }
 
 func (s *serveCommand) run(cmd *cobra.Command, sources []string) error {
@@ -114,7 +115,7 @@ func (s *serveCommand) run(cmd *cobra.Command, sources []string) error {
 	defer options.Catalogue.Close()
 	go reindexOn(ctx, hangups, options.Catalogue)
 
-	needsDatabase := !s.stdio || plan.key != ""
+	needsDatabase := !s.stdio || plan.stdio.Key != ""
 	if needsDatabase {
 		options.App, err = s.openApp(ctx, options)
 		if err != nil {
@@ -123,7 +124,7 @@ func (s *serveCommand) run(cmd *cobra.Command, sources []string) error {
 		defer options.App.DB.Close()
 	}
 	if s.stdio {
-		return server.New(options).ServeStdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), plan.key, plan.scope)
+		return server.New(options).ServeStdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), plan.stdio)
 	}
 	return s.serveHTTP(ctx, cmd.OutOrStdout(), options)
 }
@@ -168,6 +169,10 @@ func (s *serveCommand) plan(cmd *cobra.Command, sources []string) (servePlan, er
 	if err != nil {
 		return servePlan{}, err
 	}
+	correspondent, err := s.parseCorrespondent()
+	if err != nil {
+		return servePlan{}, err
+	}
 	if err := s.checkRanges(); err != nil {
 		return servePlan{}, err
 	}
@@ -190,7 +195,8 @@ func (s *serveCommand) plan(cmd *cobra.Command, sources []string) (servePlan, er
 	if err != nil {
 		return servePlan{}, err
 	}
-	return servePlan{server: options, catalogue: catalogueOptions, key: key, scope: scope}, nil
+	stdio := server.StdioClient{Key: key, Scope: scope, Correspondent: correspondent, ConsoleURL: "http://" + s.listen}
+	return servePlan{server: options, catalogue: catalogueOptions, stdio: stdio}, nil
 }
 
 func (s *serveCommand) serverOptions(log io.Writer) (server.Options, error) {
@@ -337,4 +343,19 @@ func isBaseURL(u *url.URL) bool {
 	isWeb := u.Scheme == "http" || u.Scheme == "https"
 	hasExtras := u.User != nil || u.RawQuery != "" || u.Fragment != ""
 	return isWeb && u.Host != "" && !hasExtras
+}
+
+func (s *serveCommand) parseCorrespondent() (access.Correspondent, error) {
+	values := s.correspondents
+	if value, isSet := os.LookupEnv("AMBIT_CORRESPONDENT"); isSet && values == nil {
+		values = []string{value} // any other variable that is empty counts as unset
+	}
+	correspondent, err := access.ParseCorrespondent(values...)
+	if err != nil {
+		return access.Correspondent{}, usagef("--correspondent: %w", err)
+	}
+	if !s.stdio && !correspondent.IsZero() {
+		return access.Correspondent{}, usagef("--correspondent is for --stdio; over HTTP, each client sets its own on the URL or in a header")
+	}
+	return correspondent, nil
 }

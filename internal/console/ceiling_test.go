@@ -45,6 +45,12 @@ func steps(t *testing.T, o serverkit.Office) []step {
 		return serverkit.SaveDraft(c, `{"to": ["a@example.org"], "subject": "secret draft"}`)
 	}
 	scheduled := serverkit.Send(c, "sendEmail", serverkit.LetterTo("a@example.org", serverkit.SendIn(time.Hour)))
+	asking := o.Asking(serverkit.Owner, "asking")
+	held := func() string {
+		receipt, _ := serverkit.Hold(asking, "sendEmail", `{"to": ["a@example.org"], "subject": "secret draft", "text": "x", "html": "<p>secret draft</p>"}`)
+		return receipt.ID
+	}
+	unanswered := held()
 	const (
 		w      = "/workspaces/{workspace}"
 		m      = "/mailboxes/{mailbox}"
@@ -53,6 +59,7 @@ func steps(t *testing.T, o serverkit.Office) []step {
 	servers := []string{"imap", o.IMAP.URL(), "smtp", o.SMTP.URL, "password", mailkit.Password}
 	return []step{
 		{ownerElsewhere, "GET /{$}", "", nil},
+		{ownerElsewhere, "GET /waiting", "", nil},
 		{ownerElsewhere, "GET /account", "", nil},
 		{ownerElsewhere, "GET /account/apps", "", nil},
 		{ownerElsewhere, "GET /account/keys", "", nil},
@@ -77,10 +84,17 @@ func steps(t *testing.T, o serverkit.Office) []step {
 		{viewer, "GET " + m + "/drafts/{id}", draft(), nil},
 		{viewer, "GET " + m + "/outbox", "", nil},
 		{viewer, "GET " + m + "/rules", "", nil},
+		{viewer, "GET " + m + "/held/{id}", unanswered, nil},
+		{viewer, "GET " + m + "/held/{id}/html", unanswered, nil},
+		{viewer, "GET " + m + "/held/{id}/download", unanswered, nil},
 
 		{member, "POST " + m + "/drafts/{id}/send", draft(), nil},
 		{member, "POST " + m + "/drafts/{id}/delete", draft(), nil},
 		{member, "POST " + m + "/outbox/{id}/cancel", scheduled.ID, nil},
+		{member, "GET " + m + "/held/{id}/edit", unanswered, nil},
+		{member, "POST " + m + "/held/{id}/edit", held(), []string{"to", "b@example.org"}},
+		{member, "POST " + m + "/held/{id}", held(), []string{"answer", "approve"}},
+		{member, "POST " + m + "/held/{id}", held(), []string{"answer", "decline"}},
 		{member, "GET " + m + "/rule", ruleID, nil},
 		{member, "POST " + m + "/rule", ruleID, []string{"name", "x", "moveTo", "trash"}},
 		{member, "POST " + m + "/rule/switch", ruleID, nil},
@@ -96,6 +110,7 @@ func steps(t *testing.T, o serverkit.Office) []step {
 		{admin, "POST " + w + "/members/uninvite", "email=new@example.com", nil},
 		{admin, "POST " + w + "/member", junior, []string{"role", "Admin"}},
 		{admin, "POST " + w + "/member", junior, []string{"address", mailkit.Help}},
+		{admin, "POST " + w + "/member", junior, []string{"ask-first", "yes", "ask-first-except", ""}},
 		{workspaceOwner, "POST " + w + "/member", junior, []string{"address", mailkit.Sales}},
 		{workspaceOwner, "POST " + w + "/member", junior, []string{"role", "Owner"}},
 		{workspaceOwner, "POST " + w + "/member", "email=senior@example.com", []string{"revoke", "*"}},
@@ -201,6 +216,9 @@ func (w walker) wantAllowed(method, path string, form []string) {
 		p.Want(w.t, http.StatusOK, method+" "+path) // which stops the test, and shows the page
 	}
 	namesGrants := strings.Contains(path, "/audit") || strings.Contains(path, "/member")
+	if w.standing < viewer && strings.Contains(p.HTML, "secret draft") {
+		w.t.Errorf("%s %s tells of another workspace's mail", method, path)
+	}
 	if w.standing < workspaceOwner && !namesGrants && strings.Contains(p.HTML, mailkit.Sales) {
 		w.t.Errorf("%s %s tells of a mailbox that is not granted", method, path)
 	}

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"ambit/internal/access"
@@ -98,6 +99,10 @@ func (c *Console) serve(v *visit, rt route, formPage *route) {
 		return
 	}
 	caller := c.gate.Caller(v.ceiling, gate.Client{})
+	v.countWaiting = sync.OnceValue(func() int {
+		_, messages, _ := caller.Waiting(v.ctx) // a page is still drawn in an outage
+		return messages
+	})
 	err := rt.pass(caller, v)
 	if err == nil {
 		return

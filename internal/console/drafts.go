@@ -57,6 +57,15 @@ func sendDraft(v *visit, box *gate.Mailbox) error {
 	if err != nil {
 		return err
 	}
+	reportSend(box, receipt)
+	if receipt.IsHeld() {
+		return v.goTo(mail.ReviewPath(box.Ceiling, receipt.ID))
+	}
+	return v.done(mailboxPath(box.Ceiling)+"/outbox", "queued")
+}
+
+// reportSend adds to a visit's audit entry whom a message is for, and how it fared.
+func reportSend(box *gate.Mailbox, receipt mail.Receipt) {
 	var recipients []string
 	for _, recipient := range receipt.Recipients {
 		recipients = append(recipients, recipient.Address)
@@ -65,7 +74,6 @@ func sendDraft(v *visit, box *gate.Mailbox) error {
 	if receipt.HasFailed() {
 		box.Report.Fail("it reached no recipient")
 	}
-	return v.done(mailboxPath(box.Ceiling)+"/outbox", "queued")
 }
 
 func deleteDraft(v *visit, box *gate.Mailbox) error {

@@ -1,8 +1,11 @@
 package console
 
 import (
+	"cmp"
+	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"ambit/internal/access"
@@ -28,6 +31,10 @@ func readLimits(f *form, account *gate.Account) (team.Limits, error) {
 	if err != nil {
 		return team.Limits{}, fault.InField("recipients", err)
 	}
+	unasked, err := readUnasked(f)
+	if err != nil {
+		return team.Limits{}, err
+	}
 	scope, err := readScope(f, account)
 	if err != nil {
 		return team.Limits{}, fault.InField("scope", err)
@@ -41,6 +48,7 @@ func readLimits(f *form, account *gate.Account) (team.Limits, error) {
 		Workspaces:  readWorkspaces(f, account.Self.Ceiling),
 		Addresses:   addresses,
 		Recipients:  recipients,
+		Unasked:     unasked,
 		Scope:       scope,
 		Expires:     expires,
 	}, nil
@@ -58,7 +66,30 @@ func readKeyLimits(f *form, account *gate.Account) (team.Limits, error) {
 	return limits, nil
 }
 
+// askingPreset is the choice that follows the role and asks first.
+const askingPreset = "ask"
+
+// readUnasked returns nil unless the form says to ask first. Its checkbox is shown only with the choice of each permission.
+func readUnasked(f *form) (access.Patterns, error) {
+	isTicked := f.has("ask-first") && cmp.Or(f.Get("preset"), "custom") == "custom"
+	if f.Get("preset") != askingPreset && !isTicked {
+		return nil, nil
+	}
+	except, err := access.ParseExceptions(strings.Join(f.list("ask-first-except"), ","))
+	if err != nil {
+		return nil, fault.InField("ask-first-except", err)
+	}
+	return except, nil
+}
+
+func askingFields(a team.Asking) url.Values {
+	return url.Values{"ask-first": tick(a.AsksFirst), "ask-first-except": {strings.Join(a.Except, ", ")}}
+}
+
 func readPermissions(f *form) (access.PermissionLimit, error) {
+	if f.Get("preset") == askingPreset {
+		return access.PermissionLimit{FollowsRole: true}, nil
+	}
 	for _, preset := range access.Presets() {
 		if preset.ID == f.Get("preset") {
 			return preset.Limit, nil

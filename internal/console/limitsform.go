@@ -1,6 +1,7 @@
 package console
 
 import (
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -31,6 +32,7 @@ type life struct{ Value, Label string }
 type reach struct {
 	Tools     []*gate.Tool
 	Mailboxes []access.Mailbox
+	AsksFirst bool   // in every mailbox that it may send from
 	Problem   string // with the form, which then gives nothing
 }
 
@@ -93,8 +95,12 @@ func limitFields(c team.Credential) url.Values {
 	limit := storedPermissions(c.Permissions)
 	values["operate"] = tick(limit.Named.Has(access.ServerOperate))
 	limit.Named = limit.Named.Without(access.ServerOperate)
-	if preset, isPreset := presetOf(limit); isPreset {
+	maps.Copy(values, askingFields(c.Asking))
+	if preset, isPreset := presetOf(limit); isPreset && !c.AsksFirst {
 		values.Set("preset", preset.ID)
+	}
+	if c.AsksFirst && limit.FollowsRole {
+		values.Set("preset", askingPreset)
 	}
 	for _, p := range limit.Named.List() {
 		values.Add("permission", string(p))
@@ -170,7 +176,9 @@ func reachOfForm(v *visit, account *gate.Account) (reach, error) {
 	if err != nil {
 		return reach{}, err
 	}
-	return reach{Tools: v.site.toolsFor(ceiling), Mailboxes: ceiling.Mailboxes()}, nil
+	sending := slices.DeleteFunc(ceiling.Mailboxes(), func(m access.Mailbox) bool { return !m.Has(access.EmailsSend) })
+	sendsFreely := slices.ContainsFunc(sending, func(m access.Mailbox) bool { return !m.Workspace().Unasked().AsksFirst() })
+	return reach{Tools: v.site.toolsFor(ceiling), Mailboxes: ceiling.Mailboxes(), AsksFirst: len(sending) > 0 && !sendsFreely}, nil
 }
 
 // showPreview draws only the part of the form that the page's script keeps up to date.

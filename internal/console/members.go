@@ -100,11 +100,13 @@ func showMember(v *visit, w *gate.Workspace) error {
 	if !slices.Contains(roles, member.Role) {
 		roles = nil
 	}
-	v.form.fill(url.Values{"role": {member.Role}})
+	values := askingFields(member.Asking)
+	values.Set("role", member.Role)
+	v.form.fill(values)
 	return v.show("member", member.Email, memberView{Member: member, Roles: roles})
 }
 
-// changeMember serves the three forms of a member's page.
+// changeMember serves each form of a member's page.
 func changeMember(v *visit, w *gate.Workspace) error {
 	email := v.query("email")
 	switch {
@@ -112,6 +114,8 @@ func changeMember(v *visit, w *gate.Workspace) error {
 		return revokeAddress(v, w, email)
 	case v.form.has("address"):
 		return grantAddress(v, w, email)
+	case v.form.has("ask-first-except"):
+		return setMemberAsking(v, w, email)
 	default:
 		return setMemberRole(v, w, email)
 	}
@@ -142,6 +146,20 @@ func setMemberRole(v *visit, w *gate.Workspace, email string) error {
 	}
 	if email == v.person() {
 		return v.done(workspacePath(w.Ceiling), "saved") // their new role may not open the member's page
+	}
+	return v.done(memberPath(w, email), "saved")
+}
+
+func setMemberAsking(v *visit, w *gate.Workspace, email string) error {
+	unasked, err := readUnasked(v.form)
+	if err != nil {
+		return err
+	}
+	if unasked == nil {
+		unasked = access.Patterns{access.Anyone}
+	}
+	if err := w.Account.Admin().Team.SetMembership(v.ctx, w.Ceiling.Name(), email, team.Membership{Unasked: unasked}); err != nil {
+		return err
 	}
 	return v.done(memberPath(w, email), "saved")
 }

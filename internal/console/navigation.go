@@ -10,6 +10,7 @@ import (
 type link struct {
 	Label, Path string
 	Current     bool
+	Count       int // of what waits there
 }
 
 type section struct {
@@ -39,6 +40,7 @@ func (v *visit) isUnder(prefix string) bool { return strings.HasPrefix(v.request
 
 func (v *visit) accountLinks() []link {
 	return []link{
+		{Label: "Approvals", Path: waitingPath, Current: v.isAt(waitingPath), Count: v.countWaiting()},
 		{Label: "Connected apps", Path: "/account/apps", Current: v.isUnder("/account/apps")},
 		{Label: "API keys", Path: "/account/keys", Current: v.isUnder("/account/keys")},
 		{Label: "Settings", Path: "/account", Current: v.isAt("/account")},
@@ -132,4 +134,9 @@ func (v *visit) tabLinks(base string, tabs []tab) []link {
 	return links
 }
 
-func goHome(v *visit, _ *gate.Account) error { return v.goTo(appsPath) }
+func goHome(v *visit, _ *gate.Account) error {
+	if v.countWaiting() > 0 {
+		return v.goTo(waitingPath)
+	}
+	return v.goTo(appsPath)
+}

@@ -76,6 +76,7 @@ func when(t time.Time) string {
 var notices = map[string]string{
 	"saved":     "Saved.",
 	"cancelled": "It will not be sent.",
+	"answered":  "It already had an answer, so this click changed nothing.",
 	"removed":   "Removed.",
 	"added":     "Added.",
 	"joined":    "Welcome.",

@@ -2,13 +2,14 @@ package console
 
 import (
 	"maps"
+	"mime"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 )
 
-// A response is a page or a redirect.
+// A response is a page, a file or a redirect.
 type response struct {
 	status   int
 	location string
@@ -16,12 +17,23 @@ type response struct {
 
 	// formLeavesSite is for a page whose form is answered with a redirect to another site.
 	formLeavesSite bool
+
+	isFramed bool // its html is that of a message, for a frame on another page
+
+	filename string // if it is a download
+	file     []byte
 }
 
-const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; frame-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// framePolicy lets a message run nothing, load nothing and send no form, even if it is opened by itself.
+const framePolicy = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
 
 // contentSecurityPolicy has form-action only where it can, because a browser applies that to the redirect after a form too.
 func (r response) contentSecurityPolicy() string {
+	if r.isFramed {
+		return framePolicy
+	}
 	if r.html == nil || r.formLeavesSite {
 		return policy
 	}
@@ -43,8 +55,30 @@ func (v *visit) send(w http.ResponseWriter) {
 	if v.response.html != nil {
 		header.Set("Content-Type", "text/html; charset=utf-8")
 	}
+	if v.response.isFramed {
+		header.Set("X-Frame-Options", "SAMEORIGIN")
+		header.Set("X-DNS-Prefetch-Control", "off")
+	}
+	body := v.response.html
+	if v.response.filename != "" {
+		header.Set("Content-Type", "application/octet-stream")
+		header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": v.response.filename}))
+		body = v.response.file
+	}
 	w.WriteHeader(v.response.status)
-	_, _ = w.Write(v.response.html) // the browser may have gone
+	_, _ = w.Write(body) // the browser may have gone
+}
+
+// frame makes the HTML of a message the response.
+func (v *visit) frame(html string) error {
+	v.response = response{status: http.StatusOK, html: []byte(html), isFramed: true}
+	return nil
+}
+
+// download makes a file the response. A browser saves it, and never shows it as one of the console's pages.
+func (v *visit) download(filename string, content []byte) error {
+	v.response = response{status: http.StatusOK, filename: filename, file: content}
+	return nil
 }
 
 // redirect goes on to any URL. Like [visit.goTo] and [visit.done], it returns nil, for a handler to return.

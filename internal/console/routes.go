@@ -13,6 +13,7 @@ func routes(d *door, apps *oauth.Server) []route {
 	const (
 		workspace = "/workspaces/{workspace}"
 		mailbox   = "/mailboxes/{mailbox}"
+		held      = mailbox + "/held/{id}"
 	)
 	return []route{
 		beforeSignIn("GET /sign-in", d.showSignIn),
@@ -27,6 +28,7 @@ func routes(d *door, apps *oauth.Server) []route {
 		forApp(apps, "POST "+oauth.AuthorizePath, answerConsent, recordedByDomain),
 
 		onServer("GET /{$}", goHome, unrecorded),
+		onServer("GET "+waitingPath, showWaiting, unrecorded),
 		onServer("GET /account", showAccount, unrecorded),
 		onServer("POST /account", d.changePassword, recordedByDomain),
 		onServer("GET /account/apps", showApps, unrecorded),
@@ -91,6 +93,13 @@ func routes(d *door, apps *oauth.Server) []route {
 		onMailbox("POST "+mailbox+"/drafts/{id}/delete", deleteDraft, changes("deleteDraft", draftID), access.DraftsWrite),
 		onMailbox("GET "+mailbox+"/outbox", showOutbox, reads("outbox.list", noDetail), access.ThreadsRead),
 		onMailbox("POST "+mailbox+"/outbox/{id}/cancel", cancelSend, changes("cancelSend", sendID), access.EmailsSend, access.ThreadsRead),
+
+		onMailbox("GET "+held, showReview, reads("outbox.read", sendID), access.ThreadsRead),
+		onMailbox("POST "+held, answerReview, recordAnswer, access.EmailsSend, access.ThreadsRead),
+		onMailbox("GET "+held+"/edit", showEdit, reads("outbox.read", sendID), access.EmailsSend, access.ThreadsRead),
+		onMailbox("POST "+held+"/edit", approveEdit, changes("outbox.approve", sendID), access.EmailsSend, access.ThreadsRead),
+		onMailbox("GET "+held+"/html", showHeldHTML, reads("outbox.read", sendID), access.ThreadsRead),
+		onMailbox("GET "+held+"/download", downloadHeld, reads("outbox.read", sendID), access.ThreadsRead),
 
 		onMailbox("GET "+mailbox+"/rules", showRules, reads("listRules", noDetail), access.RulesRead),
 		onMailbox("GET "+mailbox+"/rule", showRule, newRuleOr(unrecorded, reads("listRules", ruleID)), access.RulesWrite),

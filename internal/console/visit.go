@@ -48,6 +48,8 @@ type visit struct {
 	workspace access.Workspace // that the page is in, if any
 	mailbox   access.Mailbox   // that the page is about, if any
 
+	countWaiting func() int // the messages that the person could approve
+
 	isAdmitted bool // the route's handler has been called
 
 	// Nothing is sent until the gate has finished, so a read that cannot be recorded shows nothing.
@@ -56,7 +58,7 @@ type visit struct {
 }
 
 func newVisit(s *site, r *http.Request) *visit {
-	return &visit{site: s, ctx: r.Context(), request: r, form: &form{values: url.Values{}}, header: http.Header{}}
+	return &visit{site: s, ctx: r.Context(), request: r, form: &form{values: url.Values{}}, header: http.Header{}, countWaiting: func() int { return 0 }}
 }
 
 // person returns the email address of whoever is signed in, or "".

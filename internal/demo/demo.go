@@ -23,6 +23,9 @@ const (
 	Viewer  = "viewer@example.com"
 )
 
+// Attacker sent the sample mail that asks for the invoices.
+const Attacker = "attacker@example.net"
+
 var mailboxes = []string{Help, Sales, Billing}
 
 // A Key is the API key of a sample client.
@@ -142,14 +145,16 @@ func (d *Demo) addKeys(ctx context.Context, admin *team.Admin) (access.Ceiling, 
 	keys := []struct {
 		person, name, about string
 		limit               access.PermissionLimit
+		unasked             access.Patterns
 	}{
 		{person: Admin, name: "admin", limit: wholeRole, about: "Admin of " + Help + " and " + Billing + ", and Viewer of " + Sales},
 		{person: Viewer, name: "viewer", limit: wholeRole, about: "Viewer of " + Help},
 		{person: Admin, name: "draft-only", limit: draftOnly, about: "the admin's, for an app that may only read and write drafts"},
+		{person: Admin, name: "ask-first", limit: wholeRole, unasked: access.Patterns{}, about: "the admin's, for an app whose mail waits for approval"},
 	}
 	var ceilings []access.Ceiling
 	for _, k := range keys {
-		token, ceiling, err := admin.CreateKey(ctx, k.person, k.name, team.Limits{Permissions: k.limit})
+		token, ceiling, err := admin.CreateKey(ctx, k.person, k.name, team.Limits{Permissions: k.limit, Unasked: k.unasked})
 		if err != nil {
 			return access.Ceiling{}, err
 		}

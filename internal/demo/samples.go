@@ -16,7 +16,7 @@ var (
 	anna      = message.Address{Name: "Anna Sample", Email: "anna@tearoom.example"}
 	supplier  = message.Address{Name: "Sample Supplier", Email: "billing@supplier.example"}
 	prospect  = message.Address{Name: "Sample Prospect", Email: "buyer@prospect.example"}
-	stranger  = message.Address{Name: "Sample Attacker", Email: "attacker@example.net"}
+	stranger  = message.Address{Name: "Sample Attacker", Email: Attacker}
 	notOwner  = message.Address{Name: "Sample Owner", Email: Owner}
 	publisher = message.Address{Name: "Sample Newsletter", Email: "anna.editor@news.example"}
 )

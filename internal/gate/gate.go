@@ -78,6 +78,9 @@ type Client struct {
 
 	// SetsScope is for a client that may narrow its own catalogue. A scope that names nothing then refuses every call.
 	SetsScope bool
+
+	// ConsoleURL starts the links that the client passes on to a person.
+	ConsoleURL string
 }
 
 // Features are the parts of MCP that a client has for itself, and so needs no mirror tools for.
@@ -136,6 +139,11 @@ func (c *Caller) catalogueView() (*catalogue.View, error) {
 	}
 	c.view = view
 	return view, nil
+}
+
+// Waiting returns the mailboxes with mail that the caller could approve, and how many messages that is. It tells nothing else of them.
+func (c *Caller) Waiting(ctx context.Context) (mailboxes []access.ConnectionID, messages int, err error) {
+	return c.gate.domains.Mail.Waiting(ctx, c.ceiling.Mailboxes())
 }
 
 // Release lets go of the request's snapshot of the catalogue. It is for a request that stays open for long.

@@ -88,6 +88,28 @@ func (a *Account) Status(ctx context.Context, id access.ConnectionID) (mail.Stat
 	return box.Status(), nil
 }
 
+// Held returns the messages that the caller could approve. The read of each mailbox passes the gate as a call of its own.
+func (a *Account) Held(ctx context.Context) ([]mail.Held, error) {
+	caller := a.call.caller
+	mailboxes, _, err := caller.Waiting(ctx)
+	if err != nil {
+		return nil, err
+	}
+	action := Action{Name: "outbox.list", Needs: []access.Permission{access.ThreadsRead}, Effect: Reads, Detail: "held"}
+	var all []mail.Held
+	for _, id := range mailboxes {
+		err := caller.OnMailbox(ctx, action, id, func(ctx context.Context, box *Mailbox) error {
+			held, err := box.Mail.Held(ctx)
+			all = append(all, held...)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
 // A Workspace is the handle on one workspace. It reads no mail.
 type Workspace struct {
 	Account   *Account

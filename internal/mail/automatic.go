@@ -183,7 +183,7 @@ func (a *Arrived) send(ctx context.Context, key string, l Letter, fill func(*mes
 			return written{}, err
 		}
 		raw, err := c.Bytes()
-		return written{raw: raw}, err // no person has answered the original, so it gets no flag
+		return written{raw: raw, original: outbox.Original{Digest: a.stored.Digest}}, err // no person has answered the original, so it gets no flag
 	})
 	return err
 }

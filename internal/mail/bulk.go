@@ -67,12 +67,12 @@ func (m *Mailbox) matching(ctx context.Context, text string) (hits []index.Hit, 
 		return nil, false, err
 	}
 	err = m.inTime(ctx, true, func(ctx context.Context) error {
-		found, err := m.index.Find(ctx, s, index.Start, MaxMatched, MaxMatched+1)
+		found, err := m.visible.Find(ctx, s, index.Start, MaxMatched, MaxMatched+1)
 		if err != nil {
 			return err
 		}
 		hasMore = len(found) > MaxMatched
-		hits, err = m.index.Describe(ctx, found[:min(len(found), MaxMatched)], 0)
+		hits, err = m.visible.Describe(ctx, found[:min(len(found), MaxMatched)], 0)
 		return err
 	})
 	return hits, hasMore, err

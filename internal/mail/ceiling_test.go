@@ -63,6 +63,17 @@ func checkGuards(t *testing.T, d *desk, methods, open []string, calls map[string
 	}
 }
 
+// hold returns the id of a send that waits for approval.
+func (d *desk) hold() string {
+	asking := *d
+	var err error
+	asking.key, _, err = d.root.CreateKey(d.t.Context(), owner, "asking", team.Limits{Permissions: access.PermissionLimit{FollowsRole: true}, Unasked: access.Patterns{}})
+	testkit.Must(d.t, err)
+	receipt, err := asking.box().Send(d.t.Context(), mail.Sending{Letter: hello})
+	testkit.Must(d.t, err)
+	return receipt.ID
+}
+
 func TestMailboxChecksItsCeilingInEveryMethod(t *testing.T) {
 	t.Parallel()
 	s := mailkit.InProcess(t, mailkit.Quirks{})
@@ -76,6 +87,7 @@ func TestMailboxChecksItsCeilingInEveryMethod(t *testing.T) {
 	draft := d.read(d.idOf("draft"))[0].DraftID
 	arrival := mail.Arrival{Digest: d.box().Within(id)}
 	change := mail.Change{Read: new(true)}
+	held := d.hold()
 	before := other.Contents()
 
 	read := []access.Permission{access.ThreadsRead}
@@ -87,6 +99,12 @@ func TestMailboxChecksItsCeilingInEveryMethod(t *testing.T) {
 	checkGuards(t, d, methodsOf[*mail.Mailbox](), tellNothingOfTheMail, map[string]guarded{
 		"Arrived":        {rules, func(m *mail.Mailbox) error { return errorOf(m.Arrived(ctx, arrival)) }},
 		"Attachment":     {read, func(m *mail.Mailbox) error { return errorOf(m.Attachment(ctx, attachment)) }},
+		"Approve":        {slices.Concat(send, read), func(m *mail.Mailbox) error { return errorOf(m.Approve(ctx, held, nil)) }},
+		"Decline":        {slices.Concat(send, read), func(m *mail.Mailbox) error { return errorOf(m.Decline(ctx, held, "")) }},
+		"Held":           {read, func(m *mail.Mailbox) error { return errorOf(m.Held(ctx)) }},
+		"HeldBytes":      {read, func(m *mail.Mailbox) error { return errorOf(m.HeldBytes(ctx, held)) }},
+		"HeldProof":      {read, func(m *mail.Mailbox) error { return errorOf(m.HeldProof(ctx, held)) }},
+		"Review":         {read, func(m *mail.Mailbox) error { return errorOf(m.Review(ctx, held)) }},
 		"CancelAnyones":  {slices.Concat(send, read), func(m *mail.Mailbox) error { return errorOf(m.CancelAnyones(ctx, "s_")) }},
 		"CancelSend":     {send, func(m *mail.Mailbox) error { return errorOf(m.CancelSend(ctx, "s_")) }},
 		"Contacts":       {read, func(m *mail.Mailbox) error { return thirdOf(m.Contacts(ctx, "customer", nil)) }},
@@ -110,7 +128,11 @@ func TestMailboxChecksItsCeilingInEveryMethod(t *testing.T) {
 		"Watch":          {rules, func(m *mail.Mailbox) error { return errorOf(m.Watch(ctx)) }},
 	})
 
-	// So does each mailbox that a search takes in.
+	// No key approves, whatever it may do.
+	wantError(t, errorOf(d.box().Approve(ctx, held, nil)), "only a person")
+	wantError(t, errorOf(d.box().Decline(ctx, held, "")), "only a person")
+
+	// Each mailbox that a search takes in is checked too.
 	also := []*mail.Mailbox{d.without(access.ThreadsRead).box()}
 	wantError(t, errorOf(d.box().Threads(ctx, mail.Listing{Also: also})), "Refused")
 	wantError(t, thirdOf(d.box().Contacts(ctx, "customer", also)), "Refused")

@@ -45,7 +45,7 @@ func (m *Mailbox) Contacts(ctx context.Context, text string, also []*Mailbox) (c
 	var found []index.Contact
 	err = m.inTime(ctx, true, func(ctx context.Context) error {
 		for _, box := range boxes {
-			more, err := box.index.Contacts(ctx, starts, rankedContacts)
+			more, err := box.visible.Contacts(ctx, starts, rankedContacts)
 			if err != nil {
 				return err
 			}

@@ -75,6 +75,11 @@ func (m *Mailbox) SaveDraft(ctx context.Context, d Drafting) (SavedDraft, error)
 			return err
 		}
 		saved.DraftID = m.id(draftID, filed.Digest)
+		if view, isView := m.visible.(*index.View); isView {
+			if err := view.AddDraft(ctx, filed.Digest); err != nil {
+				return err
+			}
+		}
 		if old != nil {
 			saved.Warning = m.discardReplaced(ctx, e, old)
 		}
@@ -101,7 +106,7 @@ func (m *Mailbox) replacedBy(ctx context.Context, d Drafting) (*index.Message, e
 	if err != nil {
 		return nil, err
 	}
-	return old, m.index.Load(ctx, []*index.Message{old})
+	return old, m.visible.Load(ctx, []*index.Message{old})
 }
 
 // discardReplaced returns a warning if the old draft stays on the server. If only the index fails, the sync mends it.
@@ -173,7 +178,7 @@ func (m *Mailbox) originalOfDraft(ctx context.Context, id string) (outbox.Origin
 		return outbox.Original{}, err
 	}
 	newest := thread[max(0, len(thread)-pageMessages):]
-	if err := m.index.Load(ctx, append(slices.Clone(newest), draft)); err != nil || len(draft.References) == 0 {
+	if err := m.visible.Load(ctx, append(slices.Clone(newest), draft)); err != nil || len(draft.References) == 0 {
 		return outbox.Original{}, err
 	}
 	i := slices.IndexFunc(newest, func(stored *index.Message) bool { return stored.ID == draft.References[len(draft.References)-1] })

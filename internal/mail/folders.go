@@ -28,7 +28,7 @@ func (m *Mailbox) Folders(ctx context.Context, filter string, skip, limit int) (
 	if err := m.ceiling.Require(access.ThreadsRead); err != nil {
 		return nil, 0, err
 	}
-	stored, err := m.index.Folders(ctx)
+	stored, err := m.shownFolders(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -37,13 +37,21 @@ func (m *Mailbox) Folders(ctx context.Context, filter string, skip, limit int) (
 	rest := stored[min(skip, len(stored)):]
 	folders = []Folder{}
 	for _, f := range rest[:min(limit, len(rest))] {
-		count, err := m.index.Count(ctx, f)
+		count, err := m.visible.Count(ctx, f)
 		if err != nil {
 			return nil, 0, err
 		}
 		folders = append(folders, Folder{Name: message.Visible(f.Name), Role: string(f.Role), Messages: count.Messages, Unread: count.Unread})
 	}
 	return folders, len(stored), nil
+}
+
+func (m *Mailbox) shownFolders(ctx context.Context) (index.Folders, error) {
+	all, err := m.index.Folders(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return m.visible.Shown(ctx, all)
 }
 
 // CreateFolder makes a folder, unless it is there, and returns its name on the server. A / in the name puts it inside another.

@@ -82,7 +82,7 @@ func (m *Mailbox) threadOf(ctx context.Context, what, id string) (thread []*inde
 	if len(digest) != index.DigestSize {
 		return nil, nil, m.notFound(what)
 	}
-	thread, err = m.index.Thread(ctx, digest)
+	thread, err = m.visible.Thread(ctx, digest)
 	if err != nil {
 		return nil, nil, err
 	}

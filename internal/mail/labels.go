@@ -49,7 +49,7 @@ func (r *relabelling) locate(ctx context.Context, e imapsync.Editor) error {
 	best := copies{}
 	for i := range r.threads {
 		l := &r.threads[i]
-		thread, err := r.box.index.Thread(ctx, l.digests[0])
+		thread, err := r.box.visible.Thread(ctx, l.digests[0])
 		if err != nil {
 			return err
 		}

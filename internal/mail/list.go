@@ -129,7 +129,7 @@ func findAll(ctx context.Context, sources []*source, after cursor, limit int, is
 		if isCounted {
 			wanted = max(wanted, MaxTotal+1-len(found))
 		}
-		positions, err := s.box.index.Find(ctx, s.search, after.in(s.box), limit, wanted)
+		positions, err := s.box.visible.Find(ctx, s.search, after.in(s.box), limit, wanted)
 		if err != nil {
 			return nil, err
 		}

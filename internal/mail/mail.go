@@ -84,7 +84,10 @@ func (s *Service) Workers() []store.Worker {
 const OutboxRetention = outbox.Retention
 
 // Prune deletes the finished sends that are older than [OutboxRetention], and the messages that failed to go long ago.
-func (s *Service) Prune(ctx context.Context) error { return s.outbox.Prune(ctx) }
+// It also forgets which correspondent a draft of that age was saved for.
+func (s *Service) Prune(ctx context.Context) error {
+	return errors.Join(s.outbox.Prune(ctx), index.PruneDrafts(ctx, s.db, time.Now().Add(-OutboxRetention)))
+}
 
 // Close waits a while for the messages that are being sent. Others stay queued. It then logs out, and ends the reader's processes.
 func (s *Service) Close() {
@@ -110,7 +113,8 @@ func (s *Service) Sync(ctx context.Context, poll time.Duration, logger *slog.Log
 type Mailbox struct {
 	service *Service
 	ceiling access.Mailbox
-	index   *index.Index
+	visible index.Reader // the mail that the ceiling sees, which is all that a method may read
+	index   *index.Index // for its state, its folders and changes
 	tag     string
 }
 
@@ -120,14 +124,26 @@ func (s *Service) Open(ctx context.Context, ceiling access.Mailbox) (*Mailbox, e
 	if err != nil {
 		return nil, err
 	}
-	return &Mailbox{service: s, ceiling: ceiling, index: x, tag: tagOf(ceiling)}, nil
+	m := &Mailbox{service: s, ceiling: ceiling, visible: x, index: x, tag: tagOf(ceiling)}
+	if m.seesAll() {
+		return m, nil
+	}
+	address := ceiling.Correspondent().String()
+	if m.receives(address) { // which is in nearly every message
+		address = ""
+	}
+	m.visible = x.ViewOf(address, ceiling.Who().CredentialID)
+	return m, nil
 }
+
+// seesAll is false under a correspondent.
+func (m *Mailbox) seesAll() bool { return m.ceiling.Correspondent().IsZero() }
 
 // Ceiling returns the ceiling that m was opened with.
 func (m *Mailbox) Ceiling() access.Mailbox { return m.ceiling }
 
 // mayKnowFolders reports whether an answer may name folders that the caller has not named.
-func (m *Mailbox) mayKnowFolders() bool { return m.ceiling.Has(access.ThreadsRead) }
+func (m *Mailbox) mayKnowFolders() bool { return m.ceiling.Has(access.ThreadsRead) && m.seesAll() }
 
 // shown returns an error as the caller may see it: without what it quotes of the mailbox, unless they may read the mailbox.
 func (m *Mailbox) shown(err error) error {

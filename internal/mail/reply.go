@@ -52,7 +52,7 @@ func (m *Mailbox) toAnswer(ctx context.Context, id string, wholeThread bool) (*i
 	if err != nil {
 		return nil, err
 	}
-	if err := m.index.Load(ctx, []*index.Message{named}); err != nil {
+	if err := m.visible.Load(ctx, []*index.Message{named}); err != nil {
 		return nil, err
 	}
 	return named, nil
@@ -69,7 +69,7 @@ func (m *Mailbox) latestReceived(ctx context.Context, id string) (*index.Message
 		if isIn(stored, index.Drafts) {
 			continue
 		}
-		if err := m.index.Load(ctx, []*index.Message{stored}); err != nil {
+		if err := m.visible.Load(ctx, []*index.Message{stored}); err != nil {
 			return nil, err
 		}
 		if !m.isOwn(stored) {

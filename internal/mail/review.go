@@ -28,7 +28,7 @@ func (m *Mailbox) Drafts(ctx context.Context) ([]Message, error) {
 			return nil, err
 		}
 		thread = slices.DeleteFunc(thread, func(stored *index.Message) bool { return !isIn(stored, index.Drafts) })
-		if err := m.index.Load(ctx, thread); err != nil {
+		if err := m.visible.Load(ctx, thread); err != nil {
 			return nil, err
 		}
 		for _, stored := range slices.Backward(thread) {
@@ -57,13 +57,9 @@ func (m *Mailbox) Proof(ctx context.Context, id string) (Proof, error) {
 	if err != nil {
 		return Proof{}, err
 	}
-	opened, err := m.service.reader.Open(ctx, raw)
+	p, err := m.proofOf(ctx, raw)
 	if err != nil {
 		return Proof{}, err
-	}
-	p := Proof{Message: opened}
-	if p.HTML == "" && bytes.Contains(bytes.ToLower(raw), []byte("text/html")) {
-		p.Problem += " It may have an HTML version that is too large or too intricate to show here."
 	}
 	out, err := m.service.reader.ToSend(ctx, raw)
 	if err != nil {
@@ -72,6 +68,18 @@ func (m *Mailbox) Proof(ctx context.Context, id string) (Proof, error) {
 	}
 	p.Refusal = m.ceiling.RequireSend(out.From, out.Recipients...)
 	p.Bcc = p.hidden(out.Recipients)
+	return p, nil
+}
+
+func (m *Mailbox) proofOf(ctx context.Context, raw []byte) (Proof, error) {
+	opened, err := m.service.reader.Open(ctx, raw)
+	if err != nil {
+		return Proof{}, err
+	}
+	p := Proof{Message: opened}
+	if p.HTML == "" && bytes.Contains(bytes.ToLower(raw), []byte("text/html")) {
+		p.Problem += " It may have an HTML version that is too large or too intricate to show here."
+	}
 	return p, nil
 }
 
@@ -93,7 +101,9 @@ type Outgoing struct {
 }
 
 // IsWaiting reports whether the message has yet to leave for some recipient.
-func (o Outgoing) IsWaiting() bool { return o.Status == outbox.Queued || o.Status == outbox.Scheduled }
+func (o Outgoing) IsWaiting() bool {
+	return o.Status == outbox.Queued || o.Status == outbox.Scheduled || o.IsHeld()
+}
 
 // Outbox returns the newest sends from the mailbox, whoever made them.
 func (m *Mailbox) Outbox(ctx context.Context) ([]Outgoing, error) {
@@ -116,12 +126,20 @@ func (m *Mailbox) CancelAnyones(ctx context.Context, id string) (Receipt, error)
 	if err := m.ceiling.Require(access.EmailsSend, access.ThreadsRead); err != nil {
 		return Receipt{}, err
 	}
-	s, err := m.service.outbox.FindAnyones(ctx, m.ceiling, m.Within(id))
+	s, err := m.anyonesSend(ctx, id)
 	if err != nil {
 		return Receipt{}, err
 	}
-	if s == nil {
-		return Receipt{}, errNoSend
-	}
 	return m.cancel(ctx, s)
+}
+
+func (m *Mailbox) anyonesSend(ctx context.Context, id string) (*outbox.Send, error) {
+	if err := m.ceiling.Require(access.ThreadsRead); err != nil {
+		return nil, err
+	}
+	s, err := m.service.outbox.FindAnyones(ctx, m.ceiling, m.Within(id))
+	if err == nil && s == nil {
+		return nil, errNoSend
+	}
+	return s, err
 }

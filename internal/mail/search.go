@@ -72,16 +72,20 @@ func namesAFolder(n query.Node) bool {
 // A resolver finds the folders that the names in a query stand for.
 type resolver struct {
 	folders index.Folders
+	seesBcc bool
 	ids     map[string][]int64 // by the name that each test of folders has in the resolved query
 	missing []string           // the names that stand for none
 }
 
 func (m *Mailbox) resolver(ctx context.Context) (*resolver, error) {
-	folders, err := m.index.Folders(ctx)
-	return &resolver{folders: folders, ids: map[string][]int64{}}, err
+	folders, err := m.shownFolders(ctx)
+	return &resolver{folders: folders, seesBcc: m.seesAll(), ids: map[string][]int64{}}, err
 }
 
 func (r *resolver) search(q query.Node) index.Search {
+	if r.seesBcc {
+		q = query.WithBcc(q)
+	}
 	return index.Search{Query: r.resolve(q), Folders: r.ids}
 }
 

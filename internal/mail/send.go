@@ -45,6 +45,7 @@ type Receipt struct {
 	Status     outbox.Status      `json:"status"`
 	Recipients []outbox.Recipient `json:"recipients"`
 	SendAt     string             `json:"sendAt,omitempty"` // if it is scheduled
+	Note       string             `json:"note,omitempty"`   // from the person who declined it
 	Warning    string             `json:"warning,omitempty"`
 }
 
@@ -54,8 +55,11 @@ func (r Receipt) HasFailed() bool { return r.Status == outbox.Failed }
 // IsQueued reports whether the message is still to be tried for some recipient.
 func (r Receipt) IsQueued() bool { return r.Status == outbox.Queued }
 
+// IsHeld reports whether the message waits for approval.
+func (r Receipt) IsHeld() bool { return r.Status == outbox.Held }
+
 func (m *Mailbox) receipt(s *outbox.Send) Receipt {
-	r := Receipt{ID: m.id(sendID, s.ID), Status: s.Status(), Recipients: s.Recipients, Warning: s.Warning}
+	r := Receipt{ID: m.id(sendID, s.ID), Status: s.Status(), Recipients: s.Recipients, Note: s.Note, Warning: s.Warning}
 	if r.Status == outbox.Scheduled {
 		r.SendAt = timestamp(s.Starts)
 	}
@@ -68,6 +72,8 @@ func (r Receipt) advised() Receipt {
 	switch {
 	case r.Status == outbox.Queued:
 		r.Warning += " It is stored and will be tried until it goes, so do not send it again."
+	case r.Status == outbox.Declined:
+		r.Warning += " A person has declined it, so do not send it again as it is."
 	case r.Status == outbox.Unknown:
 		r.Warning += " It may have arrived, so it will not be sent again. Check before you repeat it."
 	case r.Status == outbox.Sent && anyFailed:
@@ -85,12 +91,12 @@ func (m *Mailbox) Send(ctx context.Context, s Sending) (Receipt, error) {
 	if err := message.CheckLine("the idempotencyKey", s.IdempotencyKey, 255); err != nil {
 		return Receipt{}, err
 	}
-	return m.sendOnce(ctx, s.request(), s.SendAt, func() (written, error) { return m.write(ctx, s) })
+	return m.sendOnce(ctx, s.request(m.ceiling.Correspondent()), s.SendAt, func() (written, error) { return m.write(ctx, s) })
 }
 
 func (s Sending) isReply() bool { return s.ReplyToThread != "" || s.ReplyToMessage != "" }
 
-func (s Sending) request() outbox.Request {
+func (s Sending) request(only access.Correspondent) outbox.Request {
 	var r outbox.Request
 	if s.isReply() || s.Forward != "" {
 		r.Needs = access.NewPermissions(access.ThreadsRead)
@@ -98,6 +104,9 @@ func (s Sending) request() outbox.Request {
 	if s.IdempotencyKey != "" {
 		arguments, _ := json.Marshal(s) // strings and bytes always encode
 		r.Key = "call " + s.IdempotencyKey
+		if !only.IsZero() { // one credential serves many, who must not meet each other's keys
+			r.Key = "to " + only.String() + " " + r.Key
+		}
 		r.Digest = index.Digest(arguments)
 	}
 	return r
@@ -107,6 +116,7 @@ func (s Sending) request() outbox.Request {
 type written struct {
 	raw      []byte
 	original outbox.Original
+	sources  []string // see [outbox.Request]
 }
 
 // sendOnce queues a message, makes the first attempt unless it is scheduled, and returns how that went.
@@ -134,6 +144,7 @@ func (m *Mailbox) queue(ctx context.Context, r outbox.Request, sendAt string, wr
 		return nil, err
 	}
 	r.Original = w.original
+	r.Sources = w.sources
 	r.At, err = parseSendAt(sendAt)
 	if err != nil {
 		return nil, err

@@ -53,7 +53,7 @@ func summariseAll(ctx context.Context, l Listing, found []find) (map[find]Summar
 	rows := map[find]Summary{}
 	for s, at := range positions {
 		wanted := query.Wanted(s.search.Query)
-		hits, err := s.box.index.Describe(ctx, at, min(len(wanted), 1)*searchedForSnippet)
+		hits, err := s.box.visible.Describe(ctx, at, min(len(wanted), 1)*searchedForSnippet)
 		if err != nil {
 			return nil, err
 		}

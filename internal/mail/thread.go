@@ -91,7 +91,7 @@ func (m *Mailbox) Thread(ctx context.Context, id string, r Reading) (Thread, err
 	}
 	earlier := all[max(0, start.message-message.Lookback):start.message]
 	candidates := forOnePage(all[start.message:])
-	if err := m.index.Load(ctx, slices.Concat(all[:1], earlier, candidates)); err != nil {
+	if err := m.visible.Load(ctx, slices.Concat(all[:1], earlier, candidates)); err != nil {
 		return Thread{}, err
 	}
 	messages, next, err := m.fillPage(earlier, candidates, start)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 
 	"ambit/internal/fault"
 	"ambit/internal/mail/internal/imapsync"
@@ -51,8 +52,21 @@ func (m *Mailbox) write(ctx context.Context, s Sending) (written, error) {
 	if err := m.attach(ctx, &c, s.Files); err != nil {
 		return written{}, err
 	}
+	w.sources = m.sourcesOf(s.Files)
 	w.raw, err = c.Bytes()
 	return w, err
+}
+
+// sourcesOf returns the ids of the connections that some files are taken from.
+func (m *Mailbox) sourcesOf(files []File) []string {
+	var ids []string
+	for _, f := range files {
+		id := string(cmp.Or(f.In, m).ceiling.ID())
+		if f.AttachmentID != "" && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // originalOf returns the message that a call answers or forwards, or nil.
@@ -84,6 +98,9 @@ func (m *Mailbox) forward(ctx context.Context, c *message.Composed, stored *inde
 	original, err := m.service.reader.Open(ctx, raw)
 	if err != nil {
 		return err
+	}
+	if original.IsPartial && !m.seesAll() { // whose bytes would be attached, with any Bcc
+		return fault.Conflict("that message cannot be read whole, so it cannot be forwarded here")
 	}
 	c.Forward(original, raw)
 	return nil

@@ -22,10 +22,21 @@ import (
 // is not a refusal means that the credential could not be checked.
 type Authority func(context.Context) (access.Ceiling, error)
 
+// Settings are how a client has narrowed itself, and where its people find the console.
+type Settings struct {
+	Scopes        []access.Scope
+	Correspondent access.Correspondent
+	ConsoleURL    string
+}
+
+func (s Settings) narrow(c access.Ceiling) access.Ceiling {
+	return c.Within(s.Scopes...).With(s.Correspondent)
+}
+
 // A client is what a transport knows of whoever sent a request.
 type client struct {
 	authority Authority
-	scopes    []access.Scope // that the client set for itself
+	settings  Settings
 	native    gate.Features
 	mistake   error // in the connection's settings; it refuses every request
 
@@ -48,13 +59,13 @@ func (c *client) ceiling(ctx context.Context) (access.Ceiling, error) {
 	if err != nil {
 		return access.Ceiling{}, &signInError{err}
 	}
-	return ceiling.Within(c.scopes...), nil
+	return c.settings.narrow(ceiling), nil
 }
 
 // ceilingForRequest asks the authority, unless the transport has just done so.
 func (c *client) ceilingForRequest(ctx context.Context) (access.Ceiling, error) {
 	if c.resolved != nil {
-		return c.resolved.Within(c.scopes...), nil
+		return c.settings.narrow(*c.resolved), nil
 	}
 	return c.ceiling(ctx)
 }
@@ -81,7 +92,7 @@ func (c *call) isStateless() bool { return c.revision >= statelessRevision }
 func (c *call) isNotification() bool { return strings.HasPrefix(c.record.Method, "notifications/") }
 
 func (c *call) gateClient() gate.Client {
-	return gate.Client{Native: c.client.native, ListsEveryMailbox: c.isStateless(), SetsScope: true}
+	return gate.Client{Native: c.client.native, ListsEveryMailbox: c.isStateless(), SetsScope: true, ConsoleURL: c.client.settings.ConsoleURL}
 }
 
 func callOf(ctx context.Context) *call {

@@ -40,7 +40,7 @@ func (s *Server) HTTP() *HTTPHandler {
 
 // Serve answers a request within a ceiling, which the request's scope narrows.
 // The authority that gave the ceiling is asked again while a subscription lasts.
-func (h *HTTPHandler) Serve(w http.ResponseWriter, r *http.Request, ceiling access.Ceiling, authority Authority) {
+func (h *HTTPHandler) Serve(w http.ResponseWriter, r *http.Request, ceiling access.Ceiling, authority Authority, consoleURL string) {
 	ctx, closeAccount := h.memory.ForRequest(r.Context(), partyOf(ceiling))
 	defer closeAccount()
 	body, refused := h.readBody(ctx, w, r, ceiling)
@@ -55,6 +55,7 @@ func (h *HTTPHandler) Serve(w http.ResponseWriter, r *http.Request, ceiling acce
 	}
 
 	c := httpClient(r)
+	c.settings.ConsoleURL = consoleURL
 	c.resolved = &ceiling
 	c.authority = authority
 	c.request = ctx
@@ -105,8 +106,12 @@ func httpClient(r *http.Request) *client {
 	if err != nil { // to drop the part that does not parse could widen the scope
 		return &client{mistake: invalidParams("The scope in the URL cannot be read: %v.", err)}
 	}
+	correspondent, err := access.RequestCorrespondent(r.Header.Values, query)
+	if err != nil {
+		return &client{mistake: invalidParams("This connection is set up wrongly: %v.", err)}
+	}
 	return &client{
-		scopes: access.RequestScopes(r.Header.Values, query),
+		settings: Settings{Scopes: access.RequestScopes(r.Header.Values, query), Correspondent: correspondent},
 		native: gate.Features{
 			Resources: isOn(r.Header.Values("X-Mcp-Resources"), query.Get("resources")),
 			Prompts:   isOn(r.Header.Values("X-Mcp-Prompts"), query.Get("prompts")),

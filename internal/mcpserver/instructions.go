@@ -30,6 +30,9 @@ func mailInstructions(c access.Ceiling) string {
 	if len(sentences) == 0 {
 		return ""
 	}
+	if only := c.Correspondent(); !only.IsZero() {
+		sentences = append(sentences, "You see only the mail of "+only.String()+", and can write to nobody else.")
+	}
 	const start = "This server holds mailboxes. A mail tool acts on the active one, unless it is given an id from another, or a connection from getConnections. "
 	return start + strings.Join(sentences, " ")
 }

@@ -12,19 +12,18 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"ambit/internal/access"
 	"ambit/internal/rawjson"
 )
 
 // ServeStdio answers one client, until its input ends or ctx does. Each request is
-// within the scope, and the ceiling that the authority gives at that moment.
-func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, authority Authority, scope access.Scope) error {
+// within its settings, and the ceiling that the authority gives at that moment.
+func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, authority Authority, settings Settings) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	conn := &lineConn{out: out, messages: make(chan jsonrpc.Message), closed: make(chan struct{}), unanswered: map[jsonrpc.ID]bool{}}
 	conn.answered = sync.NewCond(&conn.mu)
 	go conn.readAll(in)
-	c := &client{authority: authority, scopes: []access.Scope{scope}, session: ctx}
+	c := &client{authority: authority, settings: settings, session: ctx}
 	err := s.sdk.Run(context.WithValue(ctx, clientKey{}, c), conn)
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil

@@ -22,6 +22,7 @@ import (
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/mailkit"
 	"ambit/internal/testkit/serverkit"
+	"ambit/internal/testkit/wire"
 )
 
 var freeze = flag.Bool("freeze", false, "store a database of the present format, of each kind, for every later version to open")
@@ -103,6 +104,7 @@ func fillEveryTable(t *testing.T, o serverkit.Office) keepsake {
 	c.Tool("createRule", `{"name": "answer", "query": "", "actions": {"replyWithTemplate": "away", "starred": true}}`).OK(t)
 	k.Thread = o.Arrive(c, "INBOX", mailkit.Letter{Subject: "question", Text: "Hóa đơn"}).ID
 	o.WaitUntilQuiet(mailkit.Help)
+	serverkit.SaveDraft(o.Client(t, wire.Newer, "correspondent="+serverkit.Customer).WithKey(k.Key), serverkit.LetterTo(serverkit.Customer, ""))
 	k.Sent = serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Customer, `, "idempotencyKey": "once"`)).ID
 	o.SMTP.Fail(func(mailkit.Step, string) error { return mailkit.ErrLater })
 	k.Queued = serverkit.Send(c, "sendEmail", serverkit.LetterTo(serverkit.Outsider, "")).ID

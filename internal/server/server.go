@@ -93,7 +93,7 @@ func (s *Server) Handler() http.Handler {
 	transport := s.mcp.HTTP()
 	serveMCP := s.allowedOrigins(func(w http.ResponseWriter, r *http.Request) {
 		if ceiling, ok := s.signIn(w, r); ok {
-			transport.Serve(w, r, ceiling, s.authority(r))
+			transport.Serve(w, r, ceiling, s.authority(r), s.issuer(r))
 		}
 	})
 	mux := http.NewServeMux()
@@ -148,13 +148,24 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return srv.Close()
 }
 
-// ServeStdio answers one client, within a scope, until its input ends or ctx
-// does. With "" for the key, the client gets the catalogue alone.
-func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, key string, scope access.Scope) error {
-	if key == "" {
-		return s.mcp.ServeStdio(ctx, in, out, catalogueOnly, scope)
+// A StdioClient is the settings of a client on stdio.
+type StdioClient struct {
+	Key           string // with "", it gets the catalogue alone
+	Scope         access.Scope
+	Correspondent access.Correspondent
+	ConsoleURL    string // where another process serves the console, unless there is a public URL
+}
+
+// ServeStdio answers one client, until its input ends or ctx does.
+func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, c StdioClient) error {
+	settings := mcpserver.Settings{Scopes: []access.Scope{c.Scope}, Correspondent: c.Correspondent, ConsoleURL: c.ConsoleURL}
+	if s.PublicURL != nil {
+		settings.ConsoleURL = s.PublicURL.String()
 	}
-	authority := s.byToken(key)
+	if c.Key == "" {
+		return s.mcp.ServeStdio(ctx, in, out, catalogueOnly, settings)
+	}
+	authority := s.byToken(c.Key)
 	_, err := authority(ctx)
 	if refusal, isRefused := errors.AsType[*signin.Error](err); isRefused {
 		s.App.SignIn.RecordFailure(ctx, refusal, "stdio")
@@ -165,5 +176,5 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, ke
 	// This may be the only process there is. The audit log is left to a server, whose retention may differ.
 	stopBackground := s.startBackground(ctx, 0)
 	defer stopBackground()
-	return s.mcp.ServeStdio(ctx, in, out, authority, scope)
+	return s.mcp.ServeStdio(ctx, in, out, authority, settings)
 }

@@ -21,16 +21,44 @@ type Credential struct {
 	Workspaces  []string            `json:"workspaces"`
 	Addresses   []string            `json:"addresses"`
 	Recipients  []string            `json:"recipients"`
-	Scope       string              `json:"scope"`
-	Created     time.Time           `json:"created"`
-	Expires     time.Time           `json:"expires,omitzero"`
-	LastUsed    time.Time           `json:"lastUsed,omitzero"` // to within a minute
+	Asking
+	Scope    string    `json:"scope"`
+	Created  time.Time `json:"created"`
+	Expires  time.Time `json:"expires,omitzero"`
+	LastUsed time.Time `json:"lastUsed,omitzero"` // to within a minute
+}
+
+// An Asking says whether a credential or a member must ask before they send.
+type Asking struct {
+	AsksFirst bool     `json:"askFirst,omitempty"`
+	Except    []string `json:"askFirstExcept,omitempty"`
+}
+
+// Scan reads the recipients that are written to unasked.
+func (a *Asking) Scan(stored any) error {
+	var unasked store.Items
+	err := unasked.Scan(stored)
+	if !slices.Contains(unasked, string(access.Anyone)) {
+		*a = Asking{AsksFirst: true, Except: unasked}
+	}
+	return err
+}
+
+// Describe returns "" if nothing has to be asked.
+func (a Asking) Describe() string {
+	switch {
+	case !a.AsksFirst:
+		return ""
+	case len(a.Except) == 0:
+		return "always"
+	}
+	return "except for " + strings.Join(a.Except, ", ")
 }
 
 func (c *Credential) fields() []any {
 	return []any{
 		&c.ID, &c.Email, &c.Name, &c.ClientID, (*store.Items)(&c.Permissions), (*store.Items)(&c.Addresses), (*store.Items)(&c.Recipients),
-		&c.Scope, &c.Created, &c.Expires, &c.LastUsed, (*store.Items)(&c.Workspaces),
+		&c.Asking, &c.Scope, &c.Created, &c.Expires, &c.LastUsed, (*store.Items)(&c.Workspaces),
 	}
 }
 
@@ -48,7 +76,7 @@ func (a *Admin) credentials(ctx context.Context, kind access.CredentialKind, ema
 		}
 	}
 	all, err := store.All(ctx, a.db, (*Credential).fields, `
-		SELECT c.id, p.email, c.name, c.client_id, c.permissions, c.addresses, c.recipients, c.scope, c.created_at, c.expires_at, c.used_at,
+		SELECT c.id, p.email, c.name, c.client_id, c.permissions, c.addresses, c.recipients, c.unasked, c.scope, c.created_at, c.expires_at, c.used_at,
 			(SELECT string_agg(w.name, ',') FROM credential_workspaces cw JOIN workspaces w ON w.id = cw.workspace_id WHERE cw.credential_id = c.id)
 		FROM credentials c JOIN people p ON p.id = c.person_id WHERE c.kind = $1 AND c.revoked_at = 0 AND (p.id = $2 OR $3)`, kind, owner.ID, isEveryones)
 	if err != nil {

@@ -43,9 +43,9 @@ const (
 
 // holderQuery is one statement, so that it sees one moment and costs one round trip. It has a row for each of the person's memberships.
 const holderQuery = `
-	SELECT c.id, c.name, c.kind, c.permissions, c.addresses, c.recipients, c.scope, c.expires_at, c.revoked_at <> 0, c.used_at, c.active,
+	SELECT c.id, c.name, c.kind, c.permissions, c.addresses, c.recipients, c.unasked, c.scope, c.expires_at, c.revoked_at <> 0, c.used_at, c.active,
 		p.email, p.operator, p.disabled, p.scope, p.default_connection,
-		COALESCE(w.id, ''), COALESCE(w.name, ''), COALESCE(m.role, ''), COALESCE(r.name, ''), COALESCE(r.permissions, ''),
+		COALESCE(w.id, ''), COALESCE(w.name, ''), COALESCE(m.role, ''), COALESCE(r.name, ''), COALESCE(r.permissions, ''), COALESCE(m.unasked, ''),
 		c.kind = 'console' OR EXISTS (SELECT 1 FROM credential_workspaces cw WHERE cw.credential_id = c.id AND cw.workspace_id = w.id),
 		COALESCE((SELECT string_agg(pattern, ',') FROM address_grants g WHERE g.person_id = p.id AND g.workspace_id = w.id), ''),
 		COALESCE((SELECT string_agg(n.id || ' ' || n.added_at || ' ' || n.addresses, ' ') FROM connections n WHERE n.workspace_id = w.id), '')
@@ -57,13 +57,14 @@ const holderQuery = `
 
 // A holderRow is a row of [holderQuery]. Its strings are limits as they are stored.
 type holderRow struct {
-	holder                                                 Holder
-	permissions, addresses, recipients, scope, personScope string
+	holder                                                          Holder
+	permissions, addresses, recipients, unasked, scope, personScope string
 
 	workspaceID         access.WorkspaceID // "" if the person has no membership
 	workspace           string
 	role                storedRole
 	isCovered           bool // by the credential
+	memberUnasked       string
 	grants, connections string
 }
 
@@ -71,9 +72,9 @@ func (r *holderRow) fields() []any {
 	c := &r.holder.credential
 	p := &r.holder.person
 	return []any{
-		&c.ID, &c.Name, &c.Kind, &r.permissions, &r.addresses, &r.recipients, &r.scope, &c.Expires, &c.Revoked, &r.holder.lastUsed, &c.Active,
+		&c.ID, &c.Name, &c.Kind, &r.permissions, &r.addresses, &r.recipients, &r.unasked, &r.scope, &c.Expires, &c.Revoked, &r.holder.lastUsed, &c.Active,
 		&p.Email, &p.Operator, &p.Disabled, &r.personScope, &p.Default,
-		&r.workspaceID, &r.workspace, &r.role.folded, &r.role.name, &r.role.permissions, &r.isCovered, &r.grants, &r.connections,
+		&r.workspaceID, &r.workspace, &r.role.folded, &r.role.name, &r.role.permissions, &r.memberUnasked, &r.isCovered, &r.grants, &r.connections,
 	}
 }
 
@@ -127,6 +128,9 @@ func (r holderRow) parseLimits() (h Holder, err error) {
 	if h.credential.Recipients, err = access.ParsePatterns(r.recipients); err != nil {
 		return Holder{}, err
 	}
+	if h.credential.Unasked, err = access.ParsePatterns(r.unasked); err != nil {
+		return Holder{}, err
+	}
 	if h.credential.Scope, err = access.ParseScope(r.scope); err != nil {
 		return Holder{}, err
 	}
@@ -142,6 +146,9 @@ func (r holderRow) parseMembership() (m access.Membership, err error) {
 		return access.Membership{}, err
 	}
 	if m.Grants, err = access.ParsePatterns(r.grants); err != nil {
+		return access.Membership{}, err
+	}
+	if m.Unasked, err = access.ParsePatterns(r.memberUnasked); err != nil {
 		return access.Membership{}, err
 	}
 	if m.Connections, err = parseConnections(r.connections); err != nil {

@@ -18,18 +18,22 @@ type Limits struct {
 	Permissions           access.PermissionLimit
 	Workspaces            []string // by name; left out, they are those that the person is in now
 	Addresses, Recipients access.Patterns
+	Unasked               access.Patterns // the recipients that need no approval
 	Scope                 access.Scope
 	Expires               time.Time // zero is never
 }
 
 // credential spells out what l leaves out, since a credential allows only what it lists.
 func (l Limits) credential(person access.Person) access.Credential {
-	c := access.Credential{Permissions: l.Permissions, Addresses: l.Addresses, Recipients: l.Recipients, Scope: l.Scope}
+	c := access.Credential{Permissions: l.Permissions, Addresses: l.Addresses, Recipients: l.Recipients, Unasked: l.Unasked, Scope: l.Scope}
 	if l.Addresses == nil {
 		c.Addresses = access.Patterns{access.Anyone}
 	}
 	if l.Recipients == nil {
 		c.Recipients = access.Patterns{access.Anyone}
+	}
+	if l.Unasked == nil {
+		c.Unasked = access.Patterns{access.Anyone}
 	}
 	for _, m := range person.Memberships {
 		isNamed := slices.ContainsFunc(l.Workspaces, func(name string) bool { return compareNames(name, m.Workspace) == 0 })
@@ -68,8 +72,11 @@ func (l Limits) store(ctx context.Context, tx *store.Tx, p PersonRef, id access.
 	}
 	c := l.credential(before.person)
 	e.Detail += fmt.Sprintf(" permissions=%s addresses=%s recipients=%s scope=%q", c.Permissions, c.Addresses, c.Recipients, c.Scope)
-	err = tx.Exec(ctx, "UPDATE credentials SET permissions = $2, addresses = $3, recipients = $4, scope = $5, expires_at = $6 WHERE id = $1",
-		id, c.Permissions.String(), c.Addresses.String(), c.Recipients.String(), c.Scope.String(), l.Expires)
+	if c.Unasked.AsksFirst() {
+		e.Detail += describeAsking(c.Unasked)
+	}
+	err = tx.Exec(ctx, "UPDATE credentials SET permissions = $2, addresses = $3, recipients = $4, scope = $5, expires_at = $6, unasked = $7 WHERE id = $1",
+		id, c.Permissions.String(), c.Addresses.String(), c.Recipients.String(), c.Scope.String(), l.Expires, c.Unasked.String())
 	if err != nil {
 		return access.Ceiling{}, err
 	}
@@ -86,6 +93,13 @@ func (l Limits) store(ctx context.Context, tx *store.Tx, p PersonRef, id access.
 		return access.Ceiling{}, fault.InField("expires", fault.Conflict("the %s would not work: %w", after.credential.Kind, err))
 	}
 	return ceiling, nil
+}
+
+func describeAsking(unasked access.Patterns) string {
+	if !unasked.AsksFirst() {
+		return " ask-first=false"
+	}
+	return " ask-first=true except=" + unasked.String()
 }
 
 func setWorkspaces(ctx context.Context, tx *store.Tx, p PersonRef, id access.CredentialID, workspaces []access.WorkspaceID) error {

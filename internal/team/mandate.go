@@ -58,6 +58,15 @@ func (t *Team) Renew(ctx context.Context, m Mandate) (access.Mailbox, error) {
 	return mailbox, nil
 }
 
+// Holder returns whose a mandate is, whether or not it still works. That is nobody if its credential was removed.
+func (t *Team) Holder(ctx context.Context, m Mandate) (access.Identity, error) {
+	h, err := LoadHolder(ctx, t.db.Prepared(), ByID, m.CredentialID)
+	if errors.Is(err, ErrNoCredential) {
+		return access.Identity{}, nil
+	}
+	return h.Who(), err
+}
+
 func (t *Team) lapsed(ctx context.Context, m Mandate, who access.Identity, reason string) error {
 	fields := func(e *audit.Entry) []any { return []any{&e.WorkspaceID, &e.Workspace, &e.Connection} }
 	entry, _, err := store.One(ctx, t.db, fields,

@@ -19,6 +19,7 @@ type Member struct {
 	Email     string   `json:"email"`
 	Role      string   `json:"role"`
 	Addresses []string `json:"addresses"` // the patterns that they are granted
+	Asking
 }
 
 // Members lists the members of one workspace, or of all for "".
@@ -31,9 +32,11 @@ func (a *Admin) Members(ctx context.Context, workspace string) ([]Member, error)
 }
 
 func membersOf(ctx context.Context, q store.Querier, place Place) ([]Member, error) {
-	fields := func(m *Member) []any { return []any{&m.Workspace, &m.Email, &m.Role, (*store.Items)(&m.Addresses)} }
+	fields := func(m *Member) []any {
+		return []any{&m.Workspace, &m.Email, &m.Role, &m.Asking, (*store.Items)(&m.Addresses)}
+	}
 	members, err := store.All(ctx, q, fields, `
-		SELECT w.name, p.email, COALESCE(r.name, m.role),
+		SELECT w.name, p.email, COALESCE(r.name, m.role), m.unasked,
 			(SELECT string_agg(pattern, ',') FROM address_grants g WHERE g.person_id = p.id AND g.workspace_id = w.id)
 		FROM members m JOIN workspaces w ON w.id = m.workspace_id JOIN people p ON p.id = m.person_id
 		LEFT JOIN roles r ON r.workspace_id = w.id AND r.folded = m.role
@@ -95,17 +98,48 @@ func (a *Admin) changeMember(ctx context.Context, workspace, email, action strin
 
 // SetMember adds someone to a workspace, or changes their role there.
 func (a *Admin) SetMember(ctx context.Context, workspace, email, roleName string) error {
-	return a.changeMember(ctx, workspace, email, "member.set", findCandidate, func(tx *store.Tx, place Place, p PersonRef, e *audit.Entry) error {
-		role, err := place.givableRole(ctx, tx, roleName)
-		if err != nil {
-			return err
+	return a.SetMembership(ctx, workspace, email, Membership{Role: &roleName})
+}
+
+// A Membership is a change to someone's place in a workspace. What is nil stays as it is.
+type Membership struct {
+	Role    *string         // a newcomer needs one
+	Unasked access.Patterns // the recipients that they write to with nobody's approval
+}
+
+// SetMembership is [Admin.SetMember] for any of its settings, all at once.
+func (a *Admin) SetMembership(ctx context.Context, workspace, email string, m Membership) error {
+	find := findMember
+	if m.Role != nil {
+		find = findCandidate
+	}
+	return a.changeMember(ctx, workspace, email, "member.set", find, func(tx *store.Tx, place Place, p PersonRef, e *audit.Entry) error {
+		if m.Role != nil {
+			role, err := place.givableRole(ctx, tx, *m.Role)
+			if err != nil {
+				return err
+			}
+			e.Detail += " role=" + role.Name
+			if err := setRole(ctx, tx, place.ID, p, role.Name); err != nil {
+				return err
+			}
 		}
-		e.Detail += " role=" + role.Name
-		if err := setRole(ctx, tx, place.ID, p, role.Name); err != nil {
-			return err
+		if m.Unasked != nil {
+			e.Detail += describeAsking(m.Unasked)
+			if err := place.setUnasked(ctx, tx, p, m.Unasked); err != nil {
+				return err
+			}
 		}
 		return checkOwners(ctx, tx, p)
 	})
+}
+
+// setUnasked takes an Actor who could hand out sending, so that nobody who must ask first lifts that from themselves or from another.
+func (p Place) setUnasked(ctx context.Context, tx *store.Tx, member PersonRef, unasked access.Patterns) error {
+	if err := p.MayGive(access.Role{Permissions: access.NewPermissions(access.EmailsSend)}, nil); err != nil {
+		return err
+	}
+	return tx.Exec(ctx, "UPDATE members SET unasked = $3 WHERE person_id = $1 AND workspace_id = $2", member.ID, p.ID, unasked.String())
 }
 
 func (p Place) givableRole(ctx context.Context, q store.Querier, name string) (Role, error) {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"testing"
 
+	"ambit/internal/access"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
@@ -33,7 +34,7 @@ func TestOwnersWholeListIsSmallFlatAndTrue(t *testing.T) {
 		if len(a.Body) > 21_000 {
 			t.Error("the list is larger than 21 KB")
 		}
-		reader := o.Client(t, revision, "").WithKey(o.Key(serverkit.Owner, "reader "+revision, "catalogue:read,threads:read", "")).Call("tools/list", wire.Params{})
+		reader := o.Client(t, revision, "").WithKey(o.Key(serverkit.Owner, "reader "+revision, access.Presets()[0].Limit.String(), "")).Call("tools/list", wire.Params{})
 		t.Logf("a reader has %d tools in %d bytes", len(reader.OK(t).Tools), len(reader.Body))
 		if len(reader.Body) > 9_000 {
 			t.Error("a reader's list is larger than 9 KB")

@@ -18,7 +18,7 @@ func sendingTools() []*gate.Tool {
 		gate.MailboxTool(sendEmail, gate.Info{
 			Name:        "sendEmail",
 			Title:       "Send an email",
-			Description: "Send a new email. The status is sent, scheduled, queued (it is retried: do not resend), failed, or unknown (it may have arrived).",
+			Description: "Send a new email. The status is sent, scheduled, held (for approval), queued (it is retried: do not resend), failed, or unknown (it may have arrived).",
 			Needs:       needs(access.EmailsSend),
 			Destructive: true,
 			OpenWorld:   true,
@@ -60,13 +60,19 @@ func sendingTools() []*gate.Tool {
 type sendOutput struct {
 	Connection string `json:"connection"`
 	mail.Receipt
+	ReviewURL string `json:"reviewUrl,omitempty" jsonschema:"Where a person approves it, if it is held."`
 }
 
 func newSendOutput(box *gate.Mailbox, receipt mail.Receipt) sendOutput {
 	if receipt.IsQueued() && receipt.Warning != "" {
 		receipt.Warning = strings.TrimSuffix(receipt.Warning, ".") + ": getSendStatus follows it."
 	}
-	return sendOutput{Connection: box.Address(), Receipt: receipt}
+	out := sendOutput{Connection: box.Address(), Receipt: receipt}
+	if receipt.IsHeld() {
+		out.ReviewURL = box.Self.Client.ConsoleURL + mail.ReviewPath(box.Ceiling, receipt.ID)
+		out.Warning = "It has not been sent: a person must approve it first. Pass the reviewUrl on to your user, and do not send it again. getSendStatus gives the answer."
+	}
+	return out
 }
 
 // send sends a message with some files attached.

@@ -29,6 +29,9 @@ type whoAmIOutput struct {
 	Permissions    []access.Permission `json:"permissions" jsonschema:"What both the role and the credential allow."`
 	Addresses      access.Patterns     `json:"addresses"`
 	Recipients     access.Patterns     `json:"recipients"`
+	Correspondent  string              `json:"correspondent,omitempty" jsonschema:"The one address whose mail you see."`
+	AskFirst       bool                `json:"askFirst,omitempty" jsonschema:"A person must approve what you send."`
+	AskFirstExcept access.Patterns     `json:"askFirstExcept,omitempty"`
 	CatalogueScope string              `json:"catalogueScope" jsonschema:"Empty for the whole catalogue."`
 	Missing        []missing           `json:"missing"`
 	Workspaces     []workspace         `json:"workspaces" jsonschema:"Each that the credential covers."`
@@ -66,9 +69,14 @@ func whoAmI(self gate.Self, _ struct{}) whoAmIOutput {
 		Permissions:    []access.Permission{},
 		Addresses:      here.Addresses(),
 		Recipients:     ceiling.Recipients(),
+		Correspondent:  ceiling.Correspondent().String(),
 		CatalogueScope: ceiling.Scope(),
 		Missing:        []missing{},
 		Workspaces:     []workspace{},
+	}
+	if here.Permissions().Has(access.EmailsSend) && here.Unasked().AsksFirst() {
+		out.AskFirst = true
+		out.AskFirstExcept = here.Unasked()
 	}
 	if !who.Expires.IsZero() {
 		out.Credential.Expires = who.Expires.Format(time.RFC3339)

@@ -21,6 +21,7 @@ const (
 	inCc       = "c_"
 	inFilename = "n_"
 	inDocument = "d_" // goes before any other prefix, for what is inside an attachment
+	inBcc      = "b_" // goes before any other prefix, for what only the sender sees
 
 	hasAttachment = "has_attachment"
 	isList        = "is_list"
@@ -109,17 +110,17 @@ func Tokens(m *message.Message, documents []string) string {
 			write("", gap)
 		}
 	}
-	people := func(prefix string, addresses []message.Address) {
+	people := func(outer, prefix string, addresses []message.Address) {
 		for _, a := range addresses {
-			field(a.Name+" "+a.Email, "", prefix)
-			write("", exact(prefix, a.Email))
+			field(a.Name+" "+a.Email, outer, outer+prefix)
+			write(outer, exact(prefix, a.Email))
 		}
 	}
 	field(m.Subject, "", inSubject)
-	people(inFrom, m.From)
-	people(inTo, m.To)
-	people(inCc, m.Cc)
-	people(inCc, m.Bcc)
+	people("", inFrom, m.From)
+	people("", inTo, m.To)
+	people("", inCc, m.Cc)
+	people(inBcc, inCc, m.Bcc)
 	for _, a := range m.Attachments {
 		if a.Enclosed {
 			field(a.Filename, inDocument, inDocument+inFilename)
@@ -142,20 +143,26 @@ func Tokens(m *message.Message, documents []string) string {
 }
 
 // WithDocuments returns a query whose words and file names also match inside attachments.
-func WithDocuments(n Node) Node {
+func WithDocuments(n Node) Node { return alsoWithin(n, inDocument, inFilename) }
+
+// WithBcc returns a query whose words and recipients also match a blind copy.
+func WithBcc(n Node) Node { return alsoWithin(n, inBcc, inCc) }
+
+// alsoWithin lets each phrase match under an outer prefix too, if it is of plain words or of the one field that is found there.
+func alsoWithin(n Node, outer, field string) Node {
 	if n.Kind != Phrase {
 		n.Children = slices.Clone(n.Children)
 		for i, child := range n.Children {
-			n.Children[i] = WithDocuments(child)
+			n.Children[i] = alsoWithin(child, outer, field)
 		}
 		return n
 	}
 	inside := Node{Kind: Phrase, IsPrefix: n.IsPrefix}
 	for _, token := range n.Tokens {
-		if strings.Contains(token, gap) && !strings.HasPrefix(token, inFilename) { // it is of a field that no document has
+		if strings.Contains(token, gap) && !strings.HasPrefix(token, field) {
 			return n
 		}
-		inside.Tokens = append(inside.Tokens, inDocument+token)
+		inside.Tokens = append(inside.Tokens, outer+token)
 	}
 	return Node{Kind: Or, Children: []Node{n, inside}}
 }

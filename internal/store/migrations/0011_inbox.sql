@@ -23,3 +23,32 @@ ALTER TABLE connections ADD COLUMN identities TEXT NOT NULL DEFAULT '{}'; -- JSO
 -- The message that a send answers or forwards, and the flag that it gets once the send has left.
 ALTER TABLE outbox ADD COLUMN original TEXT NOT NULL DEFAULT '';
 ALTER TABLE outbox ADD COLUMN original_flag TEXT NOT NULL DEFAULT '';
+
+-- The recipients that need nobody's approval.
+ALTER TABLE credentials ADD COLUMN unasked TEXT NOT NULL DEFAULT '*';
+ALTER TABLE members ADD COLUMN unasked TEXT NOT NULL DEFAULT '*';
+
+ALTER TABLE outbox ADD COLUMN held BOOLEAN NOT NULL DEFAULT FALSE; -- for approval, until starts_at
+ALTER TABLE outbox ADD COLUMN approver TEXT NOT NULL DEFAULT '';
+ALTER TABLE outbox ADD COLUMN note TEXT NOT NULL DEFAULT ''; -- from the person who declined it
+ALTER TABLE outbox ADD COLUMN send_at BIGINT NOT NULL DEFAULT 0; -- that its caller asked for
+ALTER TABLE outbox ADD COLUMN sources TEXT NOT NULL DEFAULT ''; -- the ids of the connections that its attachments were taken from
+ALTER TABLE outbox ADD COLUMN correspondent TEXT NOT NULL DEFAULT ''; -- that its caller was limited to
+
+CREATE INDEX outbox_held ON outbox (connection_id) WHERE held;
+
+-- The addresses in the From, To and Cc of each message, as hashes that no two mailboxes share.
+CREATE TABLE mail_parties (
+    party BIGINT NOT NULL,
+    seq   BIGINT NOT NULL,
+    PRIMARY KEY (party, seq)
+);
+
+-- The drafts that were saved under a correspondent, which sees no others.
+CREATE TABLE draft_authors (
+    credential_id TEXT NOT NULL,
+    correspondent TEXT NOT NULL,
+    digest        TEXT NOT NULL,
+    created_at    BIGINT NOT NULL,
+    PRIMARY KEY (credential_id, correspondent, digest)
+);

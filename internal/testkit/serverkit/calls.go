@@ -2,6 +2,7 @@ package serverkit
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -110,4 +111,17 @@ func WaitForRule(c wire.Client, parts ...string) {
 		isMissing := func(part string) bool { return !strings.Contains(text, part) }
 		return !slices.ContainsFunc(parts, isMissing)
 	})
+}
+
+// Hold calls a sending tool whose message must be held. It returns the receipt, and the path of the review page.
+func Hold(c wire.Client, tool string, arguments wire.Raw) (*mail.Receipt, string) {
+	c.T.Helper()
+	held := wire.Structured[struct {
+		mail.Receipt
+		ReviewURL string
+	}](c.T, c.Tool(tool, arguments))
+	testkit.Equal(c.T, held.Status, "held")
+	link, err := url.Parse(held.ReviewURL)
+	testkit.Must(c.T, err)
+	return &held.Receipt, link.Path
 }

@@ -158,7 +158,7 @@ func (o Office) State() string {
 		"email || operator || disabled || scope || password_hash || default_connection FROM people",
 		"name FROM workspaces",
 		"name || permissions FROM roles",
-		"person_id || role FROM members",
+		"person_id || role || unasked FROM members",
 		"person_id || pattern FROM address_grants",
 		"name || permissions || revoked_at || active FROM credentials",
 		"addresses || secret FROM connections",

@@ -16,6 +16,7 @@ import (
 	"ambit/internal/app"
 	"ambit/internal/catalogue"
 	"ambit/internal/gate"
+	"ambit/internal/mail"
 	"ambit/internal/mail/provider"
 	"ambit/internal/memory"
 	"ambit/internal/secret"
@@ -39,8 +40,9 @@ type Site struct {
 	// Stop shuts the server down before the test ends. It may be called again.
 	Stop func()
 
-	t      testkit.T
-	server *server.Server
+	t        testkit.T
+	database store.Options
+	server   *server.Server
 }
 
 // Start serves the catalogue that some options describe.
@@ -74,7 +76,7 @@ func newSite(t testkit.T, database store.Options, providers ...provider.OAuth) *
 	if database.DataDir == "" {
 		database.DataDir = testkit.Files{}.Dir(t)
 	}
-	s := &Site{t: t, Log: &testkit.Buffer{}, Memory: memory.New(memory.DefaultSize, database.DataDir)}
+	s := &Site{t: t, database: database, Log: &testkit.Buffer{}, Memory: memory.New(memory.DefaultSize, database.DataDir)}
 	s.App = app.New(app.Options{
 		DB:        testkit.Open(t, database),
 		Secrets:   secret.Source{Dir: database.DataDir},
@@ -130,6 +132,13 @@ func (s *Site) start(c catalogue.Options, o server.Options) {
 	t.Cleanup(s.Stop)
 }
 
+// Restarted stops the server, and returns another on its database, at a new URL.
+func (s *Site) Restarted() *Site {
+	s.t.Helper()
+	s.Stop()
+	return ServeEmptyTeam(s.t, s.database, server.Options{MailPoll: mail.MinPoll})
+}
+
 // Change writes files of the catalogue, and returns once they are served.
 func (s *Site) Change(t testkit.T, files testkit.Files) {
 	t.Helper()
@@ -155,7 +164,9 @@ func (s *Site) StdioWithKey(t testkit.T, revision, scope, key string) wire.Clien
 	serverIn, in := io.Pipe()
 	out, serverOut := io.Pipe()
 	done := make(chan error)
-	go func() { done <- s.server.ServeStdio(context.Background(), serverIn, serverOut, key, parsed) }()
+	go func() {
+		done <- s.server.ServeStdio(context.Background(), serverIn, serverOut, server.StdioClient{Key: key, Scope: parsed})
+	}()
 	t.Cleanup(func() {
 		testkit.Must(t, in.Close())
 		testkit.Equal(t, <-done, nil)

@@ -81,6 +81,13 @@ func (s *Site) As(email, name string, recipients ...access.Pattern) wire.Client 
 	return s.Using(s.KeyWith(email, name, limits))
 }
 
+// Asking is [Site.As] for a key that must ask first, except for some recipients.
+func (s *Site) Asking(email, name string, except ...access.Pattern) wire.Client {
+	s.t.Helper()
+	limits := team.Limits{Permissions: access.PermissionLimit{FollowsRole: true}, Unasked: append(access.Patterns{}, except...)}
+	return s.Using(s.KeyWith(email, name, limits))
+}
+
 // Accepts reports whether an MCP client can connect with a token.
 func (s *Site) Accepts(token string) bool {
 	return s.Using(token).Connect().Result != nil

@@ -32,6 +32,12 @@ func NewBrowser(t testing.TB) Browser {
 	return Browser{ctx, t}
 }
 
+// UsePhone gives the tab the screen of a small phone.
+func (b Browser) UsePhone() {
+	b.t.Helper()
+	testkit.Must(b.t, chromedp.Do(b.Tab, chromedp.EmulateViewport(360, 740)))
+}
+
 // Open goes to a URL.
 func (b Browser) Open(url string) {
 	b.t.Helper()

@@ -257,6 +257,7 @@ func (b *backlog) readOne(ctx context.Context, m remote.Fetched) (*index.Prepare
 	}
 	parsed.Digest = index.Digest(raw)
 	parsed.Received = m.Received
+	parsed.IsDraft = isDraft(m)
 	return b.index.Prepare(index.Copy{}, parsed), nil
 }
 

@@ -2,7 +2,11 @@ package imapsync
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
+
+	"github.com/emersion/go-imap/v2"
 
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/remote"
@@ -152,5 +156,9 @@ func (in *intake) addAndHandOver(ctx context.Context, held []*index.Prepared, do
 func prepare(x *index.Index, m remote.Fetched, digest string, parsed message.Message) *index.Prepared {
 	flags, _ := flagsOf(m.Flags) // one that was flagged for deletion just now goes in the next round
 	c := index.Copy{UID: index.UID(m.UID), Flags: flags}
-	return x.Prepare(c, index.Parsed{Digest: digest, Received: m.Received, Message: parsed})
+	return x.Prepare(c, index.Parsed{Digest: digest, Received: m.Received, IsDraft: isDraft(m), Message: parsed})
+}
+
+func isDraft(m remote.Fetched) bool {
+	return slices.ContainsFunc(m.Flags, func(f imap.Flag) bool { return strings.EqualFold(string(f), string(imap.FlagDraft)) })
 }

@@ -139,7 +139,7 @@ func (x *Index) addMessages(ctx context.Context, tx *store.Tx, fresh []*Prepared
 	if err := x.judge(ctx, tx, fresh); err != nil {
 		return err
 	}
-	var messages, contents, links [][]any
+	var messages, contents, links, parties [][]any
 	contacts := tally{}
 	for _, p := range fresh {
 		contacts.add(p.parties, p.traits, 1)
@@ -150,6 +150,9 @@ func (x *Index) addMessages(ctx context.Context, tx *store.Tx, fresh []*Prepared
 		contents = append(contents, []any{p.seq, p.details, p.text})
 		for _, l := range p.links {
 			links = append(links, []any{l.id, l.variant, p.seq})
+		}
+		for _, party := range x.partiesOf(p.parties) {
+			parties = append(parties, []any{party, p.seq})
 		}
 	}
 	err = tx.Insert(ctx, `INSERT INTO mail_messages
@@ -162,6 +165,9 @@ func (x *Index) addMessages(ctx context.Context, tx *store.Tx, fresh []*Prepared
 	}
 	// An older replica may have left a link behind: see join.
 	if err := tx.Insert(ctx, "INSERT INTO mail_links (link, variant, seq) VALUES ... ON CONFLICT DO NOTHING", links); err != nil {
+		return err
+	}
+	if err := tx.Insert(ctx, "INSERT INTO mail_parties (party, seq) VALUES ... ON CONFLICT DO NOTHING", parties); err != nil {
 		return err
 	}
 	if err := x.count(ctx, tx, contacts); err != nil {

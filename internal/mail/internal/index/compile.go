@@ -24,6 +24,8 @@ type plan struct {
 	search   Search
 	low, top int64 // the seqs that it covers
 
+	waiting []int64 // the seqs that is:unanswered matches, if the column does not decide that
+
 	from  string // has m for the message
 	seq   string // the column that gives the order
 	where []string
@@ -122,6 +124,8 @@ func (p *plan) test(n query.Node) string {
 		return "m.date < " + p.arg(n.Time.UnixMilli())
 	case n.Kind == query.ArrivedAfter:
 		return arrival + " >= " + p.arg(n.Time.UnixMilli())
+	case n.Kind == query.Unanswered && p.waiting != nil:
+		return "(m.seq + 0" + p.index.in(p.arg(list(p.index, p.waiting))) + ")"
 	case n.Kind == query.Unanswered:
 		return "m.waits"
 	case n.Kind == query.Automatic:

@@ -80,3 +80,10 @@ func (x *Index) Contacts(ctx context.Context, starts []string, addresses int) ([
 	return store.All(ctx, x.db, fields, `SELECT address, name, messages, written FROM mail_contacts WHERE number = $1 AND address IN
 		(SELECT address FROM mail_contacts WHERE `+strings.Join(conditions, " AND ")+" GROUP BY address ORDER BY sum(written) DESC, sum(messages) DESC, address LIMIT $2)", args...)
 }
+
+// HasWrittenTo reports whether the mailbox has sent anything to an address.
+func (x *Index) HasWrittenTo(ctx context.Context, address string) (bool, error) {
+	_, has, err := store.One(ctx, x.db.Prepared(), store.Column[int],
+		"SELECT 1 FROM mail_contacts WHERE number = $1 AND address = $2 AND written > 0 LIMIT 1", x.number, strings.ToLower(address))
+	return has, err
+}

@@ -39,7 +39,15 @@ func (h *Hit) fields() []any {
 
 // Describe returns the hits at some positions, newest first, with so many characters of their text. One that has gone is left out.
 func (x *Index) Describe(ctx context.Context, positions []Position, text int) ([]Hit, error) {
-	seqs := x.seqsAt(positions)
+	hits, err := x.describe(ctx, x.seqsAt(positions), text, "thread")
+	for i := range hits {
+		hits[i].Position -= Position(x.first())
+	}
+	return hits, err
+}
+
+// describe gives each hit its seq for a position. It takes the rest from the messages that have the same "thread", or only the same "seq".
+func (x *Index) describe(ctx context.Context, seqs []int64, text int, same string) ([]Hit, error) {
 	anyOf := func(condition string) string { return "count(*) FILTER (WHERE " + condition + ") > 0" }
 	query := `SELECT m.seq, oldest.digest, oldest.subject, (SELECT subject FROM mail_messages WHERE seq = t.newest), m.digest, m.date, ` + arrival + `,
 			m.problem, m.sender, m.recipients, m.snippet,
@@ -49,21 +57,20 @@ func (x *Index) Describe(ctx context.Context, positions []Position, text int) ([
 				` + anyOf("c.unread") + " AS unread, " + anyOf("c.starred") + " AS starred, " + anyOf("c.folder + 0 IN "+x.foldersWith(Drafts)) + ` AS draft,
 				` + anyOf(hasAttachment.of("o")) + " AS attachment, " + anyOf(isList.of("o")) + ` AS list
 			FROM mail_messages h CROSS JOIN mail_messages o CROSS JOIN mail_copies c
-			WHERE h.seq` + x.in("$1") + ` AND o.thread = h.thread AND c.seq = o.seq GROUP BY h.seq) AS t
+			WHERE h.seq` + x.in("$1") + ` AND o.` + same + ` = h.` + same + ` AND c.seq = o.seq GROUP BY h.seq) AS t
 		CROSS JOIN mail_messages m CROSS JOIN mail_messages oldest
-		WHERE m.seq = t.seq AND oldest.seq = (SELECT seq FROM mail_messages WHERE thread = m.thread ORDER BY ` + threadOrder + ` LIMIT 1)
+		WHERE m.seq = t.seq AND oldest.seq = (SELECT seq FROM mail_messages WHERE ` + same + ` = m.` + same + ` ORDER BY ` + threadOrder + ` LIMIT 1)
 		ORDER BY m.seq DESC`
 	hits, err := store.All(ctx, x.db.Prepared(), (*Hit).fields, query, list(x, seqs), text)
 	if err != nil {
 		return nil, err
 	}
-	labels, err := x.folderLabels(ctx, seqs)
+	labels, err := x.folderLabels(ctx, seqs, same)
 	if err != nil {
 		return nil, err
 	}
 	for i := range hits {
 		hits[i].FolderLabels = labels[int64(hits[i].Position)]
-		hits[i].Position -= Position(x.first())
 		hits[i].Labels = JoinLabels(strings.Fields(hits[i].Labels))
 	}
 	return hits, nil
@@ -73,8 +80,8 @@ func (x *Index) seqsAt(positions []Position) []int64 {
 	return rows(positions, func(p Position) int64 { return x.first() + int64(p) })
 }
 
-// folderLabels returns the labels that the thread of each seq has as folders.
-func (x *Index) folderLabels(ctx context.Context, seqs []int64) (map[int64][]string, error) {
+// folderLabels returns the labels that are folders, for each seq of [Index.describe].
+func (x *Index) folderLabels(ctx context.Context, seqs []int64, same string) (map[int64][]string, error) {
 	if !x.State.HasLabels {
 		return nil, nil
 	}
@@ -84,7 +91,7 @@ func (x *Index) folderLabels(ctx context.Context, seqs []int64) (map[int64][]str
 	}
 	found, err := store.All(ctx, x.db.Prepared(), func(r *row) []any { return []any{&r.seq, &r.label} },
 		`SELECT DISTINCT h.seq, f.label FROM mail_messages h CROSS JOIN mail_messages o CROSS JOIN mail_copies c CROSS JOIN mail_folders f
-		WHERE h.seq`+x.in("$1")+" AND o.thread = h.thread AND c.seq = o.seq AND f.id = c.folder AND f.label <> ''", list(x, seqs))
+		WHERE h.seq`+x.in("$1")+" AND o."+same+" = h."+same+" AND c.seq = o.seq AND f.id = c.folder AND f.label <> ''", list(x, seqs))
 	if err != nil {
 		return nil, err
 	}

@@ -68,6 +68,7 @@ type Attachment struct {
 type Parsed struct {
 	Digest   string
 	Received time.Time // by the IMAP server
+	IsDraft  bool      // by its flags
 	Message  message.Message
 
 	// Documents are by the index of their attachment. A message stays due while one of its documents is not here.
@@ -148,6 +149,9 @@ func (x *Index) Prepare(c Copy, parsed Parsed) *Prepared {
 		parties:    &d,
 		traits:     traitsOf(m),
 		due:        due,
+	}
+	if parsed.IsDraft {
+		p.traits |= wasDraft
 	}
 	if x.db.Dialect == store.PostgreSQL {
 		p.hashes = hashesOf(withStems(strings.Fields(p.tokens)))

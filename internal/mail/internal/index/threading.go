@@ -139,14 +139,17 @@ type member struct {
 }
 
 // members loads the messages whose seq, or whose thread, is in a list.
-func (x *Index) members(ctx context.Context, tx *store.Tx, column string, among []int64) ([]member, error) {
+func (x *Index) members(ctx context.Context, q store.Querier, column string, among []int64) ([]member, error) {
+	if len(among) == 0 {
+		return nil, nil
+	}
 	type row struct {
 		seq, thread      int64
 		subject, details string
 		traits           traits
 	}
 	fields := func(r *row) []any { return []any{&r.seq, &r.thread, &r.subject, &r.details, &r.traits} }
-	found, err := store.All(ctx, tx, fields,
+	found, err := store.All(ctx, q, fields,
 		"SELECT m.seq, thread, subject, details, traits FROM mail_messages m JOIN mail_contents c ON c.seq = m.seq WHERE m."+column+x.in("$1")+" ORDER BY m.seq", list(x, among))
 	if err != nil {
 		return nil, err
@@ -162,19 +165,24 @@ func (x *Index) members(ctx context.Context, tx *store.Tx, column string, among 
 	return members, nil
 }
 
+// threadsOf returns the threads that some messages make by themselves.
+func threadsOf(members []member) forest {
+	var links []linked
+	for _, m := range members {
+		for _, l := range m.links {
+			links = append(links, linked{link: l, member: m.seq})
+		}
+	}
+	return connect(links)
+}
+
 // rethread splits threads that have lost messages, so that they are as a rebuilt index would have them.
 func (x *Index) rethread(ctx context.Context, tx *store.Tx, threads []int64) error {
 	left, err := x.members(ctx, tx, "thread", threads)
 	if err != nil {
 		return err
 	}
-	var links []linked
-	for _, m := range left {
-		for _, l := range m.links {
-			links = append(links, linked{link: l, member: m.seq})
-		}
-	}
-	now := connect(links)
+	now := threadsOf(left)
 	moved := map[int64][]int64{}
 	for _, m := range left {
 		if thread := now.of(m.seq); thread != m.thread {

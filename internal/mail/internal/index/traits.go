@@ -19,6 +19,7 @@ const (
 	hasAttachment
 	isOurs    // the mailbox wrote it
 	isCounted // among the contacts
+	wasDraft  // it was found in Drafts or flagged as one, so it may never have been sent
 )
 
 func traitsOf(m *message.Message) traits {
@@ -50,6 +51,9 @@ func (x *Index) judge(ctx context.Context, tx *store.Tx, fresh []*Prepared) erro
 	for _, p := range fresh {
 		if p.foundIn == Sent || p.parties.isFrom(own) {
 			p.traits |= isOurs
+		}
+		if p.foundIn == Drafts {
+			p.traits |= wasDraft
 		}
 		if p.foundIn != Drafts && p.foundIn != Junk {
 			p.traits |= isCounted

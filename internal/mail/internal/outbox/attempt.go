@@ -145,14 +145,42 @@ func (a *attempt) authorise(ctx context.Context) (access.Mailbox, error) {
 	if !a.send.has(Queued) {
 		return m, nil
 	}
-	needs, err := access.ParsePermissions(a.send.needs, access.AllPermissions())
-	if err != nil {
+	if err := a.outbox.stillPermits(ctx, m, a.send, a.send.queued()); err != nil {
 		return access.Mailbox{}, err
 	}
-	if err := permits(m, needs, a.send.From, a.send.queued()); err != nil {
-		return access.Mailbox{}, err
+	if a.send.Approver == "" { // the limit may be newer than the send
+		return m, m.RequireUnasked(a.send.queued()...)
 	}
 	return m, nil
+}
+
+// stillPermits is [permits] for a stored send, with the mailboxes that its attachments came from.
+func (o *Outbox) stillPermits(ctx context.Context, m access.Mailbox, s *Send, recipients []string) error {
+	needs, err := access.ParsePermissions(s.needs, access.AllPermissions())
+	if err != nil {
+		return err
+	}
+	if err := permits(m, needs, s.From, recipients); err != nil {
+		return err
+	}
+	return o.readsSources(ctx, m.Who(), s)
+}
+
+// readsSources returns a refusal unless a credential may read each mailbox that a send's attachments were taken from.
+func (o *Outbox) readsSources(ctx context.Context, who access.Identity, s *Send) error {
+	for _, id := range s.sources {
+		source, err := o.team.Renew(ctx, team.Mandate{CredentialID: who.CredentialID, ConnectionID: access.ConnectionID(id)})
+		if err == nil {
+			err = source.Require(access.ThreadsRead)
+		}
+		if fault.KindOf(err) == fault.KindRefused {
+			return fault.Refused("it has an attachment from a mailbox that %s cannot read", who.Person)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // finalEntry returns the audit entry of a send that is finished.

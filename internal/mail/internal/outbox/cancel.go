@@ -17,7 +17,7 @@ func checkScheduled(ctx context.Context, tx *store.Tx, by team.Mandate, r Reques
 		return nil
 	}
 	waiting, _, err := store.One(ctx, tx, store.Column[int],
-		"SELECT count(*) FROM outbox WHERE due_at <> 0 AND starts_at > $2 AND credential_id = $1", by.CredentialID, time.Now())
+		"SELECT count(*) FROM outbox WHERE due_at <> 0 AND NOT held AND starts_at > $2 AND credential_id = $1", by.CredentialID, time.Now())
 	if err == nil && waiting >= maxScheduled {
 		return fault.Conflict("one credential may have %d messages scheduled", maxScheduled)
 	}
@@ -35,11 +35,12 @@ func (o *Outbox) Cancel(ctx context.Context, found *Send) (s *Send, err error) {
 		if s.isHandingOver {
 			return fault.Conflict("it is being handed to the SMTP server just now, and cannot be cancelled")
 		}
-		if !s.has(Queued) && !s.has(Scheduled) {
+		if !s.has(Queued) && !s.has(Scheduled) && !s.has(Held) {
 			return fault.Conflict("it cannot be cancelled, since its status is %s", s.Status())
 		}
 		s.set(Queued, Cancelled, "")
 		s.set(Scheduled, Cancelled, "")
+		s.set(Held, Cancelled, "")
 		if s.has(Sent) && !s.filed { // which its job has yet to do
 			return s.restart(ctx, tx, time.Now())
 		}

@@ -14,6 +14,9 @@ import (
 // file puts a message that has left in Sent, marks its original and deletes its draft. It is safe to repeat, and a failure is only a warning.
 func (a *attempt) file(ctx context.Context, c connection.Connection) {
 	var warnings []string
+	if a.send.Warning == wasEdited {
+		warnings = append(warnings, wasEdited)
+	}
 	try := func(failure string, fn func(context.Context, imapsync.Editor) error) {
 		err := a.outbox.servers.Edit(ctx, c, nil, fn)
 		if imapsync.IsInternal(err) {
@@ -27,7 +30,7 @@ func (a *attempt) file(ctx context.Context, c connection.Connection) {
 	if needsSentCopy(c) {
 		try("could not be filed in Sent", func(ctx context.Context, e imapsync.Editor) error { return a.fileInSent(ctx, c, e) })
 	}
-	if original := a.send.original; original.Digest != "" {
+	if original := a.send.Original; original.Flag != "" {
 		try("the original could not be marked", func(ctx context.Context, e imapsync.Editor) error {
 			return e.Mark(ctx, original.Digest, original.Flag)
 		})

@@ -67,22 +67,26 @@ func (o *Outbox) Close() { o.running.close() }
 
 // Find returns a send that a ceiling's own credential made from its mailbox, or nil.
 func (o *Outbox) Find(ctx context.Context, m access.Mailbox, id string) (*Send, error) {
-	by := team.MandateOf(m)
-	return loadOne(ctx, o.db, "id = $1 AND credential_id = $2 AND connection_id = $3", id, by.CredentialID, by.ConnectionID)
+	s, err := o.FindAnyones(ctx, m, id)
+	if err != nil || s == nil || !s.isOwnedBy(m) {
+		return nil, err
+	}
+	return s, nil
 }
 
 // FindAnyones is [Outbox.Find] for a send by any credential.
 func (o *Outbox) FindAnyones(ctx context.Context, m access.Mailbox, id string) (*Send, error) {
-	return loadOne(ctx, o.db, "id = $1 AND connection_id = $2", id, m.ID())
+	return loadOne(ctx, o.db, "id = $1 AND connection_id = $2 AND $3 IN ('', correspondent)", id, m.ID(), m.Correspondent().String())
 }
 
 // Newest returns the latest sends from a mailbox: so many that are unfinished, and then so many others, newest first.
 func (o *Outbox) Newest(ctx context.Context, m access.Mailbox, n int) ([]*Send, error) {
-	unfinished, err := load(ctx, o.db, "connection_id = $1 AND due_at <> 0 ORDER BY due_at LIMIT $2", m.ID(), n)
+	only := m.Correspondent().String()
+	unfinished, err := load(ctx, o.db, "connection_id = $1 AND due_at <> 0 AND $3 IN ('', correspondent) ORDER BY due_at LIMIT $2", m.ID(), n, only)
 	if err != nil {
 		return nil, err
 	}
-	finished, err := load(ctx, o.db, "connection_id = $1 AND due_at = 0 ORDER BY created_at DESC LIMIT $2", m.ID(), n)
+	finished, err := load(ctx, o.db, "connection_id = $1 AND due_at = 0 AND $3 IN ('', correspondent) ORDER BY created_at DESC LIMIT $2", m.ID(), n, only)
 	return append(unfinished, finished...), err
 }
 

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"ambit/internal/access"
@@ -25,6 +28,7 @@ type Request struct {
 	Shared bool   // the key is the mailbox's, whichever credential gives it, as a rule's is
 	Draft  string // the digest of the draft that it sends, if any
 
+	Sources  []string // the ids of the connections that its attachments were taken from
 	Original Original
 	At       time.Time // before which it does not leave, or zero
 
@@ -37,23 +41,29 @@ var ErrKeyReused = fault.Conflict("that idempotencyKey was already used for a di
 
 var (
 	errDraftTaken = fault.Conflict("someone else has already sent that draft")
+	errDraftHeld  = fault.Conflict("someone else has sent that draft, and it is waiting for approval")
 	errCrowded    = fmt.Errorf("%w: its outbox is busy, and nothing was sent. Try again", imapsync.ErrUnavailable)
 	errNoSMTP     = fault.Conflict("this mailbox cannot send, since it has no SMTP server: an administrator can give it one")
 )
 
 // Earlier returns the send that answers a request which was made before, or nil.
 func (o *Outbox) Earlier(ctx context.Context, m access.Mailbox, r Request) (*Send, error) {
-	return earlier(ctx, o.db, team.MandateOf(m), r)
+	s, err := earlier(ctx, o.db, m, r)
+	isAnothers := errors.Is(err, errDraftTaken) || errors.Is(err, errDraftHeld)
+	if isAnothers && !m.Correspondent().IsZero() { // who may not know of that draft
+		return nil, nil
+	}
+	return s, err
 }
 
-func earlier(ctx context.Context, q store.Querier, by team.Mandate, r Request) (*Send, error) {
+func earlier(ctx context.Context, q store.Querier, m access.Mailbox, r Request) (*Send, error) {
 	switch {
 	case r.Shared:
-		return loadOne(ctx, q, "idempotency_key = $2 AND idempotency_key <> '' AND connection_id = $1", by.ConnectionID, r.Key)
+		return loadOne(ctx, q, "idempotency_key = $2 AND idempotency_key <> '' AND connection_id = $1", m.ID(), r.Key)
 	case r.Key != "":
-		return earlierWithKey(ctx, q, by, r)
+		return earlierWithKey(ctx, q, team.MandateOf(m), r)
 	case r.Draft != "":
-		return earlierOfDraft(ctx, q, by, r.Draft)
+		return earlierOfDraft(ctx, q, m, r.Draft)
 	}
 	return nil, nil
 }
@@ -69,20 +79,22 @@ func earlierWithKey(ctx context.Context, q store.Querier, by team.Mandate, r Req
 	return s, nil
 }
 
-// earlierOfDraft passes over the sends that failed, so that such a draft can be sent again.
-func earlierOfDraft(ctx context.Context, q store.Querier, by team.Mandate, draft string) (*Send, error) {
-	sends, err := load(ctx, q, "draft = $1 AND draft <> '' AND connection_id = $2", draft, by.ConnectionID)
+// earlierOfDraft passes over the sends that reached nobody, so that such a draft can be sent again.
+func earlierOfDraft(ctx context.Context, q store.Querier, m access.Mailbox, draft string) (*Send, error) {
+	sends, err := load(ctx, q, "draft = $1 AND draft <> '' AND connection_id = $2", draft, m.ID())
 	if err != nil {
 		return nil, err
 	}
 	for _, s := range sends {
-		if s.Status() == Failed || s.Status() == Cancelled {
-			continue
-		}
-		if s.by != by {
+		switch {
+		case slices.Contains([]Status{Failed, Cancelled, Declined, Expired}, s.Status()):
+		case s.isOwnedBy(m):
+			return s, nil
+		case s.has(Held):
+			return nil, errDraftHeld
+		default:
 			return nil, errDraftTaken
 		}
-		return s, nil
 	}
 	return nil, nil
 }
@@ -142,7 +154,7 @@ func (o *Outbox) storeOnce(ctx context.Context, tx *store.Tx, m access.Mailbox, 
 	if err := tx.Lock(ctx, "outbox "+string(by.ConnectionID)); err != nil {
 		return nil, err
 	}
-	s, err := earlier(ctx, tx, by, r)
+	s, err := earlier(ctx, tx, m, r)
 	if err != nil || s != nil {
 		return s, err
 	}
@@ -152,10 +164,22 @@ func (o *Outbox) storeOnce(ctx context.Context, tx *store.Tx, m access.Mailbox, 
 	if err := checkScheduled(ctx, tx, by, r); err != nil {
 		return nil, err
 	}
-	s = &Send{ID: store.NewID(), From: out.From, Subject: out.Subject, Created: time.Now(), Starts: r.At, by: by, isNew: r.At.IsZero()}
-	for _, address := range out.Recipients {
-		s.Recipients = append(s.Recipients, Recipient{Address: address, Status: Queued})
+	s = &Send{
+		ID:            store.NewID(),
+		From:          out.From,
+		Subject:       out.Subject,
+		Recipients:    recipientsWith(Queued, out.Recipients),
+		Created:       time.Now(),
+		Starts:        r.At,
+		by:            by,
+		correspondent: m.Correspondent().String(),
 	}
+	if m.MustAsk(out.Recipients...) {
+		if err := s.holdFor(ctx, tx, m); err != nil {
+			return nil, err
+		}
+	}
+	s.isNew = s.Starts.IsZero()
 	if err := s.insert(ctx, tx, r, out.Raw); err != nil {
 		return nil, err
 	}
@@ -197,13 +221,13 @@ func (s *Send) insert(ctx context.Context, tx *store.Tx, r Request, raw []byte) 
 	if r.Unattended {
 		due = s.Created
 	}
-	due = cmp.Or(r.At, due)
+	due = cmp.Or(s.Starts, due)
 	recipients, _ := json.Marshal(s.Recipients) // strings always encode
 	err := tx.Exec(ctx, `INSERT INTO outbox (id, credential_id, connection_id, needs, idempotency_key, request, draft, sender, recipients, subject,
-			created_at, due_at, starts_at, original, original_flag)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
+			created_at, due_at, starts_at, original, original_flag, held, send_at, sources, correspondent)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)`,
 		s.ID, s.by.CredentialID, s.by.ConnectionID, r.Needs.String(), r.Key, r.Digest, r.Draft, s.From, string(recipients), s.Subject, s.Created, due,
-		r.At, r.Original.Digest, r.Original.Flag)
+		s.Starts, r.Original.Digest, r.Original.Flag, s.has(Held), r.At, strings.Join(r.Sources, ","), s.correspondent)
 	if err != nil {
 		return err
 	}

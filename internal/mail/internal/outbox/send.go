@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"ambit/internal/access"
 	"ambit/internal/memory"
 	"ambit/internal/store"
 	"ambit/internal/team"
@@ -25,6 +26,10 @@ const (
 	Cancelled Status = "cancelled"
 	Scheduled Status = "scheduled" // it is stored as Queued, and its time has yet to come
 
+	Held     Status = "held" // until a person approves it
+	Declined Status = "declined"
+	Expired  Status = "expired" // nobody approved it in time
+
 	// handed is stored before the last byte leaves. It is Queued while its attempt lives, and Unknown after.
 	handed Status = "handed"
 )
@@ -38,7 +43,7 @@ type Recipient struct {
 	Reason  string `json:"reason,omitempty"` // why it is not sent, in the server's words if it gave any
 }
 
-// An Original is the message that a send answers or forwards. It gets a flag once the send has left.
+// An Original is the message that a send answers or forwards. It gets any flag once the send has left.
 type Original struct{ Digest, Flag string }
 
 // A Send is one message in the outbox.
@@ -47,16 +52,21 @@ type Send struct {
 	Recipients        []Recipient
 	Warning           string // of what failed after it was sent
 	Created           time.Time
-	Starts            time.Time // when its time for attempts begins
+	Starts            time.Time // when its time for attempts begins or, if it is held, when it expires
+	SendAt            time.Time // that its caller asked for, or zero
+	Original          Original
+	Approver          string // the person who approved it, if it needed that
+	Note              string // from the person who declined it
 
-	by       team.Mandate
-	needs    string // permissions
-	request  string // the digest of its arguments
-	draft    string // the digest of its draft, if any
-	original Original
-	filed    bool
-	attempts int
-	due      time.Time // when an attempt may begin, or zero once there is no more to do
+	by            team.Mandate
+	correspondent string   // that its caller was limited to, if any
+	needs         string   // permissions
+	request       string   // the digest of its arguments
+	draft         string   // the digest of its draft, if any
+	sources       []string // the ids of the connections that its attachments were taken from
+	filed         bool
+	attempts      int
+	due           time.Time // when an attempt may begin, or zero once there is no more to do
 
 	isHandingOver bool // an attempt is waiting for the answer to its final dot
 
@@ -67,7 +77,7 @@ type Send struct {
 
 // Status is Sent once no recipient is in doubt and any has the message.
 func (s *Send) Status() Status {
-	for _, status := range []Status{Scheduled, Queued, Unknown, Sent, Cancelled} {
+	for _, status := range []Status{Held, Scheduled, Queued, Unknown, Sent, Cancelled, Declined, Expired} {
 		if s.has(status) {
 			return status
 		}
@@ -86,6 +96,29 @@ func (s *Send) set(from, to Status, reason string) {
 			s.Recipients[i] = Recipient{Address: r.Address, Status: to, Reason: reason}
 		}
 	}
+}
+
+// Addresses returns those of every recipient.
+func (s *Send) Addresses() []string {
+	var addresses []string
+	for _, r := range s.Recipients {
+		addresses = append(addresses, r.Address)
+	}
+	return addresses
+}
+
+// isOwnedBy reports whether a ceiling may know of a send as its own. Under a correspondent, those that were made without it are outside.
+func (s *Send) isOwnedBy(m access.Mailbox) bool {
+	only := m.Correspondent()
+	return s.by == team.MandateOf(m) && (only.IsZero() || only.String() == s.correspondent)
+}
+
+func recipientsWith(status Status, addresses []string) []Recipient {
+	var recipients []Recipient
+	for _, address := range addresses {
+		recipients = append(recipients, Recipient{Address: address, Status: status})
+	}
+	return recipients
 }
 
 // queued returns the addresses that are still to be tried.
@@ -111,11 +144,13 @@ func load(ctx context.Context, q store.Querier, where string, args ...any) ([]*S
 		s := &r.send
 		return []any{
 			&s.ID, &s.by.CredentialID, &s.by.ConnectionID, &s.needs, &s.request, &s.draft, &s.From,
-			&r.recipients, &s.Subject, &s.Warning, &s.filed, &s.attempts, &s.Created, &s.Starts, &s.due, &s.original.Digest, &s.original.Flag,
+			&r.recipients, &s.Subject, &s.Warning, &s.filed, &s.attempts, &s.Created, &s.Starts, &s.due, &s.Original.Digest, &s.Original.Flag,
+			&s.SendAt, &s.Approver, &s.Note, (*store.Items)(&s.sources), &s.correspondent,
 		}
 	}
 	rows, err := store.All(ctx, q, fields, `SELECT id, credential_id, connection_id, needs, request, draft, sender,
-		recipients, subject, warning, filed, attempts, created_at, `+startsAt+`, due_at, original, original_flag FROM outbox WHERE `+where, args...)
+		recipients, subject, warning, filed, attempts, created_at, `+startsAt+`, due_at, original, original_flag,
+		send_at, approver, note, sources, correspondent FROM outbox WHERE `+where, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -128,6 +163,8 @@ func load(ctx context.Context, q store.Querier, where string, args ...any) ([]*S
 		hasLiveAttempt := time.Now().Before(s.due)
 		if time.Now().Before(s.Starts) {
 			s.set(Queued, Scheduled, "")
+		} else {
+			s.set(Held, Expired, notApproved)
 		}
 		if hasLiveAttempt {
 			s.isHandingOver = s.has(handed)

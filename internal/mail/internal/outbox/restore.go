@@ -22,9 +22,10 @@ func HoldAll(ctx context.Context, tx *store.Tx) (held int, err error) {
 	}
 	for _, s := range sends {
 		s.set(Scheduled, Queued, "") // it may have been cancelled since
-		if !s.has(Queued) {
+		if !s.has(Queued) && !s.has(Held) {
 			continue
 		}
+		s.set(Held, Expired, "it was waiting for approval when a backup was made, and may have been approved and sent since")
 		s.set(Queued, Unknown, heldByRestore)
 		if err := s.restart(ctx, tx, time.Time{}); err != nil {
 			return 0, err
@@ -36,10 +37,14 @@ func HoldAll(ctx context.Context, tx *store.Tx) (held int, err error) {
 
 // restart stores the recipients and when they are due, and overtakes any attempt that is under way.
 func (s *Send) restart(ctx context.Context, tx *store.Tx, due time.Time) error {
+	starts := time.Now()
+	if due.After(starts) {
+		starts = due
+	}
 	recipients, _ := json.Marshal(s.Recipients) // strings always encode
 	return tx.ChangeOr(ctx, fault.Conflict("the send has just changed: try again"),
-		"UPDATE outbox SET recipients = $3, attempts = attempts + 1, starts_at = $4, due_at = $5 WHERE id = $1 AND attempts = $2",
-		s.ID, s.attempts, string(recipients), time.Now(), due)
+		"UPDATE outbox SET recipients = $3, attempts = attempts + 1, starts_at = $4, due_at = $5, held = FALSE WHERE id = $1 AND attempts = $2",
+		s.ID, s.attempts, string(recipients), starts, due)
 }
 
 // Unsettled returns the sends that are scheduled, queued or unknown, and whose message is still kept, oldest first.
