@@ -44,7 +44,7 @@ linters:
           list-mode: strict
           allow: [ambit/internal/fault$, cmp, errors, fmt, iter, maps, math$, net/mail$, net/url$, slices, strings, time$, unicode, github.com/agnivade/levenshtein, golang.org/x/net/idna, golang.org/x/text]
         front-ends-reach-only-the-gate:
-          files: ["**/internal/tool/*.go", "**/internal/console/*.go", "**/internal/mcpserver/*.go", "!$test"]
+          files: ["**/internal/tool/*.go", "**/internal/console/*.go", "**/internal/mcpserver/*.go", "**/internal/rest/*.go", "!$test"]
           deny:
             - {pkg: ambit/internal/app, desc: use the handle that the gate gives}
             - {pkg: ambit/internal/store, desc: use the handle that the gate gives}
@@ -60,11 +60,12 @@ linters:
             - {pkg: ambit/internal/cli$, desc: arrows point from front ends to domains}
             - {pkg: ambit/internal/server, desc: arrows point from front ends to domains}
             - {pkg: ambit/internal/mcpserver, desc: arrows point from front ends to domains}
+            - {pkg: ambit/internal/rest, desc: arrows point from front ends to domains}
             - {pkg: ambit/internal/console, desc: arrows point from front ends to domains}
             - {pkg: ambit/internal/tool, desc: the gate is given its tools}
         store-knows-no-domain:
           files: ["**/internal/store/*.go", "!$test"]
-          allow: [ambit/internal/fault$, ambit/internal/tempfile$]
+          allow: [ambit/internal/fault$, ambit/internal/tempfile$, ambit/internal/tracing$]
           list-mode: lax
           deny:
             - {pkg: ambit/, desc: domains import the store}

@@ -88,7 +88,7 @@ func TestGoClientGetsTheCeilingThatThePersonChooses(t *testing.T) {
 	testkit.Must(t, err)
 	defer session.Close()
 	send := func() string {
-		result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: "sendEmail", Arguments: wire.Raw(`{"to": ["a@example.org"], "subject": "x", "text": "x"}`)})
+		result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: "sendEmail", Arguments: wire.Raw(`{"from": "help@example.com", "connection": "help@example.com", "to": ["a@example.org"], "subject": "x", "text": "x"}`)})
 		testkit.Must(t, err)
 		return result.Content[0].(*mcp.TextContent).Text
 	}

@@ -105,6 +105,18 @@ func (c Ceiling) Active() (Mailbox, bool) {
 	return c.mailboxes[0], true
 }
 
+// RequireWriter returns a [*Refusal] unless c may send from some mailbox, or save drafts in one.
+func (c Ceiling) RequireWriter() error {
+	writes := func(m Mailbox) bool { return m.Has(EmailsSend) || m.Has(DraftsWrite) }
+	if slices.ContainsFunc(c.mailboxes, writes) {
+		return nil
+	}
+	if active, hasMailbox := c.Active(); hasMailbox {
+		return active.Require(EmailsSend)
+	}
+	return c.Require(EmailsSend)
+}
+
 // Recipients returns whom the credential may write to.
 func (c Ceiling) Recipients() Patterns { return append(Patterns{}, c.recipients...) }
 

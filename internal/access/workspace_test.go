@@ -10,10 +10,11 @@ import (
 )
 
 func holding(t *testing.T, role access.Role, grants ...access.Pattern) access.Ceiling {
+	anyone := access.Patterns{access.Anyone}
 	connections := []access.Connection{{ID: "old", Addresses: []string{"a@x.test"}}, {ID: "new", Addresses: []string{"b@x.test", "alias@y.test"}}}
 	c, err := access.Resolve(
-		access.Person{Email: "p@x.test", Default: "new", Memberships: []access.Membership{{WorkspaceID: "w", Role: role, Grants: grants, Connections: connections}}},
-		access.Credential{Permissions: access.Presets()[2].Limit, Workspaces: []access.WorkspaceID{"w"}, Addresses: access.Patterns{access.Anyone}, Recipients: access.Patterns{access.Anyone}}, time.Now())
+		access.Person{Email: "p@x.test", Default: "new", Memberships: []access.Membership{{WorkspaceID: "w", Role: role, Grants: grants, Unasked: anyone, Connections: connections}}},
+		access.Credential{Permissions: access.Presets()[2].Limit, Workspaces: []access.WorkspaceID{"w"}, Addresses: anyone, Recipients: anyone, Unasked: anyone}, time.Now())
 	testkit.Must(t, err)
 	return c
 }

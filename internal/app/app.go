@@ -19,6 +19,7 @@ import (
 	"ambit/internal/signin"
 	"ambit/internal/store"
 	"ambit/internal/team"
+	"ambit/internal/webhook"
 )
 
 // Options are what an App needs.
@@ -28,13 +29,14 @@ type Options struct {
 	Providers []provider.OAuth
 	Logger    *slog.Logger
 	Memory    *memory.Budget // nil for no limit
-	IsDrill   bool           // nothing is sent, no rule is run and no mailbox is changed
+	IsDrill   bool           // nothing is sent or delivered, no rule is run and no mailbox is changed
 	SendLimit int            // messages an hour for each credential, or 0 for any number
 }
 
 // An App is the domains of one database. It is safe for concurrent use.
 type App struct {
 	DB          *store.DB
+	Secrets     secret.Source
 	Audit       *audit.Log
 	Team        *team.Team
 	SignIn      *signin.Service
@@ -42,6 +44,7 @@ type App struct {
 	Templates   template.Store
 	Mail        *mail.Service
 	Rules       *rule.Store
+	Webhooks    *webhook.Store
 	Health      *health.Monitor
 	IsDrill     bool
 
@@ -51,7 +54,7 @@ type App struct {
 
 // New returns an App. It starts nothing.
 func New(o Options) *App {
-	a := &App{DB: o.DB, logger: o.Logger, memory: o.Memory, IsDrill: o.IsDrill}
+	a := &App{DB: o.DB, Secrets: o.Secrets, logger: o.Logger, memory: o.Memory, IsDrill: o.IsDrill}
 	a.Audit = audit.NewLog(o.DB, o.Logger)
 	a.Team = team.New(o.DB)
 	a.SignIn = signin.New(o.DB, a.Audit, o.Logger)
@@ -69,6 +72,7 @@ func New(o Options) *App {
 		SendLimit:   o.SendLimit,
 	})
 	a.Rules = rule.NewStore(o.DB, a.Team, a.Templates)
+	a.Webhooks = webhook.NewStore(o.DB, o.Secrets, o.IsDrill)
 	a.Health = health.NewMonitor(a.checkHealth)
 	return a
 }
@@ -76,9 +80,10 @@ func New(o Options) *App {
 // Admin returns what an actor may see and change of the team.
 func (a *App) Admin(actor team.Actor) gate.Admin {
 	return gate.Admin{
-		Team:   team.NewAdmin(a.DB, actor),
-		SignIn: signin.NewAdmin(a.DB, actor),
-		Mail:   a.Mail.Admin(actor),
+		Team:     team.NewAdmin(a.DB, actor),
+		SignIn:   signin.NewAdmin(a.DB, actor),
+		Mail:     a.Mail.Admin(actor),
+		Webhooks: a.Webhooks.Admin(actor),
 	}
 }
 

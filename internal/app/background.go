@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/gate"
 	"ambit/internal/rulerunner"
+	"ambit/internal/webhookrunner"
 )
 
 // The pause before the job runner starts again after a failure, and between deletions of what has expired.
@@ -16,9 +17,13 @@ const (
 	pruneEvery   = time.Hour
 )
 
+// pausesEvery is the time between looks for rules that have become paused.
+const pausesEvery = 3 * time.Second
+
 // Background is what the work that no request asks for needs.
 type Background struct {
-	Gate           *gate.Gate    // that rules go through
+	Gate           *gate.Gate    // that rules and webhooks go through
+	ConsoleURL     string        // starts the links that webhooks get
 	MailPoll       time.Duration // between looks at the folders that are in use
 	AuditRetention time.Duration // 0 is for ever
 
@@ -29,18 +34,24 @@ type Background struct {
 	AlsoPrune func(context.Context) error
 }
 
-// Start starts syncing mail, running jobs and deleting what has expired. It returns a function that ends all three. A drill runs no job.
+// Start starts syncing mail, running jobs, delivering events and deleting what has expired. It returns a function
+// that ends them all. A drill runs no job, and delivers nothing.
 func (a *App) Start(ctx context.Context, b Background) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	rules := rulerunner.New(rulerunner.Options{DB: a.DB, Gate: b.Gate, Rules: a.Rules, Logger: a.logger, Observe: b.ObserveRule})
 	workers := append(a.Mail.Workers(), rules.Worker())
 	work := func() error { return a.DB.Work(ctx, a.logger, workers...) }
+	hooks := webhookrunner.New(webhookrunner.Options{DB: a.DB, Gate: b.Gate, Webhooks: a.Webhooks, Logger: a.logger, ConsoleURL: b.ConsoleURL})
+	deliver := func() error { return hooks.Run(ctx) }
+	notePauses := func() error { return a.notePauses(ctx) }
 	prune := func() error { return errors.Join(a.prune(ctx, b.AuditRetention), rules.Prune(ctx), b.AlsoPrune(ctx)) }
 
 	var running sync.WaitGroup
 	running.Go(a.Mail.Sync(ctx, b.MailPoll, a.logger))
 	if !a.IsDrill {
 		running.Go(func() { a.Repeat(ctx, restartAfter, "queued mail and rules are waiting", work) })
+		running.Go(func() { a.Repeat(ctx, restartAfter, "events are waiting to be delivered", deliver) })
+		running.Go(func() { a.Repeat(ctx, pausesEvery, "cannot look for paused rules", notePauses) })
 	}
 	running.Go(func() { a.Repeat(ctx, pruneEvery, "cannot delete what has expired", prune) })
 	return func() {
@@ -51,7 +62,7 @@ func (a *App) Start(ctx context.Context, b Background) (stop func()) {
 }
 
 func (a *App) prune(ctx context.Context, auditRetention time.Duration) error {
-	err := errors.Join(a.Mail.Prune(ctx), a.Rules.Prune(ctx), a.SignIn.Prune(ctx))
+	err := errors.Join(a.Mail.Prune(ctx), a.Rules.Prune(ctx), a.SignIn.Prune(ctx), a.Webhooks.Prune(ctx))
 	if auditRetention == 0 {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"ambit/internal/health"
-	"ambit/internal/mail/rule"
 )
 
 // checkHealth gathers what each part says of itself.
@@ -34,21 +33,4 @@ func (a *App) checkMail(ctx context.Context) (health.Report, error) {
 		report.Problems = append(report.Problems, health.Problem{Kind: health.Rule, Workspace: p.Workspace, Connection: p.Connection, Reason: p.String()})
 	}
 	return report, err
-}
-
-// Pauses returns the paused rules of every mailbox.
-func (a *App) Pauses(ctx context.Context) ([]rule.Pause, error) {
-	connections, err := a.Connections.All(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var all []rule.Pause
-	for _, c := range connections {
-		pauses, err := a.Rules.Pauses(ctx, c)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, pauses...)
-	}
-	return all, nil
 }

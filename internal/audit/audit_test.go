@@ -83,7 +83,8 @@ func TestEntriesAreFilteredAndPruned(t *testing.T) {
 		ctx := t.Context()
 		list := func(workspace string, f audit.Filter) []string {
 			f.Limit = 9
-			entries, err := s.Audit.List(ctx, workspace, f)
+			listed, err := s.Audit.List(ctx, workspace, f)
+			entries := listed.Entries
 			testkit.Must(t, err)
 			return teamkit.Lines(entries)
 		}
@@ -117,7 +118,8 @@ func TestViewShowsOneWorkspaceAndTheDetailOfGrantedMailboxes(t *testing.T) {
 		support := s.Session(deputy).Workspaces()[0].ID()
 		seenBy := func(email string) []string {
 			w, _ := s.Session(email).Workspace(support)
-			entries, err := s.Audit.In(w).List(ctx, audit.Filter{Limit: 2})
+			listed, err := s.Audit.In(w).List(ctx, audit.Filter{Limit: 2})
+			entries := listed.Entries
 			testkit.Must(t, err)
 			var lines []string
 			for _, e := range entries {
@@ -134,7 +136,8 @@ func TestViewNeedsThePermission(t *testing.T) {
 	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
 		member := s.Ceiling(s.Key(teamkit.Agent, team.Limits{})).Workspaces()[0]
 		for _, w := range []access.Workspace{{}, member} {
-			entries, err := s.Audit.In(w).List(t.Context(), audit.Filter{Limit: 9})
+			listed, err := s.Audit.In(w).List(t.Context(), audit.Filter{Limit: 9})
+			entries := listed.Entries
 			testkit.Equal(t, fault.KindOf(err), fault.KindRefused)
 			testkit.Equal(t, entries, nil)
 		}

@@ -1,52 +1,60 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"ambit/internal/access"
 	"ambit/internal/store"
 )
 
-// A Filter picks entries. A zero field other than Limit picks all.
-type Filter struct {
-	Person        string
-	Since, Before time.Time
-	Limit         int
+// A Page is the newest entries that pass a filter, oldest first.
+type Page struct {
+	Entries []Entry
+	IsCut   bool // older ones pass it too
 }
 
-// List returns the newest entries that pass a filter, oldest first, to whoever holds the
-// database. A workspace's name picks its entries, even if it has been removed; "" picks all.
-func (l *Log) List(ctx context.Context, workspace string, f Filter) ([]Entry, error) {
+// List returns a Page to whoever holds the database. A workspace's name picks its entries, even if it has been removed; "" picks all.
+func (l *Log) List(ctx context.Context, workspace string, f Filter) (Page, error) {
 	name, found, err := store.One(ctx, l.db, store.Column[string], "SELECT name FROM workspaces WHERE folded = $1", access.Fold(workspace))
 	if err != nil {
-		return nil, err
+		return Page{}, err
 	}
 	if found {
 		workspace = name
 	}
-	return l.list(ctx, f, "$1 IN ('', workspace)", workspace)
+	return l.list(ctx, f, "%s IN ('', workspace)", workspace)
 }
 
 // Latest returns the time of the newest entry, or zero if there is none.
 func (l *Log) Latest(ctx context.Context) (time.Time, error) {
 	newest, err := l.List(ctx, "", Filter{Limit: 1})
-	if err != nil || len(newest) == 0 {
+	if err != nil || len(newest.Entries) == 0 {
 		return time.Time{}, err
 	}
-	return newest[0].At, nil
+	return newest.Entries[0].At, nil
 }
 
 // changesAccess picks the entries of changes to the team, which are named as noun.verb, and of changes to rules.
-const changesAccess = `$1 = '' AND outcome = 'ok' AND (action LIKE '%.%' OR action IN ('createRule', 'updateRule', 'deleteRule'))
-	AND action NOT IN ('outbox.send', 'outbox.list', 'rule.run', 'draft.read', 'drafts.list', 'connection.test', 'user.default')`
+const changesAccess = `outcome = 'ok' AND (action LIKE '%%.%%' OR action IN ('createRule', 'updateRule', 'deleteRule')) AND action NOT LIKE 'outbox.%%'
+	AND action NOT IN ('rule.run', 'draft.read', 'drafts.list', 'connection.test', 'user.default', 'webhook.deliver', 'webhook.test')`
 
 // ChangesAfter returns the changes to the team and to rules after a time, oldest first, to whoever holds the database.
 func (l *Log) ChangesAfter(ctx context.Context, t time.Time) ([]Entry, error) {
-	return l.list(ctx, Filter{Since: t.Add(time.Microsecond), Limit: math.MaxInt32}, changesAccess, "")
+	changes, err := l.list(ctx, Filter{Since: t.Add(time.Microsecond), Limit: math.MaxInt32 - 1}, changesAccess)
+	return changes.Entries, err
+}
+
+// ServerWide returns a Page of the entries that have no workspace, to an operator. A workspace's removal is among them.
+func (l *Log) ServerWide(ctx context.Context, ceiling access.Ceiling, f Filter) (Page, error) {
+	if err := ceiling.Require(access.ServerOperate); err != nil {
+		return Page{}, err
+	}
+	return l.list(ctx, f, "workspace_id = '' OR action = 'workspace.remove'")
 }
 
 // A View is the part of the log that a ceiling in one workspace may read.
@@ -58,19 +66,23 @@ type View struct {
 // In returns the View of a ceiling.
 func (l *Log) In(ceiling access.Workspace) View { return View{log: l, ceiling: ceiling} }
 
-// List returns the newest entries that pass a filter, oldest first.
-func (v View) List(ctx context.Context, f Filter) ([]Entry, error) {
+// List returns a Page. A filter finds nothing by a mailbox whose address the entries would not show.
+func (v View) List(ctx context.Context, f Filter) (Page, error) {
 	if err := v.ceiling.Require(access.AuditRead); err != nil {
-		return nil, err
+		return Page{}, err
 	}
-	entries, err := v.log.list(ctx, f, "workspace_id = $1", string(v.ceiling.ID()))
-	if err != nil {
-		return nil, err
+	if f.Connection != "" && !v.mayName(access.Fold(strings.TrimSpace(f.Connection))) {
+		return Page{Entries: []Entry{}}, nil
 	}
-	for i, e := range entries {
-		entries[i] = v.mask(e)
+	p, err := v.log.list(ctx, f, "workspace_id = %s", string(v.ceiling.ID()))
+	for i, e := range p.Entries {
+		p.Entries[i] = v.mask(e)
 	}
-	return entries, nil
+	return p, err
+}
+
+func (v View) mayName(connection string) bool {
+	return v.ceiling.Reaches(connection) || v.ceiling.Oversees(connection)
 }
 
 // mask leaves the detail of an entry about a mailbox to those who have a grant on that mailbox.
@@ -79,14 +91,19 @@ func (v View) mask(e Entry) Entry {
 		return e
 	}
 	e.Detail = ""
-	if !v.ceiling.Oversees(e.Connection) {
+	if !v.mayName(e.Connection) {
 		e.Connection = "another mailbox"
 	}
 	return e
 }
 
-// list picks by a filter, and by a condition on the workspace that takes $1.
-func (l *Log) list(ctx context.Context, f Filter, condition, workspace string) ([]Entry, error) {
+// list picks by a filter, within a part of the log that is given as [condition.and] takes it.
+func (l *Log) list(ctx context.Context, f Filter, part string, args ...any) (Page, error) {
+	var where condition
+	where.and(part, args...)
+	if err := f.addTo(&where); err != nil {
+		return Page{}, err
+	}
 	type row struct {
 		entry  Entry
 		micros int64
@@ -95,17 +112,15 @@ func (l *Log) list(ctx context.Context, f Filter, condition, workspace string) (
 		e := &r.entry
 		return []any{&r.micros, &e.Person, &e.Via, &e.Action, &e.Workspace, &e.Connection, &e.Detail, &e.Outcome}
 	}
-	before := cmp.Or(f.Before, time.Now().AddDate(1, 0, 0))
-	rows, err := store.All(ctx, l.db, fields, `SELECT at, person, via, action, workspace, connection, detail, outcome FROM audit
-		WHERE `+condition+` AND at >= $2 AND at < $3 AND $4 IN ('', person) ORDER BY at DESC LIMIT $5`,
-		workspace, f.Since.UnixMicro(), before.UnixMicro(), access.Fold(f.Person), f.Limit)
+	rows, err := store.All(ctx, l.db, fields, "SELECT at, person, via, action, workspace, connection, detail, outcome FROM audit WHERE "+
+		strings.Join(where.terms, " AND ")+" ORDER BY at DESC LIMIT "+strconv.Itoa(min(f.Limit, math.MaxInt32)+1), where.args...)
 	if err != nil {
-		return nil, err
+		return Page{}, err
 	}
-	entries := []Entry{}
-	for _, r := range slices.Backward(rows) {
+	p := Page{Entries: []Entry{}, IsCut: len(rows) > f.Limit}
+	for _, r := range slices.Backward(rows[:min(len(rows), f.Limit)]) {
 		r.entry.At = time.UnixMicro(r.micros).UTC()
-		entries = append(entries, r.entry)
+		p.Entries = append(p.Entries, r.entry)
 	}
-	return entries, nil
+	return p, nil
 }

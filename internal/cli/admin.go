@@ -48,14 +48,14 @@ func (g *globals) openApp(ctx context.Context, mayCreate bool, o app.Options) (*
 }
 
 // forListing returns the globals that a command which only lists is to use. Where there is no database yet, it gets an empty
-// one that remove deletes. A data directory that was named and is not there is a typing mistake, which is left to fail.
-func (g *globals) forListing(cmd *cobra.Command) (_ *globals, remove func(), err error) {
+// one that remove deletes. A data directory that was named and is not there is a typing mistake, unless it may be new.
+func (g *globals) forListing(cmd *cobra.Command, mayBeNew bool) (_ *globals, remove func(), err error) {
 	options, err := g.storeOptions()
 	if err != nil {
 		return nil, nil, err
 	}
 	_, statErr := os.Stat(options.DataDir)
-	isMistyped := g.dataDir != "" && statErr != nil
+	isMistyped := g.dataDir != "" && statErr != nil && !mayBeNew
 	if options.Exists() || isMistyped {
 		return g, func() {}, nil
 	}
@@ -154,7 +154,7 @@ func (g *globals) runAdmin(cmd *cobra.Command, args []string, c adminCommand, pr
 	ctx := cmd.Context()
 	where := g
 	if c.onlyLists {
-		listed, remove, err := g.forListing(cmd)
+		listed, remove, err := g.forListing(cmd, c.mayCreate)
 		if err != nil {
 			return err
 		}

@@ -11,10 +11,11 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/team"
+	"ambit/internal/token"
 )
 
 func newKey(g *globals) *cobra.Command {
-	return noun("key", "Manage API keys", newKeyCreate(g), newKeyRevoke(g), newKeyList(g))
+	return noun("key", "Manage API keys", newKeyCreate(g), newKeySet(g), newKeyRotate(g), newKeyRevoke(g), newKeyList(g), newKeyGenerate())
 }
 
 func newKeyRevoke(g *globals) *cobra.Command {
@@ -63,16 +64,10 @@ func credentialCells(c team.Credential) []string {
 	}
 }
 
-type keyFlags struct {
-	name                                           string
-	permissions, workspaces, addresses, recipients []string // nil unless given
-	scope                                          scopeFlag
-	expires                                        period
-	asking                                         askingFlags
-}
-
 func newKeyCreate(g *globals) *cobra.Command {
-	var f keyFlags
+	var f limitFlags
+	var name string
+	var asJSON bool
 	cmd := g.admin(adminCommand{
 		help: help{
 			use:   "create EMAIL",
@@ -85,101 +80,129 @@ func newKeyCreate(g *globals) *cobra.Command {
 			},
 		},
 		run: func(ctx context.Context, r adminRun) error {
-			limits, err := f.limits(ctx, g, r)
+			limits, err := f.applyTo(ctx, g, r, team.Limits{Permissions: access.PermissionLimit{Named: access.NewPermissions(access.CatalogueRead)}})
 			if err != nil {
 				return err
 			}
-			key, ceiling, err := r.team.CreateKey(ctx, r.arg(0), f.name, limits)
+			if r.wasGiven("scope") && limits.Scope.IsZero() {
+				return errEmptyScope
+			}
+			secret, ceiling, err := r.team.CreateKey(ctx, r.arg(0), name, limits)
 			if err != nil {
 				return err
 			}
 			describeKey(r.cmd.ErrOrStderr(), ceiling)
-			_, err = fmt.Fprintln(r.cmd.OutOrStdout(), key)
-			return err
+			return printKey(ctx, r, ceiling.Who().Credential, secret, asJSON)
 		},
 	})
 	cmd.Long = `Make a key. It is printed alone on standard output, and cannot be shown again.
 
 A key can do what both its person and its limits allow, at the time of each
-request. A list that is left out restricts nothing, and an empty one allows nothing.`
-	f.scope.add(cmd, "the most of the catalogue that it may see, as a `scope` such as 'library=x&tags=a,b'")
-	flags := cmd.Flags()
-	flags.StringVar(&f.name, "name", "", "what to call it")
-	flags.StringArrayVar(&f.permissions, "permissions", nil, "`list` of permissions, or all to follow the role (default catalogue:read)")
-	flags.StringArrayVar(&f.workspaces, "workspaces", nil, "`list` of workspaces (default: those that the person is in now)")
-	flags.StringArrayVar(&f.addresses, "addresses", nil, "`list` of addresses or *@domain that it may use")
-	flags.StringArrayVar(&f.recipients, "recipients", nil, "`list` of addresses or *@domain that it may write to")
-	flags.Var(&f.expires, "expires", "how long it lasts, such as 90d (default: for ever)")
-	f.asking.add(cmd)
+request. A list that is left out restricts nothing, and an empty one allows nothing.
+By default a key has catalogue:read alone, in the workspaces that its person is in
+now, and lasts for ever.`
+	f.add(g, cmd)
+	cmd.Flags().StringVar(&name, "name", "", "what to call it")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with the key's limits")
 	requireFlags(cmd, "name")
-	completeFlag(cmd, "permissions", completePermissions(append(access.AllPermissions().List(), "all")))
-	completeFlag(cmd, "workspaces", g.completeNames("WORKSPACE"))
 	return cmd
 }
 
-func (f *keyFlags) limits(ctx context.Context, g *globals, r adminRun) (team.Limits, error) {
-	permissions, err := f.permissionLimit()
+// printKey prints the secret of a key of the command's person.
+func printKey(ctx context.Context, r adminRun, name, secret string, asJSON bool) error {
+	if !asJSON {
+		_, err := fmt.Fprintln(r.cmd.OutOrStdout(), secret)
+		return err
+	}
+	stored, err := r.team.Key(ctx, r.arg(0), name)
 	if err != nil {
-		return team.Limits{}, usagef("--permissions: %w", err)
+		return err
 	}
-	addresses, err := parsePatternFlag(f.addresses)
-	if err != nil {
-		return team.Limits{}, usagef("--addresses: %w", err)
-	}
-	recipients, err := parsePatternFlag(f.recipients)
-	if err != nil {
-		return team.Limits{}, usagef("--recipients: %w", err)
-	}
-	unasked, err := f.asking.unasked(r)
-	if err != nil {
-		return team.Limits{}, err
-	}
-	expires, err := f.expiry(r)
-	if err != nil {
-		return team.Limits{}, err
-	}
-	scope, err := f.scope.parse(ctx, g)
-	if err != nil {
-		return team.Limits{}, err
-	}
-	if r.wasGiven("scope") && scope.IsZero() {
-		return team.Limits{}, errEmptyScope
-	}
-	return team.Limits{
-		Permissions: permissions,
-		Workspaces:  splitList(f.workspaces),
-		Addresses:   addresses,
-		Recipients:  recipients,
-		Unasked:     unasked,
-		Scope:       scope,
-		Expires:     expires,
-	}, nil
+	return printJSON(r.cmd.OutOrStdout(), struct {
+		Key string `json:"key"`
+		team.Credential
+	}{Key: secret, Credential: stored})
 }
 
-func (f *keyFlags) permissionLimit() (access.PermissionLimit, error) {
-	if f.permissions == nil {
-		return access.PermissionLimit{Named: access.NewPermissions(access.CatalogueRead)}, nil
-	}
-	return access.ParsePermissionLimit(commas(f.permissions))
+func newKeySet(g *globals) *cobra.Command {
+	var f limitFlags
+	cmd := g.admin(adminCommand{
+		help: help{
+			use:   "set EMAIL KEY",
+			short: "Change the limits of a key that are given, and keep the others",
+			examples: []string{
+				"ambit key set agent@example.com n8n --recipients '*@example.com' --expires 90d",
+				"ambit key set agent@example.com n8n --recipients '*' --ask-first=false --no-scope --expires never",
+			},
+		},
+		run: func(ctx context.Context, r adminRun) error { return setKey(ctx, g, r, &f) },
+	})
+	f.add(g, cmd)
+	cmd.Flags().Bool("no-scope", false, "take its scope away")
+	cmd.MarkFlagsMutuallyExclusive("scope", "no-scope")
+	cmd.MarkFlagsOneRequired("permissions", "workspaces", "addresses", "recipients", "ask-first", "ask-first-except", "scope", "no-scope", "expires")
+	return cmd
 }
 
-// parsePatternFlag returns nil, which restricts nothing, only for a flag that was left out.
-func parsePatternFlag(values []string) (access.Patterns, error) {
-	if values == nil {
-		return nil, nil
+func setKey(ctx context.Context, g *globals, r adminRun, f *limitFlags) error {
+	key, err := r.team.Key(ctx, r.arg(0), r.arg(1))
+	if err != nil {
+		return err
 	}
-	return access.ParsePatterns(commas(values))
+	before, err := key.Limits()
+	if err != nil {
+		return err
+	}
+	limits, err := f.applyTo(ctx, g, r, before)
+	if err != nil {
+		return err
+	}
+	if r.wasGiven("scope") && limits.Scope.IsZero() {
+		return usagef("--scope is empty: give it a value, or use --no-scope")
+	}
+	if dropsScope, _ := r.cmd.Flags().GetBool("no-scope"); dropsScope {
+		limits.Scope = access.Scope{}
+	}
+	if err := r.team.SetLimits(ctx, key.Email, key.ID, limits); err != nil {
+		return err
+	}
+	return r.done("Changed key %s of %s.", key.Name, key.Email)
 }
 
-// expiry returns the zero time for a key that lasts for ever.
-func (f *keyFlags) expiry(r adminRun) (time.Time, error) {
-	if !r.wasGiven("expires") {
-		return time.Time{}, nil
+func newKeyRotate(g *globals) *cobra.Command {
+	var overlap period
+	var asJSON bool
+	cmd := g.admin(adminCommand{
+		help: help{
+			use:      "rotate EMAIL KEY",
+			short:    "Give a key a new secret, and print it once; its limits, rules, webhooks and queued mail stay",
+			examples: []string{"ambit key rotate agent@example.com n8n --overlap 1h"},
+		},
+		run: func(ctx context.Context, r adminRun) error {
+			secret := token.NewKey()
+			if err := r.team.RotateKey(ctx, r.arg(0), r.arg(1), secret, time.Duration(overlap)); err != nil {
+				return err
+			}
+			r.say("The old secret works until %s. The new one will not be shown again.", when(time.Now().Add(time.Duration(overlap))))
+			return printKey(ctx, r, r.arg(1), secret, asJSON)
+		},
+	})
+	cmd.Flags().Var(&overlap, "overlap", "how long the old secret still works, such as 1h")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with the key's limits")
+	return cmd
+}
+
+func newKeyGenerate() *cobra.Command {
+	return &cobra.Command{
+		Use:     "generate",
+		Short:   "Print a new secret, for a key in a team file; it opens nothing until the file is applied",
+		Example: "  ambit key generate",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), token.NewKey())
+			return err
+		},
 	}
-	if f.expires == 0 {
-		return time.Time{}, usagef("--expires must be more than 0: leave it out for a key that lasts for ever")
-	}
-	return time.Now().Add(time.Duration(f.expires)), nil
 }
 
 // describeKey says what a new key can do now.

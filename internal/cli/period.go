@@ -1,10 +1,11 @@
 package cli
 
 import (
-	"errors"
+	"fmt"
 	"strconv"
-	"strings"
 	"time"
+
+	"ambit/internal/words"
 )
 
 const day = 24 * time.Hour
@@ -27,19 +28,31 @@ func (p *period) String() string {
 }
 
 func (p *period) Set(text string) error {
-	d, err := parsePeriod(text)
-	if err != nil || d < 0 {
-		return errors.New("write a length of time, such as 90d, 12h or 30m")
-	}
+	d, err := words.ParsePeriod(text)
 	*p = period(d)
-	return nil
+	return err
 }
 
-func parsePeriod(text string) (time.Duration, error) {
-	digits, isInDays := strings.CutSuffix(text, "d")
-	if !isInDays {
-		return time.ParseDuration(text)
+// A moment is a flag's period before now, or its date. A period of 0 is no moment.
+type moment struct {
+	at        time.Time
+	parseDate func(string) (time.Time, error)
+}
+
+func (*moment) Type() string   { return "period" }
+func (*moment) String() string { return "0" }
+
+func (m *moment) Set(text string) error {
+	ago, err := words.ParsePeriod(text)
+	if err == nil && ago > 0 {
+		m.at = time.Now().Add(-ago)
 	}
-	days, err := strconv.ParseUint(digits, 10, 16) // few enough that the product cannot overflow
-	return time.Duration(days) * day, err
+	if err == nil {
+		return nil
+	}
+	m.at, err = m.parseDate(text)
+	if err != nil {
+		return fmt.Errorf("%w, or a length of time such as 7d", err)
+	}
+	return nil
 }

@@ -41,7 +41,7 @@ key in ` + secret.Variable + `, and the old one in ` + secret.OldVariable + `.`
 }
 
 func rotateSecret(ctx context.Context, r adminRun, isLost bool) error {
-	rotation, err := r.app.Connections.Admin(commandLine).RotateKey(ctx, isLost)
+	rotation, err := r.app.RotateKey(ctx, commandLine, isLost)
 	if err != nil {
 		return err
 	}
@@ -49,8 +49,8 @@ func rotateSecret(ctx context.Context, r adminRun, isLost bool) error {
 	if rotation.OldKey != "" {
 		r.say("Back up the new %s. Earlier backups need the old key, which is in %s: delete that file when you delete them.", secret.FileName, rotation.OldKey)
 	}
-	for _, c := range rotation.Lost {
-		r.say("Give %s in %s its password again with ambit connection set, or sign in to it again in the console.", c.Address, c.Workspace)
+	for _, remedy := range rotation.Remedies {
+		r.say("%s", remedy)
 	}
 	return nil
 }

@@ -23,6 +23,7 @@ import (
 	"ambit/internal/memory"
 	"ambit/internal/netguard"
 	"ambit/internal/server"
+	"ambit/internal/tracing"
 )
 
 type serveCommand struct {
@@ -105,6 +106,12 @@ func (s *serveCommand) run(cmd *cobra.Command, sources []string) error {
 		return err
 	}
 	options := plan.server
+
+	stopTracing, err := tracing.Export(ctx, options.Version, options.Logger)
+	if err != nil { // the variables may be meant for other programs too
+		options.Logger.WarnContext(ctx, "no traces will be exported", "error", err)
+	}
+	defer stopTracing()
 
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP) // before the first fetch, so that a hangup during it does not end the process

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -40,15 +41,26 @@ func listCommand[Row any](g *globals, t table[Row]) *cobra.Command {
 	return cmd
 }
 
+// rareColumns are the last of their tables, and are left out while no row has a value for them.
+var rareColumns = []string{"ASKS FIRST", "SLICE"}
+
 func (t table[Row]) print(out io.Writer, rows []Row) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, strings.Join(t.columns, "\t"))
+	var lines [][]string
 	for _, row := range rows {
-		cells := t.cells(row)
+		lines = append(lines, t.cells(row))
+	}
+	width := len(t.columns)
+	usesLast := func(cells []string) bool { return cells[width-1] != "" }
+	if slices.Contains(rareColumns, t.columns[width-1]) && !slices.ContainsFunc(lines, usesLast) {
+		width--
+	}
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, strings.Join(t.columns[:width], "\t"))
+	for _, cells := range lines {
 		for i, cell := range cells {
 			cells[i] = printable(cmp.Or(cell, "-"))
 		}
-		fmt.Fprintln(w, strings.Join(cells, "\t"))
+		fmt.Fprintln(w, strings.Join(cells[:width], "\t"))
 	}
 	return w.Flush()
 }

@@ -24,11 +24,21 @@ func (l lines) errorf(at, format string, args ...any) error {
 	return &yamldoc.Error{Line: max(l[at], 1), Message: fmt.Sprintf(format, args...)}
 }
 
+// A filler sets structs from YAML.
+type filler struct {
+	lines
+	needsValues bool // a key or an item that has no value is an error
+}
+
 // fill sets v from n and records where each value stands. The YAML library's
 // decoder is not used because it keeps no lines for later checks, and quotes
 // values, which may be secrets, in its errors.
-func (l lines) fill(v reflect.Value, n *yaml.Node, at string) error {
+func (l filler) fill(v reflect.Value, n *yaml.Node, at string) error {
 	if yamldoc.IsNull(n) {
+		isListOfThings := v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Struct
+		if l.needsValues && !isListOfThings {
+			return l.errorf(at, "%s has no value: give it one, or leave it out", describe(at))
+		}
 		return nil
 	}
 	switch v.Kind() {
@@ -39,7 +49,17 @@ func (l lines) fill(v reflect.Value, n *yaml.Node, at string) error {
 		if n.Kind != yaml.ScalarNode {
 			return l.errorf(at, "%s must be text", describe(at))
 		}
-		v.SetString(strings.TrimSpace(n.Value))
+		v.SetString(n.Value)
+		if v.Type() != reflect.TypeFor[Verbatim]() {
+			v.SetString(strings.TrimSpace(n.Value))
+		}
+		return nil
+	case reflect.Bool:
+		value, isKnown := booleans[strings.ToLower(n.Value)]
+		if !isKnown {
+			return l.errorf(at, "%s must be true or false", describe(at))
+		}
+		v.SetBool(value)
 		return nil
 	case reflect.Slice:
 		if n.Kind != yaml.SequenceNode {
@@ -48,7 +68,7 @@ func (l lines) fill(v reflect.Value, n *yaml.Node, at string) error {
 		v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
 		for i, item := range n.Content {
 			itemAt := path.Join(at, strconv.Itoa(i))
-			l[itemAt] = item.Line
+			l.lines[itemAt] = item.Line
 			if err := l.fill(v.Index(i), item, itemAt); err != nil {
 				return err
 			}
@@ -59,7 +79,9 @@ func (l lines) fill(v reflect.Value, n *yaml.Node, at string) error {
 	}
 }
 
-func (l lines) fillMapping(v reflect.Value, n *yaml.Node, at string) error {
+var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
+
+func (l filler) fillMapping(v reflect.Value, n *yaml.Node, at string) error {
 	if n.Kind != yaml.MappingNode {
 		if v.Type() == reflect.TypeFor[Secret]() {
 			return l.errorf(at, "%s must be {env: NAME} or {file: PATH}, so that the secret stays out of this file", describe(at))
@@ -73,7 +95,7 @@ func (l lines) fillMapping(v reflect.Value, n *yaml.Node, at string) error {
 	for pair := range slices.Chunk(n.Content, 2) {
 		key := pair[0].Value
 		keyAt := path.Join(at, pair[0].Value)
-		l[keyAt] = pair[0].Line
+		l.lines[keyAt] = pair[0].Line
 		if first, ok := seen[key]; ok {
 			return l.errorf(keyAt, "the key %q is given twice; the first is on line %d", key, first)
 		}

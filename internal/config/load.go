@@ -5,12 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"reflect"
 
 	"ambit/internal/fault"
-	"ambit/internal/textfile"
-	"ambit/internal/yamldoc"
 )
 
 // MaxFileSize is the largest config file, in bytes.
@@ -74,35 +70,12 @@ func readFile(file string) ([]byte, error) {
 }
 
 func parse(file string, data []byte) (*Config, error) {
-	c, err := decode(file, data)
-	if at, ok := errors.AsType[*yamldoc.Error](err); ok {
-		return nil, &Error{File: file, Line: at.Line, Cause: at.Message}
+	v := validator{config: &Config{}, Document: Document{file: file, lines: lines{}}}
+	if err := v.decode(data, v.config, false); err != nil {
+		return nil, placed(file, err)
 	}
-	if at, ok := errors.AsType[*textfile.EncodingError](err); ok {
-		return nil, &Error{File: file, Line: at.Line, Cause: "this line is not UTF-8 text: save the file as UTF-8"}
+	if err := v.validate(); err != nil {
+		return nil, placed(file, err)
 	}
-	if err != nil {
-		return nil, &Error{File: file, Cause: err.Error()}
-	}
-	return c, nil
-}
-
-func decode(file string, data []byte) (*Config, error) {
-	text, err := textfile.Decode(data)
-	if err != nil {
-		return nil, err
-	}
-	root, err := yamldoc.Parse(text)
-	if err != nil || root == nil {
-		return &Config{}, err
-	}
-	dir, err := filepath.Abs(filepath.Dir(file))
-	if err != nil {
-		return nil, err
-	}
-	v := validator{config: &Config{}, dir: dir, lines: lines{}}
-	if err := v.lines.fill(reflect.ValueOf(v.config).Elem(), root, ""); err != nil {
-		return nil, err
-	}
-	return v.config, v.validate()
+	return v.config, nil
 }

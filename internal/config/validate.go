@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,8 +28,7 @@ func ValidName(name string) bool { return namePattern.MatchString(name) }
 // A validator checks a decoded file and resolves its references.
 type validator struct {
 	config *Config
-	dir    string // what relative paths start from
-	lines  lines
+	Document
 
 	// Each maps a name to the path of its declaration.
 	sources, plugins, libraries map[string]string
@@ -105,13 +103,13 @@ func (v *validator) source(s *Source, at string) error {
 }
 
 func (v *validator) auth(a *Auth, origin Origin, at string) error {
-	if err := v.secret(&a.Password, at+"/password"); err != nil {
+	if err := v.checkSecret(&a.Password, at+"/password"); err != nil {
 		return err
 	}
-	if err := v.secret(&a.Key, at+"/key"); err != nil {
+	if err := v.checkSecret(&a.Key, at+"/key"); err != nil {
 		return err
 	}
-	if err := v.secret(&a.Passphrase, at+"/passphrase"); err != nil {
+	if err := v.checkSecret(&a.Passphrase, at+"/passphrase"); err != nil {
 		return err
 	}
 	if a.KnownHosts != "" {
@@ -125,21 +123,6 @@ func (v *validator) auth(a *Auth, origin Origin, at string) error {
 		return v.lines.errorf(at, "key, passphrase and knownHosts are for git+ssh sources")
 	case a.Password.IsZero():
 		return v.lines.errorf(at, "auth needs a password: {env: NAME} or {file: PATH}")
-	}
-	return nil
-}
-
-func (v *validator) secret(s *Secret, at string) error {
-	_, isGiven := v.lines[at]
-	hasOnePlace := (s.Env == "") != (s.File == "")
-	if isGiven && !hasOnePlace {
-		return v.lines.errorf(at, "%s needs one of env and file", path.Base(at))
-	}
-	if s.Env != "" && !variableName.MatchString(s.Env) {
-		return v.lines.errorf(at, "env must be the name of a variable, such as GITHUB_TOKEN, with no $")
-	}
-	if s.File != "" {
-		s.File = absolute(v.dir, s.File)
 	}
 	return nil
 }

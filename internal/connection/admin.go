@@ -94,21 +94,29 @@ func (a *Admin) Save(ctx context.Context, c Connection, secret string) error {
 		if err := checkAddressesAreFree(ctx, tx, place, c); err != nil {
 			return err
 		}
-		key, err := a.store.keyToSeal(ctx, tx)
-		if err != nil {
+		if err := a.store.seal(ctx, tx, &c, secret); err != nil {
 			return err
 		}
-		c.sealed = key.Seal(secret, c.purpose())
 		e.Connection = c.Address
 		e.Detail = fmt.Sprintf("imap=%s smtp=%s username=%q aliases=%s", c.IMAP, c.SMTP, c.Username, strings.Join(c.Aliases, ","))
 		if c.SMTPUsername != "" {
 			e.Detail += fmt.Sprintf(" smtpUsername=%q", c.SMTPUsername)
 		}
 		if isNew {
+			c.IsApplied = place.IsApplying
 			return c.insert(ctx, tx, place.ID)
 		}
 		return c.update(ctx, tx)
 	})
+}
+
+// seal leaves a connection that is given no secret without one, until somebody signs in to it.
+func (s *Store) seal(ctx context.Context, tx *store.Tx, c *Connection, secret string) (err error) {
+	c.sealed = ""
+	if secret != "" {
+		c.sealed, err = s.vault.Seal(ctx, tx, secret, c.purpose())
+	}
+	return err
 }
 
 // row returns the first 17 arguments of an insert or an update.
@@ -125,10 +133,10 @@ func (c Connection) row() []any {
 // insert gives no two connections the same time, so that one is always the oldest.
 func (c Connection) insert(ctx context.Context, tx *store.Tx, workspace access.WorkspaceID) error {
 	return tx.Exec(ctx, `INSERT INTO connections (id, addresses, imap_url, smtp_url, username, secret, folders, index_id, provider, public_only,
-			smtp_username, smtp_problem, sent_copy, daily_download, since, skip_folders, identities, workspace_id, added_at)
+			smtp_username, smtp_problem, sent_copy, daily_download, since, skip_folders, identities, workspace_id, added_at, applied)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18,
-			COALESCE((SELECT max(added_at) + 1 FROM connections WHERE added_at >= $19), $19))`,
-		append(c.row(), workspace, time.Now())...)
+			COALESCE((SELECT max(added_at) + 1 FROM connections WHERE added_at >= $19), $19), $20)`,
+		append(c.row(), workspace, time.Now(), c.IsApplied)...)
 }
 
 func (c Connection) update(ctx context.Context, tx *store.Tx) error {

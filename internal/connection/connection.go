@@ -39,6 +39,8 @@ type Connection struct {
 
 	Identities map[string]Identity `json:"identities,omitempty"` // by address, for those that have one
 
+	IsApplied bool `json:"applied,omitempty"` // a team file made it
+
 	sealed  string // the secret that was given
 	renewed string // the provider's latest replacement for it, sealed too
 }
@@ -71,6 +73,9 @@ var (
 	ErrAddressTaken = fault.Conflict("another connection has that address")
 )
 
+// ErrNotSignedIn is a connection that has a provider, and no refresh token.
+var ErrNotSignedIn = fault.Conflict("the mailbox is waiting for a person to sign in to its provider, in the console")
+
 func (c Connection) addresses() []string { return append([]string{c.Address}, c.Aliases...) }
 
 // purpose ties a secret to where it is sent, so that no edit of the database sends it elsewhere.
@@ -101,12 +106,12 @@ func load(ctx context.Context, q store.Querier, condition string, args ...any) (
 		c := &r.connection
 		return []any{
 			&c.ID, &c.Workspace, &r.addresses, &c.IMAP, &c.SMTP, &c.Username, &c.sealed, &r.folders, &c.IndexID, &c.Provider, &c.renewed, &c.PublicOnly,
-			&c.SMTPUsername, &c.SMTPProblem, &c.SentCopy, &c.DailyDownload, &c.Since, &r.skipped, &r.identities,
+			&c.SMTPUsername, &c.SMTPProblem, &c.SentCopy, &c.DailyDownload, &c.Since, &r.skipped, &r.identities, &c.IsApplied,
 		}
 	}
 	rows, err := store.All(ctx, q, fields, `
 		SELECT n.id, w.name, n.addresses, n.imap_url, n.smtp_url, n.username, n.secret, n.folders, n.index_id, n.provider, n.renewed, n.public_only,
-			n.smtp_username, n.smtp_problem, n.sent_copy, n.daily_download, n.since, n.skip_folders, n.identities
+			n.smtp_username, n.smtp_problem, n.sent_copy, n.daily_download, n.since, n.skip_folders, n.identities, n.applied
 		FROM connections n JOIN workspaces w ON w.id = n.workspace_id WHERE `+condition+" ORDER BY n.added_at", args...)
 	if err != nil {
 		return nil, err

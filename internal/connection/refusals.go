@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ambit/internal/access"
+	"ambit/internal/event"
 	"ambit/internal/store"
 )
 
@@ -51,10 +52,20 @@ func (s *Store) ClaimRetry(ctx context.Context, id access.ConnectionID, r Refusa
 // NoteRefusal records that a server has refused a connection's password, unless the connection has been saved since it was read.
 func (s *Store) NoteRefusal(ctx context.Context, c Connection, protocol, reason string) error {
 	return s.db.WriteLazily(ctx, func(tx *store.Tx) error {
-		return tx.Exec(ctx, `INSERT INTO login_refusals (connection_id, protocol, reason, tries, retry_at)
+		isFirst, err := tx.Change(ctx, `INSERT INTO login_refusals (connection_id, protocol, reason, tries, retry_at)
 			SELECT id, $3, $4, 1, $5 FROM connections WHERE id = $1 AND secret = $2
-			ON CONFLICT (connection_id, protocol) DO UPDATE SET reason = excluded.reason`,
+			ON CONFLICT (connection_id, protocol) DO NOTHING`,
 			c.ID, c.sealed, protocol, reason, time.Now().Add(refusedWait(1)))
+		if err != nil {
+			return err
+		}
+		if !isFirst {
+			return tx.Exec(ctx, "UPDATE login_refusals SET reason = $3 WHERE connection_id = $1 AND protocol = $2", c.ID, protocol, reason)
+		}
+		if protocol != "SMTP" { // the sync tells of IMAP's
+			return nil
+		}
+		return event.Raise(ctx, tx, event.Event{Type: event.ConnectionFailing, Connection: c.ID, Detail: "the SMTP server refused the username or password"})
 	})
 }
 

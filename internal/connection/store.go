@@ -8,16 +8,19 @@ import (
 	"ambit/internal/fault"
 	"ambit/internal/secret"
 	"ambit/internal/store"
+	"ambit/internal/vault"
 )
 
 // A Store holds the connections of one database. It is safe for concurrent use.
 type Store struct {
-	db      *store.DB
-	secrets secret.Source
+	db    *store.DB
+	vault vault.Vault
 }
 
 // NewStore returns the Store whose secrets are sealed with the key of a source.
-func NewStore(db *store.DB, secrets secret.Source) *Store { return &Store{db: db, secrets: secrets} }
+func NewStore(db *store.DB, secrets secret.Source) *Store {
+	return &Store{db: db, vault: vault.New(secrets)}
+}
 
 // All returns every connection, oldest first. It is for the sync, which acts for nobody.
 func (s *Store) All(ctx context.Context) ([]Connection, error) {
@@ -43,14 +46,10 @@ func (s *Store) Find(ctx context.Context, id access.ConnectionID) (Connection, e
 
 // Secret returns a connection's password, or its latest refresh token.
 func (s *Store) Secret(c Connection) (string, error) {
-	if c.sealed == "" {
-		return "", secret.ErrLost
+	if c.sealed == "" && c.Provider != "" {
+		return "", ErrNotSignedIn
 	}
-	key, err := s.secrets.Key()
-	if err != nil {
-		return "", err
-	}
-	return key.Open(cmp.Or(c.renewed, c.sealed), c.purpose())
+	return s.vault.Open(cmp.Or(c.renewed, c.sealed), c.purpose())
 }
 
 // RenewSecret passes a connection's latest refresh token to renew, and stores the one that renew returns.
@@ -70,41 +69,14 @@ func (s *Store) RenewSecret(ctx context.Context, c Connection, renew func(string
 	if err != nil || next == latest {
 		return err
 	}
-	key, err := s.secrets.Key()
+	// The provider may have ended the token before, so the new one is stored even if the caller has gone.
+	ctx = context.WithoutCancel(ctx)
+	sealed, err := s.vault.Seal(ctx, s.db, next, c.purpose())
 	if err != nil {
 		return err
 	}
-	// The provider may have ended the token before, so the new one is stored even if the caller has gone.
-	return s.db.Exec(context.WithoutCancel(ctx), "UPDATE connections SET renewed = $3 WHERE id = $1 AND secret = $2", c.ID, c.sealed, key.Seal(next, c.purpose()))
+	return s.db.Exec(ctx, "UPDATE connections SET renewed = $3 WHERE id = $1 AND secret = $2", c.ID, c.sealed, sealed)
 }
 
 // CheckKey fails unless the Store has the key of the secrets that are stored, if any are.
-func (s *Store) CheckKey(ctx context.Context) error {
-	_, _, err := s.keyInUse(ctx, s.db)
-	return err
-}
-
-// keyInUse returns the key of the secrets that are stored, if any are.
-func (s *Store) keyInUse(ctx context.Context, q store.Querier) (key *secret.Key, found bool, err error) {
-	sealed, found, err := store.One(ctx, q, store.Column[string], "SELECT secret FROM connections WHERE secret <> '' LIMIT 1")
-	if err != nil || !found {
-		return nil, false, err
-	}
-	key, err = s.secrets.Key()
-	if err != nil {
-		return nil, false, err
-	}
-	if err := key.Fits(sealed); err != nil {
-		return nil, false, err
-	}
-	return key, true, nil
-}
-
-// keyToSeal makes a key if no secret is stored yet.
-func (s *Store) keyToSeal(ctx context.Context, q store.Querier) (*secret.Key, error) {
-	key, found, err := s.keyInUse(ctx, q)
-	if err != nil || found {
-		return key, err
-	}
-	return s.secrets.MakeKey()
-}
+func (s *Store) CheckKey(ctx context.Context) error { return s.vault.CheckKey(ctx, s.db) }

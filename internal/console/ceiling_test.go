@@ -15,6 +15,7 @@ import (
 	"ambit/internal/testkit/mailkit"
 	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/web"
+	"ambit/internal/webhook"
 )
 
 // The standings of those who walk the console. Each may do all that the one before may.
@@ -44,13 +45,16 @@ func steps(t *testing.T, o serverkit.Office) []step {
 	draft := func() string {
 		return serverkit.SaveDraft(c, `{"to": ["a@example.org"], "subject": "secret draft"}`)
 	}
-	scheduled := serverkit.Send(c, "sendEmail", serverkit.LetterTo("a@example.org", serverkit.SendIn(time.Hour)))
+	scheduled := serverkit.Send(c, "sendEmail", serverkit.LetterTo("a@example.org", serverkit.SendIn(time.Hour)+`, "from": "help@example.com"`))
 	asking := o.Asking(serverkit.Owner, "asking")
 	held := func() string {
-		receipt, _ := serverkit.Hold(asking, "sendEmail", `{"to": ["a@example.org"], "subject": "secret draft", "text": "x", "html": "<p>secret draft</p>"}`)
+		receipt, _ := serverkit.Hold(asking, "sendEmail", `{"from": "help@example.com", "to": ["a@example.org"], "subject": "secret draft", "text": "x", "html": "<p>secret draft</p>"}`)
 		return receipt.ID
 	}
 	unanswered := held()
+	hook := webhook.Settings{Name: "hook", Key: "key", URL: serverkit.StartReceiver(t).URL, Events: []string{"send.sent"}, Secret: serverkit.WebhookSecret}
+	testkit.Must(t, o.Admin.Webhooks.Add(t.Context(), serverkit.Owner, hook))
+	hookID := o.Value("SELECT id FROM webhooks")
 	const (
 		w      = "/workspaces/{workspace}"
 		m      = "/mailboxes/{mailbox}"
@@ -65,6 +69,8 @@ func steps(t *testing.T, o serverkit.Office) []step {
 		{ownerElsewhere, "GET /account/keys", "", nil},
 		{ownerElsewhere, "GET /account/keys/new", "", nil},
 		{ownerElsewhere, "POST /account/keys/new", "", []string{"name", "new"}},
+		{ownerElsewhere, "GET /account/webhooks", "", nil},
+		{ownerElsewhere, "POST /account/webhooks", "", []string{"name", "new", "key", "new", "url", "https://hooks.example/x", "events", "rule.paused"}},
 		{ownerElsewhere, "POST /account/preview", "", serverkit.ReadOnlyConsent},
 		{ownerElsewhere, "GET /catalogue", "q=x", nil},
 		{ownerElsewhere, "GET /catalogue/read", "uri=skill://n8n/_index.md", nil},
@@ -73,6 +79,9 @@ func steps(t *testing.T, o serverkit.Office) []step {
 		{operator, "GET /account/apps/{id}", appID, nil},
 		{operator, "POST /account/apps/{id}", appID, nil},
 		{operator, "POST /account/apps/{id}/remove", appID, nil},
+		{operator, "GET /account/webhooks/{id}", hookID, nil},
+		{operator, "POST /account/webhooks/{id}/test", hookID, nil},
+		{operator, "POST /account/webhooks/{id}/remove", hookID, nil},
 		{operator, "GET /account/keys/{id}", keyID, nil},
 		{operator, "POST /account/keys/{id}", keyID, nil},
 		{operator, "POST /account/keys/{id}/revoke", keyID, nil},
@@ -146,6 +155,7 @@ func steps(t *testing.T, o serverkit.Office) []step {
 		{operator, "POST /server/person", junior, []string{"operator", "yes"}},
 		{operator, "POST /server/person/reset", junior, nil},
 		{operator, "POST /server/person/remove", junior, nil},
+		{operator, "GET /server/audit", "", nil},
 		{operator, "GET /server/workspaces", "", nil},
 		{operator, "POST /server/workspaces", "", []string{"name", "new", "owner", serverkit.Agent}},
 		{ownerElsewhere, "POST /account", "", []string{"current", serverkit.Password, "password", "another password"}},

@@ -43,6 +43,7 @@ func (v *visit) accountLinks() []link {
 		{Label: "Approvals", Path: waitingPath, Current: v.isAt(waitingPath), Count: v.countWaiting()},
 		{Label: "Connected apps", Path: "/account/apps", Current: v.isUnder("/account/apps")},
 		{Label: "API keys", Path: "/account/keys", Current: v.isUnder("/account/keys")},
+		{Label: "Webhooks", Path: webhooksPath, Current: v.isUnder(webhooksPath)},
 		{Label: "Settings", Path: "/account", Current: v.isAt("/account")},
 	}
 }
@@ -65,6 +66,7 @@ func (v *visit) serverLinks() []link {
 			link{Label: "Diagnostics", Path: "/catalogue/diagnostics", Current: v.isUnder("/catalogue/diagnostics")},
 			link{Label: "People", Path: "/server/people", Current: v.isUnder("/server/people") || v.isUnder("/server/person")},
 			link{Label: "All workspaces", Path: "/server/workspaces", Current: v.isUnder("/server/workspaces")},
+			link{Label: "Server log", Path: "/server/audit", Current: v.isAt("/server/audit")},
 		)
 	}
 	return links

@@ -41,6 +41,11 @@ func routes(d *door, apps *oauth.Server) []route {
 		onServer("GET /account/keys/{id}", showKey, unrecorded),
 		onServer("POST /account/keys/{id}", setKey, recordedByDomain),
 		onServer("POST /account/keys/{id}/revoke", revokeKey, recordedByDomain),
+		onServer("GET "+webhooksPath, showWebhooks, unrecorded),
+		onServer("POST "+webhooksPath, addWebhook, recordedByDomain),
+		onServer("GET "+webhooksPath+"/{id}", showWebhook, unrecorded),
+		onServer("POST "+webhooksPath+"/{id}/test", testWebhook, recordedByDomain),
+		onServer("POST "+webhooksPath+"/{id}/remove", removeWebhook, recordedByDomain),
 		onServer("POST /account/preview", showPreview, unrecorded),
 
 		onServer("GET /catalogue", showCatalogue, unrecorded, access.CatalogueRead),
@@ -53,6 +58,7 @@ func routes(d *door, apps *oauth.Server) []route {
 		onServer("POST /server/person", setPerson, recordedByDomain, access.ServerOperate),
 		onServer("POST /server/person/reset", resetPerson, recordedByDomain, access.ServerOperate),
 		onServer("POST /server/person/remove", removePerson, recordedByDomain, access.ServerOperate),
+		onServer("GET /server/audit", showServerAudit, unrecorded, access.ServerOperate),
 		onServer("GET /server/workspaces", showWorkspaces, unrecorded, access.ServerOperate),
 		onServer("POST /server/workspaces", addWorkspace, recordedByDomain, access.ServerOperate),
 

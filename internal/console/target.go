@@ -46,7 +46,10 @@ func (r recording) action(v *visit, needs []access.Permission) gate.Action {
 
 // admitted returns a handler as the gate takes it. The visit learns that the gate has let it through.
 func admitted[Handle any](v *visit, handle func(*visit, Handle) error) func(context.Context, Handle) error {
-	return func(_ context.Context, h Handle) error {
+	return func(ctx context.Context, h Handle) error {
+		outer := v.ctx
+		defer func() { v.ctx = outer }()
+		v.ctx = ctx // which has the call's account of memory, and its span
 		v.isAdmitted = true
 		return handle(v, h)
 	}

@@ -37,7 +37,7 @@ type parameters[In any] struct {
 }
 
 func newParameters[In any](readOnly bool) parameters[In] {
-	schema := schemaOf[In]()
+	schema := SchemaOf[In]()
 	return parameters[In]{schema: schema, types: typeChecksOf(schema), isStrict: !readOnly}
 }
 

@@ -25,6 +25,7 @@ import (
 	"ambit/internal/store"
 	"ambit/internal/team"
 	"ambit/internal/throttle"
+	"ambit/internal/webhook"
 )
 
 // Domains are the parts of Ambit that live in the database. They are zero in a process that has none, where nobody can sign in.
@@ -41,9 +42,10 @@ type Domains struct {
 // An Admin changes the team as far as one [team.Actor] may. Each change is
 // checked again in its own transaction, and has its audit entry there.
 type Admin struct {
-	Team   *team.Admin
-	SignIn *signin.Admin
-	Mail   mail.Admin
+	Team     *team.Admin
+	SignIn   *signin.Admin
+	Mail     mail.Admin
+	Webhooks *webhook.Admin
 }
 
 // Options are what a Gate needs.

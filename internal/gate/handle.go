@@ -65,6 +65,12 @@ func (a *Account) Problems(ctx context.Context) ([]health.Problem, error) {
 	return caller.gate.domains.Health.Report(ctx).Problems, nil
 }
 
+// Audit returns the entries of the audit log that have no workspace, to an operator.
+func (a *Account) Audit(ctx context.Context, f audit.Filter) (audit.Page, error) {
+	caller := a.call.caller
+	return caller.gate.domains.Audit.ServerWide(ctx, caller.ceiling, f)
+}
+
 // CheckScope checks a scope against the whole catalogue, for an operator.
 func (a *Account) CheckScope(scope access.Scope) error {
 	caller := a.call.caller

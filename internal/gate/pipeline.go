@@ -9,6 +9,7 @@ import (
 	"ambit/internal/access"
 	"ambit/internal/audit"
 	"ambit/internal/fault"
+	"ambit/internal/tracing"
 )
 
 // An Action is what a call does, as the gate checks and records it.
@@ -57,7 +58,9 @@ func (c *Caller) newCall(action Action) *call {
 }
 
 // pass takes a call whose target has been found and authorised through the remaining steps.
-func (c *call) pass(ctx context.Context, run func(context.Context) error) error {
+func (c *call) pass(ctx context.Context, run func(context.Context) error) (err error) {
+	ctx, span := tracing.Step(ctx, c.action.Name)
+	defer func() { span.End(err) }()
 	if err := c.admit(ctx); err != nil {
 		return err
 	}

@@ -1,19 +1,32 @@
 package gate
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// schemaOf returns the schema of T, in the form that every model's provider takes.
-func schemaOf[T any]() *jsonschema.Schema {
+// SchemaOf returns the schema of T, in the form that every model's provider takes.
+func SchemaOf[T any]() *jsonschema.Schema {
 	s, err := jsonschema.For[T](nil)
 	if err != nil {
 		panic(err) // T is fixed at compile time
 	}
 	walk(s, simplify)
+	s.Required = slices.DeleteFunc(s.Required, func(name string) bool { return slices.Contains(optionalIn(reflect.TypeFor[T]()), name) })
 	return s
+}
+
+// optionalIn returns the properties that a struct has through an embedded pointer, and so lacks when that is nil.
+func optionalIn(t reflect.Type) (names []string) {
+	for field := range t.Fields() {
+		if field.Anonymous && field.Type.Kind() == reflect.Pointer {
+			embedded, _ := jsonschema.ForType(field.Type.Elem(), nil) // as a part of t, it has been read once
+			names = append(names, embedded.PropertyOrder...)
+		}
+	}
+	return names
 }
 
 // walk calls visit for a schema and for each schema within it.

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -76,6 +77,30 @@ func (c *Caller) OnMailbox(ctx context.Context, action Action, id access.Connect
 		call.authoriseOn(m)
 	}
 	return call.passOn(ctx, m, fn)
+}
+
+// OnOwner is [Caller.OnMailbox] for the mailbox that an id is from, which it finds as a tool's call does.
+func (c *Caller) OnOwner(ctx context.Context, action Action, id string, fn func(context.Context, *Mailbox) error) error {
+	call := c.newCall(action)
+	m := call.authoriseOnTarget(Target{IDs: []string{id}})
+	return call.passOn(ctx, m, fn)
+}
+
+// Upload stores the file that read returns, for a caller who may write mail. Until that has been checked, read is not called.
+func (c *Caller) Upload(ctx context.Context, read func(context.Context) (mail.ParkedAttachment, error)) (stored mail.Upload, err error) {
+	call := c.newCall(Action{Name: "upload", Effect: Changes})
+	call.denial = c.ceiling.RequireWriter()
+	err = call.pass(ctx, func(ctx context.Context) error {
+		file, err := read(ctx)
+		if err != nil {
+			return err
+		}
+		defer file.Parked.Close()
+		stored, err = c.gate.domains.Mail.Upload(ctx, c.ceiling, file)
+		call.entry.Detail = fmt.Sprintf("%s bytes=%d", stored.ID, file.Parked.Size())
+		return err
+	})
+	return stored, err
 }
 
 func (c *call) authoriseOn(m access.Mailbox) {

@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"encoding/json"
-	"reflect"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -34,7 +33,10 @@ type Info struct {
 type Tool struct {
 	Info
 	Input  *jsonschema.Schema
-	Output *jsonschema.Schema // nil if it may return a [Document]
+	Output *jsonschema.Schema // nil if it always returns a [Document]
+
+	// MayBeDocument is set if it always returns one, or its output is [Illustrated].
+	MayBeDocument bool
 
 	actsOnMailbox bool
 	call          func(context.Context, *Caller, json.RawMessage) (any, error)
@@ -58,6 +60,9 @@ type Image struct {
 	MIMEType string
 	Content  []byte
 }
+
+// An Illustrated output may have images. If it has, the result is a [Document] whose text is the output as JSON.
+type Illustrated interface{ Images() []Image }
 
 // A Targeted input says which mailbox its call is for.
 type Targeted interface{ Target() Target }
@@ -133,9 +138,12 @@ func (info Info) effect() Effect {
 func declare[In, Out any](info Info, effect Effect, pass func(context.Context, *call, In) (Out, error)) *Tool {
 	parameters := newParameters[In](info.ReadOnly)
 	t := &Tool{Info: info, Input: parameters.schema}
-	result := reflect.TypeFor[Out]()
-	if result != reflect.TypeFor[Document]() && result.Kind() != reflect.Interface {
-		t.Output = schemaOf[Out]()
+	var out Out
+	_, isDocument := any(out).(Document)
+	_, isIllustrated := any(out).(Illustrated)
+	t.MayBeDocument = isDocument || isIllustrated
+	if !isDocument {
+		t.Output = SchemaOf[Out]()
 	}
 	t.call = func(ctx context.Context, caller *Caller, arguments json.RawMessage) (any, error) {
 		in, mistake := parameters.read(arguments)
@@ -156,6 +164,13 @@ func declare[In, Out any](info Info, effect Effect, pass func(context.Context, *
 
 // finish adds a warning to a result, if there is one. It returns data as JSON that every client has room for.
 func finish(result any, warning string) (any, error) {
+	if illustrated, mayHaveImages := result.(Illustrated); mayHaveImages && len(illustrated.Images()) > 0 {
+		text, err := page.Encode(result)
+		if err != nil {
+			return nil, err
+		}
+		result = Document{Text: []string{string(text)}, Images: illustrated.Images()}
+	}
 	if doc, isDocument := result.(Document); isDocument {
 		if warning != "" {
 			doc.Text = append(doc.Text, "[Warning: "+warning+"]")

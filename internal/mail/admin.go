@@ -86,7 +86,7 @@ func (a Admin) Try(ctx context.Context, s Settings) error {
 // apply returns a connection with new settings. If someone other than an operator has chosen
 // one of its servers, the connection is kept to public addresses, now and at every later dial.
 func (a Admin) apply(ctx context.Context, s Settings, before connection.Connection) (connection.Connection, error) {
-	after, err := s.applyTo(before)
+	after, err := s.ApplyTo(before)
 	if err != nil {
 		return connection.Connection{}, err
 	}
@@ -199,7 +199,7 @@ func (a Admin) Connect(ctx context.Context, workspace, address string, g Grant, 
 		return fault.Conflict("%s gave no refresh token, so Ambit could not stay signed in", g.Provider.Name)
 	}
 	s := Settings{IMAP: g.Provider.IMAP, SMTP: g.Provider.SMTP, Username: before.Address, SMTPUsername: &g.Person, Choices: choices}
-	after, err := s.applyTo(before)
+	after, err := s.ApplyTo(before)
 	if err != nil {
 		return err
 	}

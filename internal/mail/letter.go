@@ -23,7 +23,7 @@ type Letter struct {
 	Files               []File
 }
 
-// A File is something to attach: either its content, or an attachment of a message.
+// A File is something to attach: its content, an attachment of a message, or an upload.
 type File struct {
 	Filename, MIMEType string
 	Content            []byte
@@ -83,6 +83,9 @@ func recipientsOf(c message.Composed) (emails []string) {
 // writeCopies is how many times its size a stored file or message takes while a message is made of it and stored.
 const writeCopies = 6
 
+// IsFromMailbox reports whether f is an attachment of a message.
+func (f File) IsFromMailbox() bool { return f.AttachmentID != "" && !IsUpload(f.AttachmentID) }
+
 // attach stops as soon as there is too much, so that no list of ids fills the disk. It
 // reserves memory once for all the files, since two calls that each had some could wait for each other.
 func (m *Mailbox) attach(ctx context.Context, c *message.Composed, files []File) error {
@@ -124,8 +127,11 @@ func (m *Mailbox) attachmentOf(ctx context.Context, f File) (ParkedAttachment, e
 	if f.AttachmentID == "" {
 		return ParkedAttachment{Attachment: message.Attachment{Filename: f.Filename, MIMEType: f.MIMEType, Content: f.Content}}, nil
 	}
-	source := cmp.Or(f.In, m)
-	a, err := source.Attachment(ctx, f.AttachmentID)
+	fetch := cmp.Or(f.In, m).Attachment
+	if IsUpload(f.AttachmentID) {
+		fetch = m.uploaded
+	}
+	a, err := fetch(ctx, f.AttachmentID)
 	if err != nil {
 		return ParkedAttachment{}, err
 	}

@@ -84,9 +84,9 @@ func (s *Service) Workers() []store.Worker {
 const OutboxRetention = outbox.Retention
 
 // Prune deletes the finished sends that are older than [OutboxRetention], and the messages that failed to go long ago.
-// It also forgets which correspondent a draft of that age was saved for.
+// It also forgets which correspondent a draft of that age was saved for, and the uploads that have expired.
 func (s *Service) Prune(ctx context.Context) error {
-	return errors.Join(s.outbox.Prune(ctx), index.PruneDrafts(ctx, s.db, time.Now().Add(-OutboxRetention)))
+	return errors.Join(s.outbox.Prune(ctx), s.pruneUploads(ctx), index.PruneDrafts(ctx, s.db, time.Now().Add(-OutboxRetention)))
 }
 
 // Close waits a while for the messages that are being sent. Others stay queued. It then logs out, and ends the reader's processes.

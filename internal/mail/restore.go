@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ambit/internal/audit"
+	"ambit/internal/event"
 	"ambit/internal/mail/internal/index"
 	"ambit/internal/mail/internal/outbox"
 	"ambit/internal/store"
@@ -12,9 +13,12 @@ import (
 )
 
 // AfterRestore keeps a restored database from sending again what may have left since its backup. It
-// holds the queued mail, and leaves to the rules only mail that is yet to come. It returns how many sends it held.
+// holds the queued mail, and leaves to the rules and the webhooks only mail that is yet to come. It returns how many sends it held.
 func AfterRestore(ctx context.Context, tx *store.Tx) (held int, err error) {
 	if err := index.ForgetArrivals(ctx, tx); err != nil {
+		return 0, err
+	}
+	if err := event.ForgetWaiting(ctx, tx); err != nil {
 		return 0, err
 	}
 	return outbox.HoldAll(ctx, tx)

@@ -30,8 +30,8 @@ type Settings struct {
 	Choices      Choices
 }
 
-// applyTo returns a connection with the settings, if they are well formed.
-func (s Settings) applyTo(before connection.Connection) (connection.Connection, error) {
+// ApplyTo returns a connection with the settings, if they are well formed.
+func (s Settings) ApplyTo(before connection.Connection) (connection.Connection, error) {
 	after := before
 	var err error
 	after.IMAP, err = remote.ParseURL("imap", cmp.Or(s.IMAP, before.IMAP))

@@ -62,7 +62,7 @@ func (m *Mailbox) sourcesOf(files []File) []string {
 	var ids []string
 	for _, f := range files {
 		id := string(cmp.Or(f.In, m).ceiling.ID())
-		if f.AttachmentID != "" && !slices.Contains(ids, id) {
+		if f.IsFromMailbox() && !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}

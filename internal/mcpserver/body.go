@@ -5,31 +5,18 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"ambit/internal/access"
 	"ambit/internal/fault"
 	"ambit/internal/memory"
 	"ambit/internal/rawjson"
+	"ambit/internal/transfer"
 )
 
-const (
-	// maxValues bounds the JSON values of a request, each of which takes valueCost bytes once it is decoded.
-	maxValues = 20_000
-	valueCost = 400
-
-	// maxBatch is how many requests one batch may have.
-	maxBatch = 100
-
-	// bodyCopies is how many times its size a request takes, from its JSON to the database's copy of a message with its attachments.
-	bodyCopies = 7
-
-	// maxTransfers is how many large requests and answers of one credential may be on the disk at once.
-	maxTransfers = 16
-)
+// maxBatch is how many requests one batch may have.
+const maxBatch = 100
 
 // A refusedBody is a request that is answered without being parsed.
 type refusedBody struct {
@@ -44,68 +31,32 @@ func (r *refusedBody) write(w http.ResponseWriter) {
 	r.rejection.write(w, r.status)
 }
 
-func tooLargeBody(r rejection) *refusedBody {
-	return &refusedBody{status: http.StatusRequestEntityTooLarge, rejection: r}
-}
-
-// noRoomFor refuses a request for want of memory or of disk.
-func noRoomFor(cause error) *refusedBody {
-	return &refusedBody{status: http.StatusServiceUnavailable, rejection: newRejection(nil, codeUnavailable, "Unavailable: "+fault.Text(cause))}
-}
-
-// readBody returns a request's body, once there is memory for all that will be made of it. Until then a large one waits on the disk.
-func (h *HTTPHandler) readBody(ctx context.Context, w http.ResponseWriter, r *http.Request, ceiling access.Ceiling) ([]byte, *refusedBody) {
-	limit := MaxRequestSize
-	if r.ContentLength < 0 || r.ContentLength > memory.Large {
-		limit = sizeLimit(ceiling)
-		release, hasSlot := h.transfers.Take(ctx, partyOf(ceiling), memory.Patience)
-		if !hasSlot {
-			return nil, noRoomFor(memory.ErrBusy)
-		}
-		defer release()
-	}
-	parked, err := memory.Park(ctx, http.MaxBytesReader(w, r.Body, int64(limit)), int(r.ContentLength))
+// refuseBody returns the answer to an error of package transfer's.
+func refuseBody(err error) *refusedBody {
+	invalid := newRejection(nil, jsonrpc.CodeInvalidRequest, err.Error())
 	switch {
-	case is[*http.MaxBytesError](err):
-		return nil, tooLargeBody(tooLarge(limit))
-	case errors.Is(err, memory.ErrDisk):
-		return nil, noRoomFor(err)
-	case err != nil:
-		unread := newRejection(nil, jsonrpc.CodeInvalidRequest, "The request could not be read to its end")
-		return nil, &refusedBody{status: http.StatusBadRequest, rejection: unread}
+	case is[*transfer.TooLargeError](err), errors.Is(err, transfer.ErrTooManyValues), errors.Is(err, errLongBatch):
+		return &refusedBody{status: http.StatusRequestEntityTooLarge, rejection: invalid}
+	case errors.Is(err, transfer.ErrCutShort):
+		return &refusedBody{status: http.StatusBadRequest, rejection: invalid}
 	}
-	defer parked.Close()
-	body, _, err := parked.Load(ctx, bodyCopies)
-	if err != nil {
-		return nil, noRoomFor(err)
-	}
-	return body, admit(ctx, body)
+	return &refusedBody{status: http.StatusServiceUnavailable, rejection: newRejection(nil, codeUnavailable, "Unavailable: "+fault.Text(err))}
 }
 
-func partyOf(c access.Ceiling) string { return string(c.Who().CredentialID) }
-
-func sizeLimit(c access.Ceiling) int {
-	for _, m := range c.Mailboxes() {
-		if m.Has(access.EmailsSend) || m.Has(access.DraftsWrite) {
-			return MaxMailRequestSize
-		}
-	}
-	return MaxRequestSize
-}
+var errLongBatch = fault.Invalid("A batch may have %d requests", maxBatch)
 
 // admit refuses a body that would take far more memory than its size says.
 func admit(ctx context.Context, body []byte) *refusedBody {
-	values := rawjson.Count(body)
-	if values > maxValues {
+	values, err := transfer.CountValues(ctx, body)
+	if err != nil {
 		return tooManyValues(body)
 	}
-	memory.Cover(ctx, values*valueCost)
 	if values <= maxBatch || !bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) {
 		return nil
 	}
 	var batch []rawjson.Value
 	if json.Unmarshal(body, &batch) == nil && len(batch) > maxBatch {
-		return tooLargeBody(newRejection(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("A batch may have %d requests", maxBatch)))
+		return refuseBody(errLongBatch)
 	}
 	return nil
 }
@@ -114,7 +65,7 @@ func tooManyValues(body []byte) *refusedBody {
 	if !json.Valid(body) {
 		return &refusedBody{status: http.StatusBadRequest, rejection: reject(body, "")}
 	}
-	return tooLargeBody(newRejection(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("The request has more than %d JSON values", maxValues)))
+	return refuseBody(transfer.ErrTooManyValues)
 }
 
 // liftArguments takes the arguments out of a large tool call, since the SDK would copy

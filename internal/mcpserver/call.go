@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,6 +18,7 @@ import (
 	"ambit/internal/access"
 	"ambit/internal/catalogue"
 	"ambit/internal/gate"
+	"ambit/internal/tracing"
 )
 
 // An Authority returns a client's ceiling as it is now. An error that
@@ -24,13 +27,8 @@ type Authority func(context.Context) (access.Ceiling, error)
 
 // Settings are how a client has narrowed itself, and where its people find the console.
 type Settings struct {
-	Scopes        []access.Scope
-	Correspondent access.Correspondent
-	ConsoleURL    string
-}
-
-func (s Settings) narrow(c access.Ceiling) access.Ceiling {
-	return c.Within(s.Scopes...).With(s.Correspondent)
+	Narrowing  access.Narrowing
+	ConsoleURL string
 }
 
 // A client is what a transport knows of whoever sent a request.
@@ -59,13 +57,13 @@ func (c *client) ceiling(ctx context.Context) (access.Ceiling, error) {
 	if err != nil {
 		return access.Ceiling{}, &signInError{err}
 	}
-	return c.settings.narrow(ceiling), nil
+	return ceiling.Narrowed(c.settings.Narrowing), nil
 }
 
 // ceilingForRequest asks the authority, unless the transport has just done so.
 func (c *client) ceilingForRequest(ctx context.Context) (access.Ceiling, error) {
 	if c.resolved != nil {
-		return c.settings.narrow(*c.resolved), nil
+		return c.resolved.Narrowed(c.settings.Narrowing), nil
 	}
 	return c.ceiling(ctx)
 }
@@ -107,12 +105,14 @@ func (s *Server) resolve(next mcp.MethodHandler) mcp.MethodHandler {
 		if versioned, isVersioned := req.(interface{ ProtocolVersion() string }); isVersioned {
 			c.revision = versioned.ProtocolVersion()
 		}
+		ctx, span := trace(ctx, method, req)
 		start := time.Now()
 		defer func() {
 			if p := recover(); p != nil {
 				result = nil
 				err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
 			}
+			span.End(err)
 			err = s.finish(ctx, c, result, err, time.Since(start))
 		}()
 		if err := s.identify(ctx, c); err != nil {
@@ -122,6 +122,18 @@ func (s *Server) resolve(next mcp.MethodHandler) mcp.MethodHandler {
 		defer stop()
 		return next(context.WithValue(attended, callKey{}, c), method, req)
 	}
+}
+
+// trace starts the span of a request. A traceparent in its _meta beats that of the HTTP request.
+func trace(ctx context.Context, method string, req mcp.Request) (context.Context, tracing.Span) {
+	if !tracing.IsOn() || !slices.Contains(methods, method) {
+		return ctx, tracing.Span{}
+	}
+	var parent string
+	if params := reflect.ValueOf(req.GetParams()); params.IsValid() && !params.IsNil() {
+		parent, _ = req.GetParams().GetMeta()[tracing.Header].(string)
+	}
+	return tracing.Serve(ctx, method, parent)
 }
 
 // whileThere returns a context that ends when an HTTP client has gone. The SDK's own does so only in the newest revision.

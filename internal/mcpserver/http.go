@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 
@@ -14,43 +13,45 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/gate"
-	"ambit/internal/memory"
-	"ambit/internal/throttle"
+	"ambit/internal/transfer"
 )
 
 // An HTTPHandler is the Streamable HTTP transport. It keeps no sessions.
 type HTTPHandler struct {
 	sdk       http.Handler
-	memory    *memory.Budget
-	transfers *throttle.Slots // by credential
+	transfers *transfer.Limiter
 }
 
 // HTTP returns the transport. Its caller must check the Host and Origin headers.
-func (s *Server) HTTP() *HTTPHandler {
+func (s *Server) HTTP(transfers *transfer.Limiter) *HTTPHandler {
 	options := &mcp.StreamableHTTPOptions{
 		Stateless:                    true,
 		JSONResponse:                 true,
 		DisableLocalhostProtection:   true,
 		PropagateRequestCancellation: true,
-		MaxRequestBodyBytes:          MaxRequestSize,
+		MaxRequestBodyBytes:          transfer.MaxRequestSize,
 	}
 	sdk := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, options)
-	return &HTTPHandler{sdk: sdk, memory: s.memory, transfers: throttle.NewSlots(maxTransfers)}
+	return &HTTPHandler{sdk: sdk, transfers: transfers}
 }
 
 // Serve answers a request within a ceiling, which the request's scope narrows.
 // The authority that gave the ceiling is asked again while a subscription lasts.
 func (h *HTTPHandler) Serve(w http.ResponseWriter, r *http.Request, ceiling access.Ceiling, authority Authority, consoleURL string) {
-	ctx, closeAccount := h.memory.ForRequest(r.Context(), partyOf(ceiling))
-	defer closeAccount()
-	body, refused := h.readBody(ctx, w, r, ceiling)
-	if refused != nil {
+	ctx, t := h.transfers.Begin(r.Context(), ceiling)
+	defer t.End()
+	body, err := t.ReadBody(ctx, w, r)
+	if err != nil {
+		refuseBody(err).write(w)
+		return
+	}
+	if refused := admit(ctx, body); refused != nil {
 		refused.write(w)
 		return
 	}
 	body, arguments := liftArguments(body)
-	if len(body) > MaxRequestSize {
-		tooLarge(MaxRequestSize).write(w, http.StatusRequestEntityTooLarge)
+	if len(body) > transfer.MaxRequestSize {
+		tooLarge(transfer.MaxRequestSize).write(w, http.StatusRequestEntityTooLarge)
 		return
 	}
 
@@ -65,9 +66,7 @@ func (h *HTTPHandler) Serve(w http.ResponseWriter, r *http.Request, ceiling acce
 	r.ContentLength = int64(len(body))
 
 	c.splicer = &splicer{ResponseWriter: &retryAdviser{ResponseWriter: w, client: c}}
-	c.splicer.writeLarge = func(to io.Writer, answer []byte) error {
-		return h.writeLarge(ctx, to, answer, partyOf(ceiling), closeAccount)
-	}
+	c.splicer.writeLarge = func(to io.Writer, answer []byte) error { return t.Write(ctx, to, answer) }
 	catcher := &plainErrorCatcher{ResponseWriter: c.splicer}
 	h.sdk.ServeHTTP(catcher, r)
 	if catcher.status == 0 {
@@ -80,38 +79,15 @@ func (h *HTTPHandler) Serve(w http.ResponseWriter, r *http.Request, ceiling acce
 	rejection.write(w, catcher.status)
 }
 
-// writeLarge sends an answer from the disk, so that a client who reads slowly holds no memory. If it cannot, the request keeps what it has reserved.
-func (h *HTTPHandler) writeLarge(ctx context.Context, w io.Writer, answer []byte, party string, freeMemory func()) error {
-	memory.Cover(ctx, 2*len(answer))
-	release, hasSlot := h.transfers.Take(ctx, party, 0)
-	if !hasSlot {
-		_, err := w.Write(answer)
-		return err
-	}
-	defer release()
-	parked, err := memory.ParkBytes(ctx, answer)
-	if err != nil {
-		_, err := w.Write(answer)
-		return err
-	}
-	defer parked.Close()
-	freeMemory()
-	_, err = io.Copy(w, parked.Reader())
-	return err
-}
-
 // httpClient reads a client's settings from the URL and the headers.
 func httpClient(r *http.Request) *client {
-	query, err := url.ParseQuery(r.URL.RawQuery)
-	if err != nil { // to drop the part that does not parse could widen the scope
-		return &client{mistake: invalidParams("The scope in the URL cannot be read: %v.", err)}
-	}
-	correspondent, err := access.RequestCorrespondent(r.Header.Values, query)
+	narrowing, err := access.RequestNarrowing(r.Header.Values, r.URL.RawQuery)
 	if err != nil {
-		return &client{mistake: invalidParams("This connection is set up wrongly: %v.", err)}
+		return &client{mistake: invalidParams("%v", err)}
 	}
+	query := r.URL.Query()
 	return &client{
-		settings: Settings{Scopes: access.RequestScopes(r.Header.Values, query), Correspondent: correspondent},
+		settings: Settings{Narrowing: narrowing},
 		native: gate.Features{
 			Resources: isOn(r.Header.Values("X-Mcp-Resources"), query.Get("resources")),
 			Prompts:   isOn(r.Header.Values("X-Mcp-Prompts"), query.Get("prompts")),

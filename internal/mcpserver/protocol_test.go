@@ -7,10 +7,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"ambit/internal/mcpserver"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
+	"ambit/internal/transfer"
 )
 
 func TestGoClientWorksInEveryRevision(t *testing.T) {
@@ -105,7 +105,7 @@ func TestBadRequestGetsAnErrorAndTheServerGoesOn(t *testing.T) {
 				{start + `"skills/get"}`, wire.InvalidParams},
 				{start + `"completion/complete", "params": {}}`, wire.InvalidParams},
 				{start + `"tools/call", "params": {"name": "no_such"}}`, wire.InvalidParams},
-				{start + `"ping", "params": {"x": "` + strings.Repeat("x", mcpserver.MaxMailRequestSize) + `"}}`, wire.InvalidRequest},
+				{start + `"ping", "params": {"x": "` + strings.Repeat("x", transfer.MaxMailRequestSize) + `"}}`, wire.InvalidRequest},
 			} {
 				wire.WantError(t, c.Send(row.message), row.code, "")
 				c.Call("ping", wire.Params{}).OK(t)

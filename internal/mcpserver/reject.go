@@ -2,12 +2,12 @@ package mcpserver
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"ambit/internal/transfer"
 	"ambit/internal/words"
 )
 
@@ -24,7 +24,7 @@ func newRejection(id any, code int64, message string) rejection {
 }
 
 func tooLarge(limit int) rejection {
-	return newRejection(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("The request is larger than %d MiB", limit>>20))
+	return refuseBody(&transfer.TooLargeError{Limit: limit}).rejection
 }
 
 // reject gives a code and an id to the SDK's reason for refusing a message.

@@ -14,12 +14,6 @@ import (
 	"ambit/internal/memory"
 )
 
-// The largest request, in bytes. The second has room for attachments, and is for stdio and for one tool call by a caller who can write mail.
-const (
-	MaxRequestSize     = 4 << 20
-	MaxMailRequestSize = 48 << 20
-)
-
 // statelessRevision is the first revision of the newer generation, which has no
 // initialize. Revisions are dates, and so compare as strings.
 const statelessRevision = "2026-07-28"

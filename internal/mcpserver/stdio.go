@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ambit/internal/rawjson"
+	"ambit/internal/transfer"
 )
 
 // ServeStdio answers one client, until its input ends or ctx does. Each request is
@@ -101,7 +102,7 @@ func readLine(r *bufio.Reader) ([]byte, error) {
 	var line []byte
 	for {
 		part, err := r.ReadSlice('\n')
-		if len(line) <= MaxMailRequestSize {
+		if len(line) <= transfer.MaxMailRequestSize {
 			line = append(line, part...)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
@@ -111,15 +112,15 @@ func readLine(r *bufio.Reader) ([]byte, error) {
 }
 
 func (c *lineConn) receive(line []byte) {
-	if len(line) > MaxMailRequestSize {
-		c.reject(tooLarge(MaxMailRequestSize))
+	if len(line) > transfer.MaxMailRequestSize {
+		c.reject(tooLarge(transfer.MaxMailRequestSize))
 		return
 	}
 	line = bytes.TrimSpace(line)
 	if len(line) == 0 {
 		return
 	}
-	if rawjson.Count(line) > maxValues {
+	if rawjson.Count(line) > transfer.MaxValues {
 		c.reject(tooManyValues(line).rejection)
 		return
 	}

@@ -16,7 +16,7 @@ var ErrPrivate = errors.New("that is a private address")
 
 // PublicOnly is the Control of a [net.Dialer]. It sees each address after the name is resolved, so no answer from DNS gets round it.
 func PublicOnly(_, address string, _ syscall.RawConn) error {
-	if parsed, err := netip.ParseAddrPort(address); err != nil || !isPublic(parsed.Addr()) {
+	if parsed, err := netip.ParseAddrPort(address); err != nil || !IsPublic(parsed.Addr()) {
 		return ErrPrivate
 	}
 	return nil
@@ -37,7 +37,8 @@ func prefixes(list string) (all []netip.Prefix) {
 	return all
 }
 
-func isPublic(a netip.Addr) bool {
+// IsPublic reports whether an address is on the internet.
+func IsPublic(a netip.Addr) bool {
 	a = a.Unmap()
 	if nat64.Contains(a) {
 		a, _ = netip.AddrFromSlice(a.AsSlice()[12:]) // the IPv4 address that the gateway would dial, RFC 6052 section 2.2

@@ -121,6 +121,15 @@ func (s Source) MakeKey() (*Key, error) {
 	return s.Key()
 }
 
+// ForTrial returns a Source for secrets that will not be kept. Where s would make a file, it has a key of its own.
+func (s Source) ForTrial() Source {
+	_, err := os.Stat(filepath.Join(s.Dir, FileName))
+	if s.UsesFile() && errors.Is(err, os.ErrNotExist) {
+		s.Value = rand.Text() + rand.Text()
+	}
+	return s
+}
+
 func writeNewKey(path string) error {
 	return tempfile.Create(path, func(w io.Writer) error {
 		_, err := fmt.Fprintln(w, rand.Text()+rand.Text())

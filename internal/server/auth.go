@@ -79,33 +79,42 @@ func (s *Server) anonymous(ctx context.Context, forwarded bool) (access.Ceiling,
 	return access.Anonymous(), nil
 }
 
+// A refuser answers a request with a status and its reason, in a route's own format.
+type refuser func(w http.ResponseWriter, status int, reason string)
+
+var plainPrefixes = map[int]string{http.StatusUnauthorized: "Unauthorized: ", http.StatusForbidden: "Forbidden: "}
+
+func refusePlainly(w http.ResponseWriter, status int, reason string) {
+	http.Error(w, plainPrefixes[status]+reason, status)
+}
+
 // signIn returns the ceiling of a request, or answers it with the reason why it has none.
-func (s *Server) signIn(w http.ResponseWriter, r *http.Request) (_ access.Ceiling, ok bool) {
+func (s *Server) signIn(w http.ResponseWriter, r *http.Request, refuse refuser) (_ access.Ceiling, ok bool) {
 	ceiling, err := s.authority(r)(r.Context())
 	refusal, refused := errors.AsType[*signin.Error](err)
 	switch {
 	case err == nil:
 		return ceiling, true
 	case refused:
-		s.refuseToken(w, r, refusal)
+		s.refuseToken(w, r, refusal, refuse)
 	case errors.Is(err, errNoCredential):
 		w.Header().Set("WWW-Authenticate", s.oauth.Challenge(r)) // RFC 6750 section 3
-		http.Error(w, "Unauthorized: "+err.Error(), http.StatusUnauthorized)
+		refuse(w, http.StatusUnauthorized, err.Error())
 	case errors.Is(err, errForwarded):
-		http.Error(w, "Forbidden: "+err.Error(), http.StatusForbidden)
+		refuse(w, http.StatusForbidden, err.Error())
 	default:
 		if r.Context().Err() == nil {
 			s.Logger.ErrorContext(r.Context(), "cannot check a credential", "error", err)
 		}
 		w.Header().Set("Retry-After", "5")
-		http.Error(w, mcpserver.Unavailable, http.StatusServiceUnavailable)
+		refuse(w, http.StatusServiceUnavailable, mcpserver.Unavailable)
 	}
 	return access.Ceiling{}, false
 }
 
 // refuseToken throttles failures alone, so that one client cannot lock out the
 // others behind its proxy. What has ended always gets 401, since only that makes a client refresh or sign in.
-func (s *Server) refuseToken(w http.ResponseWriter, r *http.Request, refusal *signin.Error) {
+func (s *Server) refuseToken(w http.ResponseWriter, r *http.Request, refusal *signin.Error, refuse refuser) {
 	from := throttle.Network(r.RemoteAddr)
 	wait, report := s.failures.Take(from)
 	if wait == 0 || report {
@@ -113,9 +122,9 @@ func (s *Server) refuseToken(w http.ResponseWriter, r *http.Request, refusal *si
 	}
 	if wait > 0 && !refusal.HasEnded() {
 		w.Header().Set("Retry-After", throttle.RetryAfter(wait))
-		http.Error(w, access.TooFast(refusal.Error()+", and too many sign-ins from this address have failed", wait).Error(), http.StatusTooManyRequests)
+		refuse(w, http.StatusTooManyRequests, access.TooFast(refusal.Error()+", and too many sign-ins from this address have failed", wait).Error())
 		return
 	}
 	w.Header().Set("WWW-Authenticate", s.oauth.Challenge(r)+`, error="invalid_token"`)
-	http.Error(w, "Unauthorized: "+refusal.Error(), http.StatusUnauthorized)
+	refuse(w, http.StatusUnauthorized, refusal.Error())
 }

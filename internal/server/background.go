@@ -14,12 +14,13 @@ import (
 const relistenAfter = 2 * time.Second
 
 // startBackground starts the work that no request asks for, and returns a function that ends it.
-func (s *Server) startBackground(ctx context.Context, auditRetention time.Duration) (stop func()) {
+func (s *Server) startBackground(ctx context.Context, auditRetention time.Duration, consoleURL string) (stop func()) {
 	if s.App == nil {
 		return func() {}
 	}
 	stopApp := s.App.Start(ctx, app.Background{
 		Gate:           s.gate,
+		ConsoleURL:     consoleURL,
 		MailPoll:       cmp.Or(s.MailPoll, mail.DefaultPoll),
 		AuditRetention: auditRetention,
 		ObserveRule:    s.metrics.observeRule,

@@ -23,6 +23,8 @@ import (
 	"ambit/internal/testkit/mailkit"
 	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
+	"ambit/internal/token"
+	"ambit/internal/webhook"
 )
 
 var freeze = flag.Bool("freeze", false, "store a database of the present format, of each kind, for every later version to open")
@@ -100,6 +102,12 @@ func fillEveryTable(t *testing.T, o serverkit.Office) keepsake {
 		Names:   map[string]string{"": "Sample Support"},
 		Choices: mail.Choices{DailyDownload: new("1GB")},
 	}))
+	hook := webhook.Settings{Name: "hook", Key: "laptop", URL: serverkit.StartReceiver(t).URL, Events: []string{"rule.paused"}, Secret: serverkit.WebhookSecret}
+	testkit.Must(t, o.Admin.Webhooks.Add(ctx, serverkit.Agent, hook))
+	testkit.Must(t, o.Admin.Webhooks.Test(ctx, serverkit.Agent, hook.Name))
+	o.Key(serverkit.Owner, "rotated", "", "")
+	testkit.Must(t, o.Admin.Team.RotateKey(ctx, serverkit.Owner, "rotated", token.NewKey(), 0))
+	serverkit.Upload(c, "sample.txt", "Sample")
 	c.Tool("saveTemplate", `{"name": "away", "subject": "", "text": "Dear {{ sender }}"}`).OK(t)
 	c.Tool("createRule", `{"name": "answer", "query": "", "actions": {"replyWithTemplate": "away", "starred": true}}`).OK(t)
 	k.Thread = o.Arrive(c, "INBOX", mailkit.Letter{Subject: "question", Text: "Hóa đơn"}).ID

@@ -43,7 +43,7 @@ func (s *Server) signInIfAsked(w http.ResponseWriter, r *http.Request) (_ access
 		ceiling, _ := s.authority(r)(r.Context()) // the zero ceiling, if there is an error
 		return ceiling, true
 	}
-	return s.signIn(w, r)
+	return s.signIn(w, r, refusePlainly)
 }
 
 // ready tells a load balancer whether requests would be served. A stale source does not count, since every replica would have it.

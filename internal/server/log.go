@@ -1,14 +1,18 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"ambit/internal/mcpserver"
+	"ambit/internal/rest"
 	"ambit/internal/token"
+	"ambit/internal/tracing"
 	"ambit/internal/words"
 )
 
@@ -39,13 +43,30 @@ func (s *Server) observe(ctx context.Context, r mcpserver.Record) {
 	s.Logger.LogAttrs(ctx, level, "mcp request", attrs...)
 }
 
+// observeREST logs a request to the API, which [Server.logged] counts.
+func (s *Server) observeREST(ctx context.Context, r rest.Record) {
+	s.Logger.InfoContext(ctx, "api request", "route", r.Route, "target", loggable(r.Tool), "outcome", r.Code, "duration", r.Duration,
+		"person", r.Who.Person, "credential", loggable(r.Who.Credential))
+}
+
+// trace starts the span of a request, unless that is a probe's.
+func trace(r *http.Request) (*http.Request, tracing.Span) {
+	if !tracing.IsOn() || slices.Contains([]string{"/health", "/ready", "/metrics"}, r.URL.Path) {
+		return r, tracing.Span{}
+	}
+	ctx, span := tracing.Serve(r.Context(), "HTTP", r.Header.Get(tracing.Header))
+	return r.WithContext(ctx), span
+}
+
 // logged logs and counts each HTTP request. It never logs a query or a header,
 // where a client might have put a secret.
 func (s *Server) logged(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
 		recorder := &statusRecorder{ResponseWriter: w, status: http.StatusOK}
+		r, span := trace(r)
 		next.ServeHTTP(recorder, r)
+		span.EndRequest(cmp.Or(r.Pattern, "HTTP"), recorder.status)
 		s.metrics.observeHTTP(r.Pattern, recorder.status)
 
 		// MCP requests have a line of their own, and probes would drown the rest.

@@ -87,7 +87,8 @@ func TestOldAuditEntriesArePruned(t *testing.T) {
 	testkit.Exec(t, serverkit.ServeTeam(t, database, server.Options{}).App.DB, "UPDATE audit SET at = 1 WHERE action <> 'member.set'")
 	s := serverkit.ServeEmptyTeam(t, database, server.Options{AuditRetention: time.Hour})
 	testkit.Eventually(t, "one entry is left", func() bool {
-		entries, _ := s.App.Audit.List(t.Context(), "", audit.Filter{Limit: 9})
+		listed, _ := s.App.Audit.List(t.Context(), "", audit.Filter{Limit: 9})
+		entries := listed.Entries
 		return len(entries) == 1
 	})
 }

@@ -19,7 +19,7 @@ func (s *Server) operates(c access.Ceiling) bool {
 // forOperators takes a route through the gate, which requires server:operate unless --auth is off.
 func (s *Server) forOperators(effect gate.Effect, next http.HandlerFunc) http.HandlerFunc {
 	return s.ownOrigin(func(w http.ResponseWriter, r *http.Request) {
-		ceiling, ok := s.signIn(w, r)
+		ceiling, ok := s.signIn(w, r, refusePlainly)
 		if !ok {
 			return
 		}

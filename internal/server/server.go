@@ -22,9 +22,11 @@ import (
 	"ambit/internal/mcpserver"
 	"ambit/internal/memory"
 	"ambit/internal/oauth"
+	"ambit/internal/rest"
 	"ambit/internal/signin"
 	"ambit/internal/throttle"
 	"ambit/internal/tool"
+	"ambit/internal/transfer"
 )
 
 // Limits on a connection.
@@ -55,7 +57,7 @@ type Options struct {
 	MailPoll       time.Duration // 0 is the default
 
 	TrustedProxies    []netip.Prefix // whose X-Forwarded-For is believed
-	Origins           []string       // of other sites that may call /mcp, in lower case
+	Origins           []string       // of other sites that may call /mcp and /api, in lower case
 	NoDefaultOrigins  bool
 	NoClientDocuments bool
 }
@@ -90,15 +92,19 @@ func New(o Options) *Server {
 
 // Handler returns the handler of every route. The Server must have an App.
 func (s *Server) Handler() http.Handler {
-	transport := s.mcp.HTTP()
+	transfers := transfer.NewLimiter(s.Memory)
+	transport := s.mcp.HTTP(transfers)
 	serveMCP := s.allowedOrigins(func(w http.ResponseWriter, r *http.Request) {
-		if ceiling, ok := s.signIn(w, r); ok {
+		if ceiling, ok := s.signIn(w, r, refusePlainly); ok {
 			transport.Serve(w, r, ceiling, s.authority(r), s.issuer(r))
 		}
 	})
 	mux := http.NewServeMux()
 	mux.HandleFunc("/mcp", serveMCP)
 	mux.HandleFunc("/mcp/{$}", serveMCP)
+	for pattern, handler := range s.api(transfers).Routes() {
+		mux.HandleFunc(pattern, s.allowedOrigins(handler))
+	}
 	mux.HandleFunc("GET /health", s.ownOrigin(s.health))
 	mux.HandleFunc("GET /ready", s.ready)
 	mux.Handle("POST /reindex", s.forOperators(gate.Changes, s.reindex))
@@ -117,6 +123,20 @@ func (s *Server) Handler() http.Handler {
 	return paced(s.behindProxies(s.logged(s.ownHost(mux))), writeTimeout)
 }
 
+func (s *Server) api(transfers *transfer.Limiter) *rest.API {
+	return rest.New(rest.Options{
+		Gate:      s.gate,
+		Transfers: transfers,
+		Version:   s.Version,
+		Logger:    s.Logger,
+		BaseURL:   s.issuer,
+		Observe:   s.observeREST,
+		SignIn: func(w http.ResponseWriter, r *http.Request) (access.Ceiling, bool) {
+			return s.signIn(w, r, rest.WriteProblem)
+		},
+	})
+}
+
 // Serve answers on the listener until ctx ends, and then lets requests in flight finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	srv := &http.Server{
@@ -128,7 +148,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		ErrorLog:          slog.NewLogLogger(s.Logger.Handler(), slog.LevelWarn),
 	}
 	srv.RegisterOnShutdown(s.mcp.EndListening)
-	stopBackground := s.startBackground(ctx, s.AuditRetention)
+	stopBackground := s.startBackground(ctx, s.AuditRetention, s.urlOr("http://"+listener.Addr().String()))
 	defer stopBackground()
 
 	failed := make(chan error, 1)
@@ -158,10 +178,7 @@ type StdioClient struct {
 
 // ServeStdio answers one client, until its input ends or ctx does.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, c StdioClient) error {
-	settings := mcpserver.Settings{Scopes: []access.Scope{c.Scope}, Correspondent: c.Correspondent, ConsoleURL: c.ConsoleURL}
-	if s.PublicURL != nil {
-		settings.ConsoleURL = s.PublicURL.String()
-	}
+	settings := mcpserver.Settings{Narrowing: access.Narrowing{Scopes: []access.Scope{c.Scope}, Correspondent: c.Correspondent}, ConsoleURL: s.urlOr(c.ConsoleURL)}
 	if c.Key == "" {
 		return s.mcp.ServeStdio(ctx, in, out, catalogueOnly, settings)
 	}
@@ -174,7 +191,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, c 
 		return err
 	}
 	// This may be the only process there is. The audit log is left to a server, whose retention may differ.
-	stopBackground := s.startBackground(ctx, 0)
+	stopBackground := s.startBackground(ctx, 0, settings.ConsoleURL)
 	defer stopBackground()
 	return s.mcp.ServeStdio(ctx, in, out, authority, settings)
 }

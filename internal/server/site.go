@@ -66,11 +66,14 @@ func (s *Server) allowedOrigins(next http.HandlerFunc) http.HandlerFunc {
 }
 
 // issuer returns the URL of this server.
-func (s *Server) issuer(r *http.Request) string {
+func (s *Server) issuer(r *http.Request) string { return s.urlOr("http://" + r.Host) }
+
+// urlOr returns the public URL, or another if there is none.
+func (s *Server) urlOr(other string) string {
 	if s.PublicURL != nil {
 		return s.PublicURL.String()
 	}
-	return "http://" + r.Host
+	return other
 }
 
 func (s *Server) allowsHost(r *http.Request) bool {

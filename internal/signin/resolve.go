@@ -50,11 +50,20 @@ var errUnknownToken error = &Error{what: "token", reason: errors.New("it has exp
 func (s *Service) Resolve(ctx context.Context, bearer string) (access.Ceiling, error) {
 	switch {
 	case token.Key.Matches(bearer):
-		return s.resolve(ctx, ErrUnknownKey, "key", team.ByKeyHash, token.Hash(bearer))
+		return s.resolveKey(ctx, token.Hash(bearer))
 	case token.Access.Matches(bearer):
 		return s.resolveToken(ctx, bearer)
 	}
 	return access.Ceiling{}, ErrUnknownKey
+}
+
+// resolveKey also takes the secret that a key had before a rotation, during its overlap.
+func (s *Service) resolveKey(ctx context.Context, hash string) (access.Ceiling, error) {
+	ceiling, err := s.resolve(ctx, ErrUnknownKey, "key", team.ByKeyHash, hash)
+	if errors.Is(err, ErrUnknownKey) {
+		return s.resolve(ctx, ErrUnknownKey, "key", team.ByOldHash, hash, time.Now())
+	}
+	return ceiling, err
 }
 
 // ResolveSession is [Service.Resolve] for the token of a session, which is good for nothing else.

@@ -77,7 +77,8 @@ func TestEveryFailedPasswordGetsOneAnswerAndAnEntry(t *testing.T) {
 		for email, recorded := range map[string]string{agent: agent, owner: owner, "p@ssword": ""} {
 			_, err := s.SignIn.WithPassword(ctx, email, typed, from)
 			wantError(t, err, signin.ErrWrongPassword)
-			entries, err := s.Audit.List(ctx, "", audit.Filter{Limit: 1})
+			listed, err := s.Audit.List(ctx, "", audit.Filter{Limit: 1})
+			entries := listed.Entries
 			testkit.Must(t, err)
 			testkit.Equal(t, entries[0].Person, recorded)
 			testkit.Equal(t, teamkit.Lines(entries), []string{"sign_in failed by password, from " + from + ": the email address or the password is wrong"})
@@ -121,7 +122,8 @@ func TestUseOfAKeyIsASignInAfterAnHourWithoutOne(t *testing.T) {
 		key := s.Key(agent, team.Limits{})
 		signInsAfterUse := func() int {
 			s.Ceiling(key)
-			entries, err := s.Audit.List(t.Context(), "", audit.Filter{Person: agent, Limit: 9})
+			listed, err := s.Audit.List(t.Context(), "", audit.Filter{Person: agent, Limit: 9})
+			entries := listed.Entries
 			testkit.Must(t, err)
 			return len(entries)
 		}
@@ -144,7 +146,8 @@ func TestRefusedKeyIsRecordedWithItsPerson(t *testing.T) {
 			t.Fatal(err)
 		}
 		s.SignIn.RecordFailure(ctx, refusal, from)
-		entries, err := s.Audit.List(ctx, "", audit.Filter{Person: agent, Limit: 9})
+		listed, err := s.Audit.List(ctx, "", audit.Filter{Person: agent, Limit: 9})
+		entries := listed.Entries
 		testkit.Must(t, err)
 		testkit.Equal(t, teamkit.Lines(entries), []string{"sign_in failed from " + from + ": it has expired"})
 	})

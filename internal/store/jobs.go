@@ -51,7 +51,7 @@ func (db *DB) migrateJobs(version int) func(context.Context, *sql.DB) error {
 
 // Enqueue adds a job, which exists once the transaction commits.
 func (tx *Tx) Enqueue(ctx context.Context, job Job) error {
-	_, err := tx.db.inserter.InsertTx(ctx, tx.tx, job, &river.InsertOpts{Queue: job.Kind(), MaxAttempts: 10_000})
+	_, err := tx.db.inserter.InsertTx(ctx, tx.tx, job, &river.InsertOpts{Queue: job.Kind(), MaxAttempts: 10_000, Metadata: encodeTrace(ctx)})
 	return failed(err)
 }
 
@@ -77,7 +77,9 @@ func DoesAtOnce[J Job](workers int, work func(context.Context, J) (again time.Du
 		river.AddWorker(config.Workers, river.WorkFunc(func(_ context.Context, j *river.Job[J]) error {
 			ctx, cancel := context.WithTimeout(stop, jobTimeout) // River's own context ends at presumedDead
 			defer cancel()
+			ctx, span := resumeTrace(ctx, job.Kind(), j.Metadata)
 			again, err := work(ctx, j.Args)
+			span.End(err)
 			if err != nil {
 				if stop.Err() == nil {
 					config.Logger.WarnContext(ctx, "a job failed, and will be tried again", "kind", job.Kind(), "error", err)

@@ -43,16 +43,29 @@ type Querier interface {
 }
 
 func (db *DB) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
+	if db.outer != nil {
+		return db.outer.query(ctx, query, args)
+	}
 	return db.pool.QueryContext(ctx, query, args...)
 }
 
 // Prepared returns a Querier that keeps each query prepared. It is for frequent
 // queries whose text is a constant.
-func (db *DB) Prepared() Querier { return db.prepared }
+func (db *DB) Prepared() Querier {
+	if db.outer != nil {
+		return db.outer
+	}
+	return db.prepared
+}
 
 // Brief is [DB.Prepared] for a lookup that every request makes. On SQLite it has connections
 // of its own, so that it never waits behind a search, and is not worth the cost of interrupting.
-func (db *DB) Brief() Querier { return db.brief }
+func (db *DB) Brief() Querier {
+	if db.outer != nil {
+		return db.outer
+	}
+	return db.brief
+}
 
 type prepared struct {
 	pool       *sql.DB
@@ -82,6 +95,13 @@ func (p *prepared) query(ctx context.Context, query string, args []any) (*sql.Ro
 // column. A [time.Time], as a place or an argument, is milliseconds in the
 // database, with 0 for the zero time.
 func All[T any](ctx context.Context, q Querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	span := traceStatement(ctx, query)
+	all, err := readAll(ctx, q, fields, query, args)
+	span.End(err)
+	return all, err
+}
+
+func readAll[T any](ctx context.Context, q Querier, fields func(*T) []any, query string, args []any) ([]T, error) {
 	rows, err := q.query(ctx, query, stored(args))
 	if err != nil {
 		return nil, failed(err)
@@ -146,6 +166,14 @@ func (d Dialect) In(placeholder string) string {
 		return " = ANY(" + placeholder + ")"
 	}
 	return " IN (SELECT value FROM json_each(" + placeholder + "))"
+}
+
+// KeepingRows returns the SQL, to end a SELECT, that keeps its rows from being deleted until the transaction ends.
+func (d Dialect) KeepingRows() string {
+	if d == PostgreSQL {
+		return " FOR KEY SHARE"
+	}
+	return ""
 }
 
 type millis time.Time

@@ -47,3 +47,18 @@ func (db *DB) Listen(ctx context.Context, name string, listening, heard func()) 
 	}
 	return failed(err)
 }
+
+// Nudged returns a channel that gets a value after each [DB.Nudge] in this process. With
+// it, one goroutine that polls for work need not wait for its next look.
+func (db *DB) Nudged() <-chan struct{} { return db.nudged }
+
+// Nudge puts a value in the channel of [DB.Nudged], unless one is waiting there.
+func (db *DB) Nudge() {
+	select {
+	case db.nudged <- struct{}{}:
+	default:
+	}
+}
+
+// Nudge calls [DB.Nudge] once the transaction has committed.
+func (tx *Tx) Nudge() { tx.nudges = true }

@@ -81,6 +81,8 @@ type DB struct {
 	writing         chan struct{} // holds a value for each writer. SQLite has one at a time, and its own waiting is not fair
 	prepared, brief *prepared
 	inserter        *river.Client[*sql.Tx]
+	nudged          chan struct{}
+	outer           *Tx // see [DB.Together]
 
 	bulk        sync.Mutex
 	bulkResumes time.Time
@@ -115,6 +117,7 @@ func connect(ctx context.Context, o Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	db.nudged = make(chan struct{}, 1)
 	db.inserter, err = river.NewClient(db.jobDriver(db.pool), &river.Config{PollOnly: true})
 	if err != nil {
 		db.Close()

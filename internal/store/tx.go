@@ -16,6 +16,7 @@ type Tx struct {
 	db       *DB
 	tx       *sql.Tx
 	prepared map[string]*sql.Stmt
+	nudges   bool
 }
 
 // Write runs fn in a transaction, which is on disk when Write returns nil. Any
@@ -50,10 +51,12 @@ func (db *DB) DeleteInBatches(ctx context.Context, statement string, args ...any
 
 // InsertLazily is [DB.WriteLazily] for one INSERT, which takes PostgreSQL one round trip and not four.
 func (db *DB) InsertLazily(ctx context.Context, statement string, args ...any) error {
-	if db.Dialect == SQLite {
+	if db.Dialect == SQLite || db.outer != nil {
 		return db.WriteLazily(ctx, func(tx *Tx) error { return tx.Exec(ctx, statement, args...) })
 	}
+	span := traceStatement(ctx, statement)
 	_, err := db.pool.ExecContext(ctx, statement+" RETURNING set_config('synchronous_commit', 'off', TRUE)", stored(args)...)
+	span.End(failed(err))
 	return failed(err)
 }
 
@@ -73,7 +76,18 @@ func (db *DB) WriteInBulk(ctx context.Context, fn func(*Tx) error) error {
 	return db.write(ctx, false, fn)
 }
 
+// Together gives fn a DB whose every read and write is part of one transaction. An error from fn undoes them
+// all, so fn must return the error of any write. That DB is for one goroutine, and can only read and write.
+func (db *DB) Together(ctx context.Context, fn func(*DB) error) error {
+	return db.Write(ctx, func(tx *Tx) error {
+		return fn(&DB{Dialect: db.Dialect, DataDir: db.DataDir, pool: db.pool, outer: tx})
+	})
+}
+
 func (db *DB) write(ctx context.Context, durable bool, fn func(*Tx) error) error {
+	if db.outer != nil {
+		return fn(db.outer)
+	}
 	select {
 	case db.writing <- struct{}{}:
 		defer func() { <-db.writing }()
@@ -107,7 +121,17 @@ func (db *DB) write(ctx context.Context, durable bool, fn func(*Tx) error) error
 	if err := fn(tx); err != nil {
 		return err
 	}
-	return failed(tx.tx.Commit())
+	return tx.commit(ctx)
+}
+
+func (tx *Tx) commit(ctx context.Context) error {
+	span := traceStatement(ctx, "COMMIT")
+	err := failed(tx.tx.Commit())
+	span.End(err)
+	if err == nil && tx.nudges {
+		tx.db.Nudge()
+	}
+	return err
 }
 
 // Lock makes transactions that lock the same name run one after another. On
@@ -127,7 +151,9 @@ func (tx *Tx) Exec(ctx context.Context, query string, args ...any) error {
 
 // Change is like [Tx.Exec], and reports whether any row was changed.
 func (tx *Tx) Change(ctx context.Context, query string, args ...any) (bool, error) {
+	span := traceStatement(ctx, query)
 	result, err := tx.exec(ctx, query, stored(args))
+	span.End(failed(err))
 	if err != nil {
 		return false, failed(err)
 	}

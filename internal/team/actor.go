@@ -16,6 +16,7 @@ type Actor struct {
 
 	holdsDatabase bool
 	via           string
+	isApplying    bool
 }
 
 // ActorOf returns the Actor of a ceiling. Each of its calls is checked against the ceiling as it is at
@@ -26,6 +27,15 @@ func ActorOf(c access.Ceiling) Actor { return Actor{who: c.Who()} }
 // DatabaseHolder returns the Actor of whoever has the database itself, and so has no ceiling. It is of
 // no use without the database. The audit log says that its changes were made via the given words.
 func DatabaseHolder(via string) Actor { return Actor{holdsDatabase: true, via: via} }
+
+// Applying returns a, with each thing that it makes marked as made by a team file.
+func (a Actor) Applying() Actor {
+	a.isApplying = true
+	return a
+}
+
+// IsApplying reports whether a is from [Actor.Applying].
+func (a Actor) IsApplying() bool { return a.isApplying }
 
 // Inviter returns the Actor of the session credential that made an invitation.
 func Inviter(id access.CredentialID) Actor { return Actor{who: access.Identity{CredentialID: id}} }
@@ -149,6 +159,7 @@ func (a Actor) Enter(ctx context.Context, q store.Querier, workspace string, nee
 			return Place{}, err
 		}
 		place.hasNoCeiling = true
+		place.IsApplying = a.isApplying
 		return place, nil
 	}
 	ceiling, err := a.ceiling(ctx, q)

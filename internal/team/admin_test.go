@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 	"testing"
+	"time"
 
 	"ambit/internal/access"
 	"ambit/internal/connection"
@@ -13,6 +14,8 @@ import (
 	"ambit/internal/team"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/teamkit"
+	"ambit/internal/token"
+	"ambit/internal/webhook"
 )
 
 // admins are the types that act for an Actor, by the name of their package.
@@ -21,6 +24,7 @@ func admins(s *teamkit.Sample, actor team.Actor) map[string]any {
 		"team":       team.NewAdmin(s.DB, actor),
 		"signin":     signin.NewAdmin(s.DB, actor),
 		"connection": s.Connections.Admin(actor),
+		"webhook":    webhook.NewStore(s.DB, s.Secrets, true).Admin(actor),
 	}
 }
 
@@ -70,6 +74,7 @@ func everyCall(ownersKey access.CredentialID) []call {
 		newcomer = "new@example.com"
 		mailbox  = "help@example.com"
 	)
+	hook := webhook.Settings{Name: "hook", Key: "new", URL: "https://hooks.example/x", Events: []string{"send.sent"}, Secret: webhook.NewSecret()}
 	return []call{
 		callOf("team", "AddPerson", newcomer, team.PersonSettings{}),
 		callOf("team", "SetPerson", agent, team.PersonSettings{}),
@@ -83,6 +88,8 @@ func everyCall(ownersKey access.CredentialID) []call {
 		callOf("team", "RemoveRole", support, "New"),
 		callOf("team", "Members", support),
 		callOf("team", "SetMember", support, agent, access.Viewer),
+		callOf("team", "SetMembership", support, agent, team.Membership{}),
+		callOf("team", "HasPassword", agent, "guess").forHolder(),
 		callOf("team", "GrantAddress", support, agent, access.Anyone),
 		callOf("team", "RevokeAddress", support, agent, access.Anyone),
 		callOf("signin", "Invite", support, newcomer, access.Viewer, access.Patterns{}),
@@ -92,11 +99,22 @@ func everyCall(ownersKey access.CredentialID) []call {
 		callOf("connection", "Save", connection.Connection{Workspace: support, Address: mailbox}, "a password"),
 		callOf("connection", "List", support).forAnyMember(),
 		callOf("connection", "Find", support, mailbox),
-		callOf("connection", "RotateKey", false).forHolder(),
 		callOf("connection", "Remove", support, mailbox),
 		callOf("team", "Preview", team.Limits{}).forAnyMember(),
 		callOf("team", "CreateKey", owner, "new", team.Limits{}),
 		callOf("team", "Keys", owner),
+		callOf("team", "Key", owner, "new"),
+		callOf("team", "HasSecret", ownersKey, "guess").forHolder(),
+		callOf("team", "RotateKey", owner, "new", token.NewKey(), time.Hour),
+		callOf("team", "AddKey", owner, team.NewKey{Name: "added", Secret: token.NewKey()}),
+		callOf("team", "RemoveKey", owner, "added"),
+		callOf("webhook", "Add", owner, hook),
+		callOf("webhook", "Set", owner, hook),
+		callOf("webhook", "List", owner),
+		callOf("webhook", "Recent", owner, hook.Name),
+		callOf("webhook", "Test", owner, hook.Name).forHolder(), // since a drill posts nothing
+		callOf("webhook", "HasSecret", webhook.Webhook{}, "guess").forHolder(),
+		callOf("webhook", "Remove", owner, hook.Name),
 		callOf("team", "RevokeKey", owner, "new"),
 		callOf("signin", "Approve", owner, team.App{ClientID: "client", Name: "App"}, "binding"),
 		callOf("team", "Apps", owner),
@@ -173,6 +191,7 @@ func TestOnlyTheHolderOfTheDatabaseListsEverything(t *testing.T) {
 			callOf("team", "Roles", ""),
 			callOf("team", "Keys", ""),
 			callOf("team", "Apps", ""),
+			callOf("webhook", "List", ""),
 			callOf("connection", "List", ""),
 		} {
 			_, err := c.run(t.Context(), s, teamkit.Holder)

@@ -25,7 +25,10 @@ func SaveApp(ctx context.Context, tx *store.Tx, p PersonRef, app App, e *audit.E
 		return "", err
 	}
 	e.Detail = fmt.Sprintf("%s %q client=%q", p.Email, app.Name, app.ClientID)
-	if _, err := app.Limits.store(ctx, tx, p, id, e); err != nil {
+	if err := app.Limits.store(ctx, tx, p, id, e); err != nil {
+		return "", err
+	}
+	if _, err := reachOf(ctx, tx, id); err != nil {
 		return "", err
 	}
 	return id, nil

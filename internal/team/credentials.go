@@ -26,6 +26,24 @@ type Credential struct {
 	Created  time.Time `json:"created"`
 	Expires  time.Time `json:"expires,omitzero"`
 	LastUsed time.Time `json:"lastUsed,omitzero"` // to within a minute
+
+	IsApplied bool `json:"applied,omitempty"` // a team file made it
+}
+
+// Limits returns those that c has now.
+func (c Credential) Limits() (l Limits, err error) {
+	l = Limits{Workspaces: c.Workspaces, Unasked: c.Unasked(), Expires: c.Expires}
+	if l.Permissions, err = access.ParsePermissionLimit(strings.Join(c.Permissions, ",")); err != nil {
+		return Limits{}, err
+	}
+	if l.Addresses, err = access.ParsePatterns(strings.Join(c.Addresses, ",")); err != nil {
+		return Limits{}, err
+	}
+	if l.Recipients, err = access.ParsePatterns(strings.Join(c.Recipients, ",")); err != nil {
+		return Limits{}, err
+	}
+	l.Scope, err = access.ParseScope(c.Scope)
+	return l, err
 }
 
 // An Asking says whether a credential or a member must ask before they send.
@@ -44,6 +62,18 @@ func (a *Asking) Scan(stored any) error {
 	return err
 }
 
+// Unasked returns the recipients that need no approval.
+func (a Asking) Unasked() access.Patterns {
+	if !a.AsksFirst {
+		return access.Patterns{access.Anyone}
+	}
+	unasked := access.Patterns{}
+	for _, pattern := range a.Except {
+		unasked = append(unasked, access.Pattern(pattern))
+	}
+	return unasked
+}
+
 // Describe returns "" if nothing has to be asked.
 func (a Asking) Describe() string {
 	switch {
@@ -58,7 +88,7 @@ func (a Asking) Describe() string {
 func (c *Credential) fields() []any {
 	return []any{
 		&c.ID, &c.Email, &c.Name, &c.ClientID, (*store.Items)(&c.Permissions), (*store.Items)(&c.Addresses), (*store.Items)(&c.Recipients),
-		&c.Asking, &c.Scope, &c.Created, &c.Expires, &c.LastUsed, (*store.Items)(&c.Workspaces),
+		&c.Asking, &c.Scope, &c.Created, &c.Expires, &c.LastUsed, &c.IsApplied, (*store.Items)(&c.Workspaces),
 	}
 }
 
@@ -76,7 +106,7 @@ func (a *Admin) credentials(ctx context.Context, kind access.CredentialKind, ema
 		}
 	}
 	all, err := store.All(ctx, a.db, (*Credential).fields, `
-		SELECT c.id, p.email, c.name, c.client_id, c.permissions, c.addresses, c.recipients, c.unasked, c.scope, c.created_at, c.expires_at, c.used_at,
+		SELECT c.id, p.email, c.name, c.client_id, c.permissions, c.addresses, c.recipients, c.unasked, c.scope, c.created_at, c.expires_at, c.used_at, c.applied,
 			(SELECT string_agg(w.name, ',') FROM credential_workspaces cw JOIN workspaces w ON w.id = cw.workspace_id WHERE cw.credential_id = c.id)
 		FROM credentials c JOIN people p ON p.id = c.person_id WHERE c.kind = $1 AND c.revoked_at = 0 AND (p.id = $2 OR $3)`, kind, owner.ID, isEveryones)
 	if err != nil {
@@ -90,19 +120,20 @@ func (a *Admin) credentials(ctx context.Context, kind access.CredentialKind, ema
 
 // A newCredential is one that is yet to be added.
 type newCredential struct {
-	kind     access.CredentialKind
-	name     string
-	keyHash  *string // of a key
-	clientID string  // of an app
+	kind      access.CredentialKind
+	name      string
+	keyHash   *string // of a key
+	clientID  string  // of an app
+	isApplied bool
 }
 
 // insert adds a credential that allows nothing, unless the person has one of its kind and name.
 func (c newCredential) insert(ctx context.Context, tx *store.Tx, p PersonRef) (id access.CredentialID, added bool, err error) {
 	id = access.CredentialID(store.NewID())
 	added, err = tx.Change(ctx, `INSERT INTO credentials
-		(id, person_id, kind, name, folded, token_hash, client_id, created_at, permissions, addresses, recipients, scope, expires_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, '', '', '', '', 0) ON CONFLICT DO NOTHING`,
-		id, p.ID, c.kind, c.name, access.Fold(c.name), c.keyHash, c.clientID, time.Now())
+		(id, person_id, kind, name, folded, token_hash, client_id, created_at, applied, permissions, addresses, recipients, scope, expires_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, '', '', '', '', 0) ON CONFLICT DO NOTHING`,
+		id, p.ID, c.kind, c.name, access.Fold(c.name), c.keyHash, c.clientID, time.Now(), c.isApplied)
 	return id, added, err
 }
 

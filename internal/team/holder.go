@@ -36,9 +36,10 @@ type Lookup string
 
 // The lookups, with the arguments that each takes.
 const (
-	ByID        Lookup = holderQuery + "c.id = $1"                                                                     // the credential's id
-	ByKeyHash   Lookup = holderQuery + "c.token_hash = $1"                                                             // the hash of a key
-	ByTokenHash Lookup = holderQuery + "c.id = (SELECT credential_id FROM tokens WHERE hash = $1 AND expires_at > $2)" // the hash of a token, and the time
+	ByID        Lookup = holderQuery + "c.id = $1"                                                                               // the credential's id
+	ByKeyHash   Lookup = holderQuery + "c.token_hash = $1"                                                                       // the hash of a key
+	ByOldHash   Lookup = holderQuery + "c.id = (SELECT credential_id FROM retired_secrets WHERE hash = $1 AND works_until > $2)" // the hash of a key's earlier secret, and the time
+	ByTokenHash Lookup = holderQuery + "c.id = (SELECT credential_id FROM tokens WHERE hash = $1 AND expires_at > $2)"           // the hash of a token, and the time
 )
 
 // holderQuery is one statement, so that it sees one moment and costs one round trip. It has a row for each of the person's memberships.

@@ -61,14 +61,14 @@ func (l Limits) check(ctx context.Context, q store.Querier, p PersonRef) error {
 	return nil
 }
 
-// store makes l the limits of a credential, adds them to an entry, and returns what the credential now reaches.
-func (l Limits) store(ctx context.Context, tx *store.Tx, p PersonRef, id access.CredentialID, e *audit.Entry) (access.Ceiling, error) {
+// store makes l the limits of a credential, and adds them to an entry.
+func (l Limits) store(ctx context.Context, tx *store.Tx, p PersonRef, id access.CredentialID, e *audit.Entry) error {
 	if err := l.check(ctx, tx, p); err != nil {
-		return access.Ceiling{}, err
+		return err
 	}
 	before, err := LoadHolder(ctx, tx, ByID, id)
 	if err != nil {
-		return access.Ceiling{}, err
+		return err
 	}
 	c := l.credential(before.person)
 	e.Detail += fmt.Sprintf(" permissions=%s addresses=%s recipients=%s scope=%q", c.Permissions, c.Addresses, c.Recipients, c.Scope)
@@ -78,19 +78,20 @@ func (l Limits) store(ctx context.Context, tx *store.Tx, p PersonRef, id access.
 	err = tx.Exec(ctx, "UPDATE credentials SET permissions = $2, addresses = $3, recipients = $4, scope = $5, expires_at = $6, unasked = $7 WHERE id = $1",
 		id, c.Permissions.String(), c.Addresses.String(), c.Recipients.String(), c.Scope.String(), l.Expires, c.Unasked.String())
 	if err != nil {
-		return access.Ceiling{}, err
+		return err
 	}
-	if err := setWorkspaces(ctx, tx, p, id, c.Workspaces); err != nil {
-		return access.Ceiling{}, err
-	}
+	return setWorkspaces(ctx, tx, p, id, c.Workspaces)
+}
 
-	after, err := LoadHolder(ctx, tx, ByID, id)
+// reachOf returns what a credential reaches now, and fails if it would not work.
+func reachOf(ctx context.Context, q store.Querier, id access.CredentialID) (access.Ceiling, error) {
+	h, err := LoadHolder(ctx, q, ByID, id)
 	if err != nil {
 		return access.Ceiling{}, err
 	}
-	ceiling, err := after.Ceiling()
+	ceiling, err := h.Ceiling()
 	if err != nil {
-		return access.Ceiling{}, fault.InField("expires", fault.Conflict("the %s would not work: %w", after.credential.Kind, err))
+		return access.Ceiling{}, fault.InField("expires", fault.Conflict("the %s would not work: %w", h.credential.Kind, err))
 	}
 	return ceiling, nil
 }
@@ -127,7 +128,13 @@ func (a *Admin) SetLimits(ctx context.Context, email string, id access.Credentia
 		}
 		e.Action = string(c.Kind) + ".set"
 		e.Detail = fmt.Sprintf("%s %q", p.Email, c.Name)
-		_, err = l.store(ctx, tx, p, id, e)
+		if err := l.store(ctx, tx, p, id, e); err != nil {
+			return err
+		}
+		if a.actor.isApplying { // a file may describe a key that has expired, or a disabled person's
+			return nil
+		}
+		_, err = reachOf(ctx, tx, id)
 		return err
 	})
 }

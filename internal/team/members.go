@@ -20,6 +20,7 @@ type Member struct {
 	Role      string   `json:"role"`
 	Addresses []string `json:"addresses"` // the patterns that they are granted
 	Asking
+	IsApplied bool `json:"applied,omitempty"` // a team file made the membership
 }
 
 // Members lists the members of one workspace, or of all for "".
@@ -33,10 +34,10 @@ func (a *Admin) Members(ctx context.Context, workspace string) ([]Member, error)
 
 func membersOf(ctx context.Context, q store.Querier, place Place) ([]Member, error) {
 	fields := func(m *Member) []any {
-		return []any{&m.Workspace, &m.Email, &m.Role, &m.Asking, (*store.Items)(&m.Addresses)}
+		return []any{&m.Workspace, &m.Email, &m.Role, &m.Asking, &m.IsApplied, (*store.Items)(&m.Addresses)}
 	}
 	members, err := store.All(ctx, q, fields, `
-		SELECT w.name, p.email, COALESCE(r.name, m.role), m.unasked,
+		SELECT w.name, p.email, COALESCE(r.name, m.role), m.unasked, m.applied,
 			(SELECT string_agg(pattern, ',') FROM address_grants g WHERE g.person_id = p.id AND g.workspace_id = w.id)
 		FROM members m JOIN workspaces w ON w.id = m.workspace_id JOIN people p ON p.id = m.person_id
 		LEFT JOIN roles r ON r.workspace_id = w.id AND r.folded = m.role
@@ -120,7 +121,7 @@ func (a *Admin) SetMembership(ctx context.Context, workspace, email string, m Me
 				return err
 			}
 			e.Detail += " role=" + role.Name
-			if err := setRole(ctx, tx, place.ID, p, role.Name); err != nil {
+			if err := place.setRole(ctx, tx, p, role.Name); err != nil {
 				return err
 			}
 		}
@@ -153,9 +154,9 @@ func (p Place) givableRole(ctx context.Context, q store.Querier, name string) (R
 	return role, nil
 }
 
-func setRole(ctx context.Context, tx *store.Tx, workspace access.WorkspaceID, p PersonRef, role string) error {
-	return tx.Exec(ctx, `INSERT INTO members (person_id, workspace_id, role) VALUES ($1, $2, $3)
-		ON CONFLICT (person_id, workspace_id) DO UPDATE SET role = $3`, p.ID, workspace, access.Fold(role))
+func (p Place) setRole(ctx context.Context, tx *store.Tx, member PersonRef, role string) error {
+	return tx.Exec(ctx, `INSERT INTO members (person_id, workspace_id, role, applied) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (person_id, workspace_id) DO UPDATE SET role = $3`, member.ID, p.ID, access.Fold(role), p.IsApplying)
 }
 
 // RemoveMember takes someone out of a workspace, with their address grants there.
@@ -206,7 +207,7 @@ func (p Place) Admit(ctx context.Context, tx *store.Tx, newcomer PersonRef, role
 	if err != nil {
 		return err
 	}
-	if err := setRole(ctx, tx, p.ID, newcomer, role.Name); err != nil {
+	if err := p.setRole(ctx, tx, newcomer, role.Name); err != nil {
 		return err
 	}
 	for _, pattern := range grants {

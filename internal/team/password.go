@@ -3,6 +3,7 @@ package team
 import (
 	"context"
 
+	"ambit/internal/password"
 	"ambit/internal/store"
 )
 
@@ -31,4 +32,13 @@ func HandOver(ctx context.Context, tx *store.Tx, p PersonRef, hash string) error
 		return err
 	}
 	return SetPassword(ctx, tx, p, hash)
+}
+
+// HasPassword reports whether a person's password is the one given. It is for the command line alone.
+func (a *Admin) HasPassword(ctx context.Context, email, given string) (bool, error) {
+	if err := a.actor.Check(ctx, a.db, Nobody); err != nil {
+		return false, err
+	}
+	hash, _, err := store.One(ctx, a.db, store.Column[string], "SELECT password_hash FROM people WHERE email = $1", email)
+	return err == nil && password.Matches(given, hash), err
 }

@@ -20,6 +20,7 @@ type Person struct {
 	Disabled    bool   `json:"disabled"`
 	Scope       string `json:"scope"`
 	HasPassword bool   `json:"hasPassword"`
+	IsApplied   bool   `json:"applied,omitempty"` // a team file made them
 }
 
 // A PersonID names a person.
@@ -143,6 +144,9 @@ func (a *Admin) AddPerson(ctx context.Context, email string, s PersonSettings) e
 		if err != nil {
 			return err
 		}
+		if err := tx.Exec(ctx, "UPDATE people SET applied = $2 WHERE id = $1", p.ID, a.actor.isApplying); err != nil {
+			return err
+		}
 		return change.apply(ctx, tx, p, e)
 	})
 }
@@ -176,6 +180,9 @@ func (a *Admin) RemovePerson(ctx context.Context, email string) error {
 			return ErrOwnAccount
 		}
 		e.Detail = p.Email
+		if err := recordLeaving(ctx, tx, p, *e); err != nil {
+			return err
+		}
 		if err := tx.Exec(ctx, "DELETE FROM links WHERE email = $1", p.Email); err != nil {
 			return err
 		}
@@ -186,13 +193,35 @@ func (a *Admin) RemovePerson(ctx context.Context, email string) error {
 	})
 }
 
+// recordLeaving copies the entry of a person's removal into each of their workspaces.
+func recordLeaving(ctx context.Context, tx *store.Tx, p PersonRef, removal audit.Entry) error {
+	fields := func(p *Place) []any { return []any{&p.ID, &p.Name} }
+	places, err := store.All(ctx, tx, fields, "SELECT w.id, w.name FROM workspaces w JOIN members m ON m.workspace_id = w.id WHERE m.person_id = $1", p.ID)
+	if err != nil {
+		return err
+	}
+	for _, place := range places {
+		e := removal
+		e.Action = "member.remove"
+		e.Detail += " was removed from the server"
+		e.WorkspaceID = place.ID
+		e.Workspace = place.Name
+		if err := audit.Insert(ctx, tx, e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // People lists everyone, by email address.
 func (a *Admin) People(ctx context.Context) ([]Person, error) {
 	if err := a.actor.Check(ctx, a.db, Operators); err != nil {
 		return nil, err
 	}
-	fields := func(p *Person) []any { return []any{&p.Email, &p.Operator, &p.Disabled, &p.Scope, &p.HasPassword} }
-	people, err := store.All(ctx, a.db, fields, "SELECT email, operator, disabled, scope, password_hash <> '' FROM people")
+	fields := func(p *Person) []any {
+		return []any{&p.Email, &p.Operator, &p.Disabled, &p.Scope, &p.HasPassword, &p.IsApplied}
+	}
+	people, err := store.All(ctx, a.db, fields, "SELECT email, operator, disabled, scope, password_hash <> '', applied FROM people")
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ type Place struct {
 	ID           access.WorkspaceID
 	Name         string
 	IsEverywhere bool // it stands for every workspace, and has no ID
+	IsApplying   bool // see [Actor.Applying]
 
 	ceiling      access.Workspace
 	hasNoCeiling bool // the Actor holds the database

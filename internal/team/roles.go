@@ -16,6 +16,7 @@ type Role struct {
 	Name        string              `json:"name"`
 	BuiltIn     bool                `json:"builtIn"`
 	Permissions []access.Permission `json:"permissions"`
+	IsApplied   bool                `json:"applied,omitempty"` // a team file made it
 }
 
 // Held returns r as package access takes it.
@@ -24,7 +25,10 @@ func (r Role) Held() access.Role {
 }
 
 // A storedRole is the role of a member. Only a workspace's own role has a name and permissions.
-type storedRole struct{ folded, name, permissions string }
+type storedRole struct {
+	folded, name, permissions string
+	isApplied                 bool
+}
 
 func (r storedRole) parse() (access.Role, error) {
 	if r.name == "" {
@@ -50,8 +54,8 @@ func rolesOf(ctx context.Context, q store.Querier, place Place) ([]Role, error) 
 	for _, role := range access.BuiltInRoles() {
 		roles = append(roles, Role{Name: role.Name, BuiltIn: true, Permissions: role.Permissions.List()})
 	}
-	fields := func(r *storedRole) []any { return []any{&r.folded, &r.name, &r.permissions} }
-	own, err := store.All(ctx, q, fields, "SELECT folded, name, permissions FROM roles WHERE workspace_id = $1", place.ID)
+	fields := func(r *storedRole) []any { return []any{&r.folded, &r.name, &r.permissions, &r.isApplied} }
+	own, err := store.All(ctx, q, fields, "SELECT folded, name, permissions, applied FROM roles WHERE workspace_id = $1", place.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +65,7 @@ func rolesOf(ctx context.Context, q store.Querier, place Place) ([]Role, error) 
 		if err != nil {
 			return nil, err
 		}
-		roles = append(roles, Role{Name: role.Name, Permissions: role.Permissions.List()})
+		roles = append(roles, Role{Name: role.Name, Permissions: role.Permissions.List(), IsApplied: stored.isApplied})
 	}
 	return roles, nil
 }
@@ -118,15 +122,15 @@ func (a *Admin) saveRole(ctx context.Context, workspace string, role access.Role
 			return fault.InField("permissions", err)
 		}
 		e.Detail = role.Name + " permissions=" + role.Permissions.String()
-		return tx.Exec(ctx, `INSERT INTO roles (workspace_id, name, folded, permissions) VALUES ($1, $2, $3, $4)
+		return tx.Exec(ctx, `INSERT INTO roles (workspace_id, name, folded, permissions, applied) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (workspace_id, folded) DO UPDATE SET name = $2, permissions = $4`,
-			place.ID, role.Name, access.Fold(role.Name), role.Permissions.String())
+			place.ID, role.Name, access.Fold(role.Name), role.Permissions.String(), place.IsApplying)
 	})
 }
 
 // checkRole returns a role of a workspace's own, with its name tidied.
 func checkRole(role access.Role) (access.Role, error) {
-	name, err := checkName("role", role.Name)
+	name, err := CheckName("role", role.Name)
 	if err != nil {
 		return access.Role{}, err
 	}

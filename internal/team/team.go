@@ -55,8 +55,8 @@ func Transact(ctx context.Context, db *store.DB, e audit.Entry, fn func(*store.T
 // maxName is in characters.
 const maxName = 100
 
-// checkName returns the name of a workspace, role or key, tidied.
-func checkName(kind, name string) (string, error) {
+// CheckName returns the name of a workspace, role, key or webhook, tidied.
+func CheckName(kind, name string) (string, error) {
 	name = norm.NFC.String(strings.TrimSpace(name))
 	hasUnfit := strings.ContainsFunc(name, func(r rune) bool { return r == ',' || !unicode.IsGraphic(r) })
 	if name == "" || hasUnfit || !utf8.ValidString(name) || utf8.RuneCountInString(name) > maxName {

@@ -12,9 +12,10 @@ import (
 
 // A Workspace is a row of the list of workspaces.
 type Workspace struct {
-	Name    string   `json:"name"`
-	Owners  []string `json:"owners"`
-	Members int      `json:"members"`
+	Name      string   `json:"name"`
+	Owners    []string `json:"owners"`
+	Members   int      `json:"members"`
+	IsApplied bool     `json:"applied,omitempty"` // a team file made it
 }
 
 func noWorkspace(name string) error {
@@ -41,13 +42,19 @@ func (a *Admin) AddWorkspace(ctx context.Context, name, owner string) error {
 		if err != nil {
 			return fault.InField("owner", err)
 		}
-		return InsertWorkspace(ctx, tx, name, p, e)
+		if err := InsertWorkspace(ctx, tx, name, p, e); err != nil {
+			return err
+		}
+		if err := tx.Exec(ctx, "UPDATE members SET applied = $2 WHERE workspace_id = $1", e.WorkspaceID, a.actor.isApplying); err != nil {
+			return err
+		}
+		return tx.Exec(ctx, "UPDATE workspaces SET applied = $2 WHERE id = $1", e.WorkspaceID, a.actor.isApplying)
 	})
 }
 
 // InsertWorkspace adds a workspace with its first Owner, and describes that in an entry.
 func InsertWorkspace(ctx context.Context, tx *store.Tx, name string, owner PersonRef, e *audit.Entry) error {
-	name, err := checkName("workspace", name)
+	name, err := CheckName("workspace", name)
 	if err != nil {
 		return err
 	}
@@ -60,7 +67,7 @@ func InsertWorkspace(ctx context.Context, tx *store.Tx, name string, owner Perso
 	if err := tx.ChangeOr(ctx, taken, "INSERT INTO workspaces (id, name, folded) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", id, name, access.Fold(name)); err != nil {
 		return err
 	}
-	return setRole(ctx, tx, id, owner, access.Owner)
+	return Place{ID: id}.setRole(ctx, tx, owner, access.Owner)
 }
 
 // RemoveWorkspace removes a workspace, with its roles, members, connections and grants.
@@ -79,10 +86,10 @@ func (a *Admin) Workspaces(ctx context.Context) ([]Workspace, error) {
 	if err := a.actor.Check(ctx, a.db, Operators); err != nil {
 		return nil, err
 	}
-	fields := func(w *Workspace) []any { return []any{&w.Name, (*store.Items)(&w.Owners), &w.Members} }
+	fields := func(w *Workspace) []any { return []any{&w.Name, (*store.Items)(&w.Owners), &w.Members, &w.IsApplied} }
 	all, err := store.All(ctx, a.db, fields, `
-		SELECT w.name, string_agg(CASE WHEN m.role = 'owner' THEN p.email END, ','), count(*)
-		FROM workspaces w JOIN members m ON m.workspace_id = w.id JOIN people p ON p.id = m.person_id GROUP BY w.name`)
+		SELECT w.name, string_agg(CASE WHEN m.role = 'owner' THEN p.email END, ','), count(*), w.applied
+		FROM workspaces w JOIN members m ON m.workspace_id = w.id JOIN people p ON p.id = m.person_id GROUP BY w.name, w.applied`)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ package token
 import (
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/base32"
 	"encoding/hex"
 	"regexp"
 	"strings"
@@ -26,6 +27,25 @@ const (
 // New returns the prefix and 256 random bits.
 func (k Kind) New() string { return string(k) + rand.Text() + rand.Text() }
 
+// NewKey returns a new [Key] of 230 random bits. The rest is a checksum, by which [IsGeneratedKey] knows it.
+func NewKey() string {
+	random := Key.New()
+	return withChecksum(random[:len(random)-checksumSize])
+}
+
+// checksumSize is in characters.
+const checksumSize = 6
+
+func withChecksum(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return text + base32.StdEncoding.EncodeToString(sum[:])[:checksumSize]
+}
+
+// IsGeneratedKey tells a key from [NewKey] from one that a person has made up, or has copied wrongly.
+func IsGeneratedKey(text string) bool {
+	return Key.Matches(text) && text == withChecksum(text[:len(text)-checksumSize])
+}
+
 // Matches reports whether a token is of this kind.
 func (k Kind) Matches(token string) bool { return strings.HasPrefix(token, string(k)) }
 
@@ -35,7 +55,7 @@ func Hash(token string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-var anyToken = regexp.MustCompile(`(ambit_(?:key|secret|access|refresh|code|session|link)_)\w+`)
+var anyToken = regexp.MustCompile(`(ambit_(?:key|secret|access|refresh|code|session|link)_)\w+|(whsec_)[\w+/=]+`)
 
 // Redact returns text with the secret part of each token left out.
-func Redact(text string) string { return anyToken.ReplaceAllString(text, "${1}…") }
+func Redact(text string) string { return anyToken.ReplaceAllString(text, "${1}${2}…") }

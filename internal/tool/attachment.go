@@ -64,30 +64,17 @@ type readAttachmentOutput struct {
 	mail.Excerpt
 }
 
-// readAttachment returns a readAttachmentOutput, which is within a [gate.Document] if there are pictures.
-func readAttachment(ctx context.Context, box *gate.Mailbox, in readAttachmentInput) (any, error) {
-	excerpt, err := box.Mail.ReadAttachment(ctx, in.AttachmentID, in.Offset, in.Page)
-	if err != nil {
-		return nil, err
+func (out readAttachmentOutput) Images() []gate.Image {
+	var images []gate.Image
+	for _, p := range out.Pictures {
+		images = append(images, gate.Image(p))
 	}
-	out := readAttachmentOutput{Connection: box.Address(), Notice: untrusted, Excerpt: excerpt}
-	if len(excerpt.Pictures) == 0 {
-		return out, nil
-	}
-	return withImages(out, excerpt.Pictures...)
+	return images
 }
 
-// withImages returns data as the text of a document that has pictures.
-func withImages(data any, pictures ...message.Picture) (gate.Document, error) {
-	text, err := page.Encode(data)
-	if err != nil {
-		return gate.Document{}, err
-	}
-	doc := gate.Document{Text: []string{string(text)}}
-	for _, p := range pictures {
-		doc.Images = append(doc.Images, gate.Image(p))
-	}
-	return doc, nil
+func readAttachment(ctx context.Context, box *gate.Mailbox, in readAttachmentInput) (readAttachmentOutput, error) {
+	excerpt, err := box.Mail.ReadAttachment(ctx, in.AttachmentID, in.Offset, in.Page)
+	return readAttachmentOutput{Connection: box.Address(), Notice: untrusted, Excerpt: excerpt}, err
 }
 
 type attachmentInput struct {
@@ -107,17 +94,20 @@ type attachmentOutput struct {
 	NextOffset int    `json:"nextOffset,omitempty"`
 	Text       string `json:"text,omitempty"`
 	Base64     string `json:"base64,omitempty"`
+
+	images []gate.Image
 }
 
-// getAttachment returns an attachmentOutput, which is within a [gate.Document] for a picture.
-func getAttachment(ctx context.Context, box *gate.Mailbox, in attachmentInput) (any, error) {
+func (out attachmentOutput) Images() []gate.Image { return out.images }
+
+func getAttachment(ctx context.Context, box *gate.Mailbox, in attachmentInput) (attachmentOutput, error) {
 	a, err := box.Mail.Attachment(ctx, in.AttachmentID)
 	if err != nil {
-		return nil, err
+		return attachmentOutput{}, err
 	}
 	size := a.Parked.Size()
 	if in.Offset < 0 || in.Offset > size {
-		return nil, fault.Invalid("the offset must be from 0 to %d", size)
+		return attachmentOutput{}, fault.Invalid("the offset must be from 0 to %d", size)
 	}
 	out := attachmentOutput{
 		Connection: box.Address(),
@@ -127,20 +117,18 @@ func getAttachment(ctx context.Context, box *gate.Mailbox, in attachmentInput) (
 	}
 	a.Content, err = a.Parked.Part(0, textPartSize) // its start tells what it is
 	if err != nil {
-		return nil, err
+		return attachmentOutput{}, err
 	}
 	// A model's provider fails the whole conversation on an image that is not of its stated type.
 	trueType := http.DetectContentType(a.Content)
 	if isImage(trueType, size) && in.Offset == 0 {
 		picture, _, err := a.Parked.Load(ctx, pictureCopies)
-		if err != nil {
-			return nil, err
-		}
-		return withImages(out, message.Picture{MIMEType: trueType, Content: picture})
+		out.images = []gate.Image{{MIMEType: trueType, Content: picture}}
+		return out, err
 	}
 	rest, err := a.Parked.Part(in.Offset, textPartSize+1)
 	if err != nil {
-		return nil, err
+		return attachmentOutput{}, err
 	}
 	end := out.fill(a.Attachment, rest)
 	if end < size {

@@ -54,7 +54,7 @@ type file struct {
 
 // attach returns the files of a message. One that has an id is to be read from its own mailbox.
 func attach(ctx context.Context, box *gate.Mailbox, files []file) ([]mail.File, error) {
-	if slices.ContainsFunc(files, func(f file) bool { return f.AttachmentID != "" }) {
+	if slices.ContainsFunc(files, func(f file) bool { return mail.File{AttachmentID: f.AttachmentID}.IsFromMailbox() }) {
 		if err := box.Ceiling.Require(access.ThreadsRead); err != nil {
 			return nil, err
 		}

@@ -55,26 +55,20 @@ func (s Set) show(ctx context.Context, r Saved) (Rule, error) {
 		Actions: r.definition.Actions,
 		From:    r.definition.From,
 		Author:  r.author,
-		Status:  "active",
 
 		IsLiteral: !r.definition.HasPrefixes,
 	}
 	if s.box.Ceiling().Has(access.ThreadsRead) { // a problem may tell of a message
 		shown.Problem = r.problem
 	}
-	if !r.enabled {
-		shown.Status = "disabled"
-		return shown, nil
-	}
-	err := s.store.checkAuthor(ctx, r)
-	if fault.KindOf(err) == fault.KindRefused {
-		shown.Status = "paused"
-		shown.Reason = fmt.Sprintf("It acts as %s, who may no longer do what it does. Whoever saves it next becomes its author. The cause: %v", r.author, err)
-		shown.Problem = ""
-		return shown, nil
-	}
+	status, cause, err := s.store.statusOf(ctx, r)
 	if err != nil {
 		return Rule{}, err
+	}
+	shown.Status = status
+	if status == Paused {
+		shown.Reason = fmt.Sprintf("It acts as %s, who may no longer do what it does. Whoever saves it next becomes its author. The cause: %s", r.author, cause)
+		shown.Problem = ""
 	}
 	return shown, nil
 }

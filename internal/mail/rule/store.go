@@ -35,6 +35,7 @@ type Saved struct {
 	created    time.Time
 	start      mail.Edge // where the inbox ended when the rule was made
 	problem    string    // with the last message that it acted on
+	wasPaused  bool      // as webhooks were last told
 }
 
 // ID returns the rule's id in the database.
@@ -52,17 +53,9 @@ func (r Saved) Mandate() team.Mandate { return r.mandate }
 // IsEnabled reports whether the rule is switched on. It may still be paused.
 func (r Saved) IsEnabled() bool { return r.enabled }
 
-// skew is how far an IMAP server's clock may be behind ours.
-const skew = time.Hour
-
 // Precedes reports whether a message arrived after the rule was made, and was not only moved or imported since.
 func (r Saved) Precedes(a mail.Arrival) bool {
-	made := r.created.Truncate(time.Second)
-	since := made.Add(-skew)
-	if a.Known {
-		since = made.Add(time.Second) // a message that may only have been moved gets no benefit of the doubt
-	}
-	if a.Received.Before(since) {
+	if !a.CameAfter(r.created) {
 		return false
 	}
 	wasRenumbered := a.At.Validity != r.start.Validity
@@ -79,10 +72,10 @@ func (s *Store) Of(ctx context.Context, id access.ConnectionID) ([]Saved, error)
 		r := &row.rule
 		return []any{
 			&r.id, &r.mandate.ConnectionID, &r.mandate.CredentialID, &r.author, &row.encoded,
-			&r.enabled, &r.created, &r.start.Validity, &r.start.Next, &r.problem,
+			&r.enabled, &r.created, &r.start.Validity, &r.start.Next, &r.problem, &r.wasPaused,
 		}
 	}
-	rows, err := store.All(ctx, s.db, fields, `SELECT id, connection_id, credential_id, author, definition, enabled, created_at, uid_validity, next_uid, problem
+	rows, err := store.All(ctx, s.db, fields, `SELECT id, connection_id, credential_id, author, definition, enabled, created_at, uid_validity, next_uid, problem, paused
 		FROM rules WHERE connection_id = $1 ORDER BY created_at, id`, id)
 	if err != nil {
 		return nil, err

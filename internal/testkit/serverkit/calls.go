@@ -1,7 +1,9 @@
 package serverkit
 
 import (
+	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -124,4 +126,15 @@ func Hold(c wire.Client, tool string, arguments wire.Raw) (*mail.Receipt, string
 	link, err := url.Parse(held.ReviewURL)
 	testkit.Must(c.T, err)
 	return &held.Receipt, link.Path
+}
+
+// Upload stores a file over REST, and returns its attachmentId.
+func Upload(c wire.Client, filename, content string) string {
+	c.T.Helper()
+	answer := c.API(http.MethodPost, "uploads?filename="+url.QueryEscape(filename), content)
+	var stored mail.Upload
+	if err := json.Unmarshal([]byte(answer.Body), &stored); err != nil || answer.Status != http.StatusOK {
+		c.T.Fatalf("the upload failed with status %d: %s", answer.Status, answer.Body)
+	}
+	return stored.ID
 }

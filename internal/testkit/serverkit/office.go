@@ -164,6 +164,8 @@ func (o Office) State() string {
 		"addresses || secret FROM connections",
 		"name FROM mail_folders",
 		"hash FROM links",
+		"name || url FROM webhooks",
+		"id FROM uploads",
 		"name || text FROM templates",
 		"definition || enabled || author FROM rules",
 		"id || recipients FROM outbox",

@@ -96,7 +96,8 @@ func (s *Site) Accepts(token string) bool {
 // Audit returns the audit log, oldest first, without what [Site.Admin] did.
 func (s *Site) Audit() []audit.Entry {
 	s.t.Helper()
-	all, err := s.App.Audit.List(s.t.Context(), "", audit.Filter{Limit: 10_000})
+	listed, err := s.App.Audit.List(s.t.Context(), "", audit.Filter{Limit: 10_000})
+	all := listed.Entries
 	testkit.Must(s.t, err)
 	var entries []audit.Entry
 	for _, e := range all {

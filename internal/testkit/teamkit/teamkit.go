@@ -35,6 +35,7 @@ type Sample struct {
 	Team        *team.Team
 	SignIn      *signin.Service
 	Connections *connection.Store
+	Secrets     secret.Source
 	Root        *team.Admin // of [Holder]
 
 	t *testing.T
@@ -48,7 +49,8 @@ func Open(t *testing.T, o store.Options) *Sample {
 	s.Audit = audit.NewLog(s.DB, logger)
 	s.Team = team.New(s.DB)
 	s.SignIn = signin.New(s.DB, s.Audit, logger)
-	s.Connections = connection.NewStore(s.DB, secret.Source{Dir: o.DataDir})
+	s.Secrets = secret.Source{Dir: o.DataDir}
+	s.Connections = connection.NewStore(s.DB, s.Secrets)
 	s.Root = team.NewAdmin(s.DB, Holder)
 	return s
 }
@@ -149,7 +151,8 @@ func (s *Sample) Reach(bearer string) string {
 // LastEntries returns the newest entries of the audit log, oldest first, each as "action outcome detail".
 func (s *Sample) LastEntries(count int) []string {
 	s.t.Helper()
-	entries, err := s.Audit.List(s.t.Context(), "", audit.Filter{Limit: count})
+	listed, err := s.Audit.List(s.t.Context(), "", audit.Filter{Limit: count})
+	entries := listed.Entries
 	testkit.Must(s.t, err)
 	return Lines(entries)
 }

@@ -15,6 +15,7 @@ import (
 	"ambit/internal/mail/reader"
 	"ambit/internal/memory"
 	"ambit/internal/store"
+	"ambit/internal/tracing"
 )
 
 // editTimeout bounds one piece of work on an IMAP server.
@@ -36,7 +37,9 @@ type Servers struct {
 }
 
 // Edit runs fn with a connection to the IMAP server, and words any failure with [Explain]. The index may be nil.
-func (s *Servers) Edit(ctx context.Context, c connection.Connection, x *index.Index, fn func(context.Context, Editor) error) error {
+func (s *Servers) Edit(ctx context.Context, c connection.Connection, x *index.Index, fn func(context.Context, Editor) error) (err error) {
+	ctx, span := tracing.Call(ctx, "IMAP")
+	defer func() { span.End(err) }()
 	ctx, cancel := context.WithTimeout(ctx, editTimeout)
 	defer cancel()
 	if x == nil || x.ID() == "" { // the mailbox may never have been synced

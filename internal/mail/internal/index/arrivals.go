@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ambit/internal/access"
+	"ambit/internal/event"
 	"ambit/internal/store"
 )
 
@@ -15,7 +16,7 @@ type Edge struct {
 	Next     UID    `json:"next"`
 }
 
-// An Arrival is the job that is made for each copy that a watched inbox gains,
+// An Arrival is the job that is made for each copy that the inbox of a mailbox with rules gains,
 // in the transaction that indexes it. One message may have several.
 type Arrival struct {
 	ConnectionID access.ConnectionID `json:"connectionId"`
@@ -28,6 +29,19 @@ type Arrival struct {
 // Kind makes it a [store.Job].
 func (Arrival) Kind() string { return "arrival" }
 
+// skew is how far an IMAP server's clock may be behind ours.
+const skew = time.Hour
+
+// CameAfter reports whether the message was received after some time, and was not only moved or imported since.
+func (a Arrival) CameAfter(t time.Time) bool {
+	t = t.Truncate(time.Second)
+	since := t.Add(-skew)
+	if a.Known {
+		since = t.Add(time.Second) // a message that may only have been moved gets no benefit of the doubt
+	}
+	return !a.Received.Before(since)
+}
+
 // ArrivalAge is how long ago a message may have been received and still make an [Arrival].
 const ArrivalAge = 30 * 24 * time.Hour
 
@@ -38,19 +52,20 @@ func (x *Index) Watch(ctx context.Context, from Edge) error {
 	}))
 }
 
-// Renumbered starts the watch again if the inbox has another validity. What it holds by then counts as old.
+// Renumbered starts the watch, or starts it again if the inbox has another validity. What it holds by then counts as old.
 func (x *Index) Renumbered(ctx context.Context, now Edge) error {
-	return x.moveWatch(ctx, "uid_validity <> $2", now)
+	return x.moveWatch(ctx, "mail_watches.uid_validity <> $2", now)
 }
 
 // Passed records that all of the inbox before an edge has been indexed, so that a rebuild makes no arrivals of it.
 func (x *Index) Passed(ctx context.Context, e Edge) error {
-	return x.moveWatch(ctx, "uid_validity = $2 AND next_uid < $3", e)
+	return x.moveWatch(ctx, "mail_watches.uid_validity = $2 AND mail_watches.next_uid < $3", e)
 }
 
 func (x *Index) moveWatch(ctx context.Context, condition string, to Edge) error {
 	return x.db.WriteLazily(ctx, x.locked(ctx, func(tx *store.Tx) error {
-		return tx.Exec(ctx, "UPDATE mail_watches SET uid_validity = $2, next_uid = $3 WHERE connection_id = $1 AND "+condition, x.connectionID, to.Validity, to.Next)
+		return tx.Exec(ctx, `INSERT INTO mail_watches (connection_id, uid_validity, next_uid) VALUES ($1, $2, $3)
+			ON CONFLICT (connection_id) DO UPDATE SET uid_validity = $2, next_uid = $3 WHERE `+condition, x.connectionID, to.Validity, to.Next)
 	}))
 }
 
@@ -62,7 +77,7 @@ func ForgetArrivals(ctx context.Context, tx *store.Tx) error {
 	return tx.Exec(ctx, "UPDATE mail_watches SET restored_at = $1", time.Now())
 }
 
-// announce makes an [Arrival] of each copy that is new to a watched inbox.
+// announce tells the rules and the webhooks of each copy that is new to the inbox.
 func (x *Index) announce(ctx context.Context, tx *store.Tx, f Folder, batch, fresh []*Prepared) error {
 	if f.Role != Inbox {
 		return nil
@@ -70,26 +85,54 @@ func (x *Index) announce(ctx context.Context, tx *store.Tx, f Folder, batch, fre
 	type watch struct {
 		next     UID
 		restored time.Time
+		hasRules bool
 	}
-	fields := func(w *watch) []any { return []any{&w.next, &w.restored} }
-	w, isWatched, err := store.One(ctx, tx, fields,
-		"SELECT next_uid, restored_at FROM mail_watches WHERE connection_id = $1 AND uid_validity = $2", x.connectionID, f.Validity)
+	fields := func(w *watch) []any { return []any{&w.next, &w.restored, &w.hasRules} }
+	w, isWatched, err := store.One(ctx, tx, fields, `SELECT next_uid, restored_at, EXISTS (SELECT 1 FROM rules WHERE connection_id = $1)
+		FROM mail_watches WHERE connection_id = $1 AND uid_validity = $2`, x.connectionID, f.Validity)
 	if err != nil || !isWatched {
 		return err
 	}
+	var arrivals []Arrival
 	for _, p := range batch {
 		if p.UID < w.next || p.received.Before(w.restored) || time.Since(p.received) >= ArrivalAge {
 			continue
 		}
-		arrival := Arrival{
+		arrivals = append(arrivals, Arrival{
 			ConnectionID: x.connectionID,
 			Digest:       p.digest,
 			At:           Edge{Validity: f.Validity, Next: p.UID},
 			Received:     p.received,
 			Known:        !slices.Contains(fresh, p),
-		}
-		if err := tx.Enqueue(ctx, arrival); err != nil {
+		})
+	}
+	if err := x.raiseReceived(ctx, tx, arrivals); err != nil || !w.hasRules {
+		return err
+	}
+	for _, a := range arrivals {
+		if err := tx.Enqueue(ctx, a); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (x *Index) raiseReceived(ctx context.Context, tx *store.Tx, arrivals []Arrival) error {
+	if len(arrivals) == 0 {
+		return nil
+	}
+	listeners, err := event.Listeners(ctx, tx, event.MailReceived, x.connectionID)
+	if err != nil {
+		return err
+	}
+	for _, l := range listeners {
+		for _, a := range arrivals {
+			if !a.CameAfter(l.Since) {
+				continue
+			}
+			if err := l.Tell(ctx, tx, event.Event{Type: event.MailReceived, Connection: x.connectionID, About: a.Digest}); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

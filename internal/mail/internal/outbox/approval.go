@@ -36,6 +36,9 @@ func (s *Send) holdFor(ctx context.Context, tx *store.Tx, asker access.Mailbox) 
 	}
 	s.set(Queued, Held, "")
 	s.Starts = s.Created.Add(heldFor)
+	if err := s.raise(ctx, tx); err != nil {
+		return err
+	}
 	entry := audit.Entry{Action: "outbox.hold", Detail: s.ID + " to=" + strings.Join(s.Addresses(), ",")}
 	return audit.Insert(ctx, tx, entry.By(who).On(asker).Ended(nil))
 }
@@ -166,6 +169,9 @@ func (o *Outbox) Decline(ctx context.Context, approver access.Mailbox, s *Send, 
 	}
 	return o.answer(ctx, s.ID, func(tx *store.Tx, s *Send) error {
 		s.set(Held, Declined, "")
+		if err := s.raise(ctx, tx); err != nil {
+			return err
+		}
 		if err := s.restart(ctx, tx, time.Time{}); err != nil {
 			return err
 		}

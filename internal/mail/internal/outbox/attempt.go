@@ -12,6 +12,7 @@ import (
 	"ambit/internal/memory"
 	"ambit/internal/store"
 	"ambit/internal/team"
+	"ambit/internal/tracing"
 )
 
 // The wait between attempts doubles from the first to the last.
@@ -87,7 +88,11 @@ func (a *attempt) work(ctx context.Context) error {
 		return err
 	}
 	if a.send.isWorthTrying() {
-		if err := a.deliver(ctx, c); err != nil {
+		traced, span := tracing.Call(ctx, "SMTP")
+		err := a.deliver(traced, c)
+		span.Set("ambit.send.status", string(a.send.Status()))
+		span.End(err)
+		if err != nil {
 			return err
 		}
 	}

@@ -66,6 +66,9 @@ func (a *attempt) finish(ctx context.Context, e audit.Entry) error {
 		if err := audit.Insert(ctx, tx, e); err != nil {
 			return err
 		}
+		if err := a.send.raise(ctx, tx); err != nil {
+			return err
+		}
 		if a.send.Status() != Sent {
 			return nil
 		}

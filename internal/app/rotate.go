@@ -1,0 +1,31 @@
+package app
+
+import (
+	"context"
+	"fmt"
+
+	"ambit/internal/audit"
+	"ambit/internal/connection"
+	"ambit/internal/store"
+	"ambit/internal/team"
+	"ambit/internal/vault"
+	"ambit/internal/webhook"
+)
+
+// RotateKey is [vault.Vault.Rotate] for every secret of the database. It is for the command line alone.
+func (a *App) RotateKey(ctx context.Context, actor team.Actor, mayLose bool) (r vault.Rotation, err error) {
+	err = actor.Change(ctx, a.DB, "secret.rotate", team.Nobody, func(tx *store.Tx, e *audit.Entry) error {
+		ofMailboxes, err := connection.Secrets(ctx, tx)
+		if err != nil {
+			return err
+		}
+		ofWebhooks, err := webhook.Secrets(ctx, tx)
+		if err != nil {
+			return err
+		}
+		r, err = vault.New(a.Secrets).Rotate(append(ofMailboxes, ofWebhooks...), mayLose)
+		e.Detail = fmt.Sprintf("resealed=%d lost=%d", r.Resealed, len(r.Remedies))
+		return err
+	})
+	return r, err
+}

@@ -1,0 +1,50 @@
+package app
+
+import (
+	"context"
+
+	"ambit/internal/event"
+	"ambit/internal/mail/rule"
+)
+
+// AllRules returns the rules of every mailbox.
+func (a *App) AllRules(ctx context.Context) ([]rule.Overview, error) {
+	connections, err := a.Connections.All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all := []rule.Overview{}
+	for _, c := range connections {
+		rules, err := a.Rules.Overviews(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, rules...)
+	}
+	return all, nil
+}
+
+// Pauses returns the paused rules of every mailbox.
+func (a *App) Pauses(ctx context.Context) ([]rule.Pause, error) {
+	rules, err := a.AllRules(ctx)
+	return rule.Pauses(rules), err
+}
+
+// notePauses tells the webhooks of the rules that have become paused. It has to look for
+// them, since no one transaction pauses a rule: a key that expires changes nothing in the database.
+func (a *App) notePauses(ctx context.Context) error {
+	isWanted, err := a.Webhooks.AnyAsksFor(ctx, event.RulePaused)
+	if err != nil || !isWanted {
+		return err
+	}
+	rules, err := a.AllRules(ctx)
+	if err != nil {
+		return err
+	}
+	for _, r := range rules {
+		if err := a.Rules.NotePause(ctx, r); err != nil {
+			return err
+		}
+	}
+	return nil
+}

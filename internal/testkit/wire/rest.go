@@ -1,0 +1,37 @@
+package wire
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"ambit/internal/testkit"
+)
+
+// APIRequest returns a request to the REST API of the client's server, with the client's headers and the query of its URL.
+func (c Client) APIRequest(method, path, body string) *http.Request {
+	c.T.Helper()
+	u, err := url.Parse(c.URL)
+	testkit.Must(c.T, err)
+	path, query, _ := strings.Cut(path, "?")
+	u.Path = "/api/" + path
+	u.RawQuery = strings.Trim(u.RawQuery+"&"+query, "&")
+	r, err := http.NewRequestWithContext(c.T.Context(), method, u.String(), strings.NewReader(body))
+	testkit.Must(c.T, err)
+	for name, values := range c.Header {
+		r.Header[name] = values
+	}
+	return r
+}
+
+// API sends an [Client.APIRequest].
+func (c Client) API(method, path, body string) Answer {
+	c.T.Helper()
+	return Do(c.T, c.APIRequest(method, path, body))
+}
+
+// REST calls a tool over REST.
+func (c Client) REST(tool string, arguments Raw) Answer {
+	c.T.Helper()
+	return c.API(http.MethodPost, "tools/"+tool, string(arguments))
+}
