@@ -145,7 +145,7 @@ type scopes []Scope
 
 func (ss scopes) admit(library string, labels Labels) bool {
 	for _, s := range ss {
-		if !s.reaches(library) || !s.selector.Matches(labels) {
+		if !s.admits(library, labels) {
 			return false
 		}
 	}
@@ -154,7 +154,7 @@ func (ss scopes) admit(library string, labels Labels) bool {
 
 func (ss scopes) admitAll(library string) bool {
 	for _, s := range ss {
-		if !s.reaches(library) || !s.selector.IsZero() {
+		if !s.admitsAll(library) {
 			return false
 		}
 	}

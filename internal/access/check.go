@@ -177,8 +177,8 @@ func (s Scope) checkLabels(libraries []Library, outer scopes) error {
 			if !outer.admit(l.Name, p) {
 				continue
 			}
-			if p.category != "" {
-				categories[p.category] = true
+			for _, category := range p.Categories() {
+				categories[category] = true
 			}
 			for _, tag := range p.tags {
 				tags[tag] = true

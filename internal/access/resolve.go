@@ -20,6 +20,7 @@ type Person struct {
 type Membership struct {
 	WorkspaceID WorkspaceID
 	Workspace   string
+	Slice       Scope // of the catalogue, that the workspace gives
 	Role        Role
 	Grants      Patterns
 	Unasked     Patterns     // the recipients that need no approval
@@ -93,7 +94,22 @@ func Resolve(p Person, c Credential, now time.Time) (Ceiling, error) {
 
 	p.Scope.setOn = "your account"
 	c.Scope.setOn = "this " + string(c.Kind)
-	return ceiling.Within(p.Scope, c.Scope), nil
+	return ceiling.Within(p.workspaceSlices(), p.Scope, c.Scope), nil
+}
+
+// workspaceSlices returns the union of the slices of the workspaces in which the person may read the catalogue.
+func (p Person) workspaceSlices() Scope {
+	union := Scope{setOn: "your workspaces"}
+	for _, m := range p.Memberships {
+		if !m.Role.Permissions.Has(CatalogueRead) {
+			continue
+		}
+		if m.Slice.IsZero() {
+			return Scope{}
+		}
+		union.anyOf = append(union.anyOf, m.Slice)
+	}
+	return union
 }
 
 // serverWidePermissions has the catalogue if any of the person's roles does, since the catalogue belongs to no one workspace.

@@ -16,6 +16,13 @@ const (
 	TagsHeader       = "X-Skill-Tags"
 )
 
+// The headers that mcp-kb's clients set one with.
+const (
+	kbLibraryHeader  = "Kb-Library"
+	kbCategoryHeader = "Kb-Category"
+	kbTagHeader      = "Kb-Tag"
+)
+
 // MaxScopeNames is the most libraries, categories and tags that one scope may name.
 const MaxScopeNames = 200
 
@@ -26,6 +33,9 @@ const MaxScopeNames = 200
 type Scope struct {
 	libraries []string // distinct and sorted; "" stands for an empty value
 	selector  Selector
+
+	// anyOf is set in place of those for the union of some workspaces' slices. A slice that names nothing only adds nothing.
+	anyOf []Scope
 
 	// setOn is "" if the caller chose the scope, and otherwise says what it is bound to.
 	setOn string
@@ -59,25 +69,27 @@ func ParseScope(text string) (Scope, error) {
 	return newScope(sent), nil
 }
 
-// RequestScopes returns the scope that a request's headers set, then the one
-// that its URL adds. A selector that has a header is not read from the URL.
+// RequestScopes returns the scope that each family of a request's headers sets, and then the
+// one that its URL adds. All must hold. A selector that has a header is not read from the URL.
 func RequestScopes(header func(name string) []string, query url.Values) []Scope {
-	fromHeaders := selectorValues{
-		libraries:  header(LibraryHeader),
-		categories: header(CategoriesHeader),
-		tags:       header(TagsHeader),
-	}
 	fromURL, _ := selectorsIn(query)
-	if len(fromHeaders.libraries) > 0 {
-		fromURL.libraries = nil
+	var all []Scope
+	for _, sent := range []selectorValues{
+		{libraries: header(LibraryHeader), categories: header(CategoriesHeader), tags: header(TagsHeader)},
+		{libraries: header(kbLibraryHeader), categories: header(kbCategoryHeader), tags: header(kbTagHeader)},
+	} {
+		if len(sent.libraries) > 0 {
+			fromURL.libraries = nil
+		}
+		if len(sent.categories) > 0 {
+			fromURL.categories = nil
+		}
+		if len(sent.tags) > 0 {
+			fromURL.tags = nil
+		}
+		all = append(all, newScope(sent))
 	}
-	if len(fromHeaders.categories) > 0 {
-		fromURL.categories = nil
-	}
-	if len(fromHeaders.tags) > 0 {
-		fromURL.tags = nil
-	}
-	return []Scope{newScope(fromHeaders), newScope(fromURL)}
+	return append(all, newScope(fromURL))
 }
 
 // selectorValues are the values of each selector, as they were sent.
@@ -102,10 +114,17 @@ func selectorsIn(query url.Values) (sent selectorValues, others []string) {
 }
 
 // IsZero reports whether s sets no selector.
-func (s Scope) IsZero() bool { return len(s.libraries) == 0 && s.selector.IsZero() }
+func (s Scope) IsZero() bool { return len(s.libraries) == 0 && s.selector.IsZero() && s.anyOf == nil }
 
-// String returns s in the form that [ParseScope] reads.
+// String returns s in the form that [ParseScope] reads. A union is only described.
 func (s Scope) String() string {
+	if s.anyOf != nil {
+		var texts []string
+		for _, slice := range s.anyOf {
+			texts = append(texts, slice.String())
+		}
+		return "(" + strings.Join(slices.Compact(slices.Sorted(slices.Values(texts))), " or ") + ")"
+	}
 	var pairs []string
 	add := func(key string, values []string) {
 		for _, v := range values {
@@ -120,8 +139,25 @@ func (s Scope) String() string {
 
 // reaches is false for every library if s names several, since s is then malformed.
 func (s Scope) reaches(library string) bool {
+	if s.anyOf != nil {
+		return slices.ContainsFunc(s.anyOf, func(slice Scope) bool { return slice.reaches(library) })
+	}
 	if len(s.libraries) == 0 {
 		return true
 	}
 	return len(s.libraries) == 1 && s.libraries[0] == library
+}
+
+func (s Scope) admits(library string, labels Labels) bool {
+	if s.anyOf != nil {
+		return slices.ContainsFunc(s.anyOf, func(slice Scope) bool { return slice.admits(library, labels) })
+	}
+	return s.reaches(library) && s.selector.Matches(labels)
+}
+
+func (s Scope) admitsAll(library string) bool {
+	if s.anyOf != nil {
+		return slices.ContainsFunc(s.anyOf, func(slice Scope) bool { return slice.admitsAll(library) })
+	}
+	return s.reaches(library) && s.selector.IsZero()
 }

@@ -11,6 +11,8 @@ import (
 type Labels struct {
 	category string
 	tags     []string // sorted
+
+	ofLibrary []string // the categories of the library that holds the plugin
 }
 
 // NewLabels returns the labels of a plugin. A tag that holds commas is several
@@ -23,6 +25,20 @@ func NewLabels(category string, tags []string) Labels {
 	slices.Sort(l.tags)
 	l.tags = slices.Compact(l.tags)
 	return l
+}
+
+// InLibrary returns l as a scope sees it in a library that has categories of its own.
+func (l Labels) InLibrary(categories []string) Labels {
+	l.ofLibrary = nil
+	for _, category := range categories {
+		l.ofLibrary = append(l.ofLibrary, Fold(category))
+	}
+	return l
+}
+
+// Categories returns each that a scope can admit the plugin by, in lower case.
+func (l Labels) Categories() []string {
+	return slices.DeleteFunc(append([]string{l.category}, l.ofLibrary...), func(name string) bool { return name == "" })
 }
 
 // Category returns the category in lower case, or "".
@@ -47,7 +63,7 @@ func (s Selector) IsZero() bool { return len(s.categories) == 0 && len(s.tags) =
 
 // Matches reports whether s picks a plugin with the labels.
 func (s Selector) Matches(l Labels) bool {
-	return s.categories.matches(func(name string) bool { return name == l.category }) &&
+	return s.categories.matches(func(name string) bool { return name == l.category || slices.Contains(l.ofLibrary, name) }) &&
 		s.tags.matches(func(name string) bool { return slices.Contains(l.tags, name) })
 }
 

@@ -5,6 +5,7 @@ package app
 
 import (
 	"log/slog"
+	"sync/atomic"
 
 	"ambit/internal/audit"
 	"ambit/internal/connection"
@@ -19,6 +20,7 @@ import (
 	"ambit/internal/signin"
 	"ambit/internal/store"
 	"ambit/internal/team"
+	"ambit/internal/usage"
 	"ambit/internal/webhook"
 )
 
@@ -45,11 +47,13 @@ type App struct {
 	Mail        *mail.Service
 	Rules       *rule.Store
 	Webhooks    *webhook.Store
+	Usage       *usage.Log
 	Health      *health.Monitor
 	IsDrill     bool
 
-	logger *slog.Logger
-	memory *memory.Budget
+	logger    *slog.Logger
+	memory    *memory.Budget
+	catalogue atomic.Pointer[team.Catalogue] // of the server, if there is one
 }
 
 // New returns an App. It starts nothing.
@@ -73,6 +77,7 @@ func New(o Options) *App {
 	})
 	a.Rules = rule.NewStore(o.DB, a.Team, a.Templates)
 	a.Webhooks = webhook.NewStore(o.DB, o.Secrets, o.IsDrill)
+	a.Usage = usage.NewLog(o.DB)
 	a.Health = health.NewMonitor(a.checkHealth)
 	return a
 }
@@ -89,5 +94,5 @@ func (a *App) Admin(actor team.Actor) gate.Admin {
 
 // Domains returns what a gate stands in front of.
 func (a *App) Domains() gate.Domains {
-	return gate.Domains{Audit: a.Audit, Team: a.Team, Mail: a.Mail, Rules: a.Rules, Templates: a.Templates, Health: a.Health, Admin: a.Admin}
+	return gate.Domains{Audit: a.Audit, Team: a.Team, Mail: a.Mail, Rules: a.Rules, Templates: a.Templates, Usage: a.Usage, Health: a.Health, Admin: a.Admin}
 }

@@ -8,6 +8,7 @@ import (
 
 	"ambit/internal/gate"
 	"ambit/internal/rulerunner"
+	"ambit/internal/usage"
 	"ambit/internal/webhookrunner"
 )
 
@@ -44,6 +45,7 @@ func (a *App) Start(ctx context.Context, b Background) (stop func()) {
 	hooks := webhookrunner.New(webhookrunner.Options{DB: a.DB, Gate: b.Gate, Webhooks: a.Webhooks, Logger: a.logger, ConsoleURL: b.ConsoleURL})
 	deliver := func() error { return hooks.Run(ctx) }
 	notePauses := func() error { return a.notePauses(ctx) }
+	flush := func() error { return a.Usage.Flush(context.WithoutCancel(ctx)) }
 	prune := func() error { return errors.Join(a.prune(ctx, b.AuditRetention), rules.Prune(ctx), b.AlsoPrune(ctx)) }
 
 	var running sync.WaitGroup
@@ -54,15 +56,21 @@ func (a *App) Start(ctx context.Context, b Background) (stop func()) {
 		running.Go(func() { a.Repeat(ctx, pausesEvery, "cannot look for paused rules", notePauses) })
 	}
 	running.Go(func() { a.Repeat(ctx, pruneEvery, "cannot delete what has expired", prune) })
+	running.Go(func() { a.Repeat(ctx, usage.FlushEvery, cannotCount, flush) })
 	return func() {
 		cancel()
 		running.Go(a.Mail.Close) // at once, so that the mail being sent by calls and by jobs shares one grace period
 		running.Wait()
+		if err := flush(); err != nil {
+			a.logger.WarnContext(ctx, cannotCount, "error", err)
+		}
 	}
 }
 
+const cannotCount = "cannot store the counts of reads"
+
 func (a *App) prune(ctx context.Context, auditRetention time.Duration) error {
-	err := errors.Join(a.Mail.Prune(ctx), a.Rules.Prune(ctx), a.SignIn.Prune(ctx), a.Webhooks.Prune(ctx))
+	err := errors.Join(a.Mail.Prune(ctx), a.Rules.Prune(ctx), a.SignIn.Prune(ctx), a.Webhooks.Prune(ctx), a.Usage.Prune(ctx))
 	if auditRetention == 0 {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"ambit/internal/health"
+	"ambit/internal/team"
 )
 
 // checkHealth gathers what each part says of itself.
@@ -17,10 +18,25 @@ func (a *App) checkHealth(ctx context.Context) health.Report {
 	} else if err := a.DB.CheckWrite(ctx); err != nil {
 		add(health.Database, "the database cannot be written: "+err.Error())
 	}
+	stale, _ := a.staleScopes(ctx) // a database that cannot be read has been reported
+	for _, reason := range stale {
+		add(health.Scope, reason)
+	}
 	if err := a.memory.CheckDisk(); err != nil {
 		add(health.Disk, err.Error())
 	}
 	return report
+}
+
+// CheckScopesAgainst has the App's health report the stored scopes that name nothing in a catalogue.
+func (a *App) CheckScopesAgainst(c team.Catalogue) { a.catalogue.Store(&c) }
+
+func (a *App) staleScopes(ctx context.Context) ([]string, error) {
+	c := a.catalogue.Load()
+	if c == nil {
+		return nil, nil
+	}
+	return a.Team.StaleScopes(ctx, *c)
 }
 
 func (a *App) checkMail(ctx context.Context) (health.Report, error) {

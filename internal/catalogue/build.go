@@ -15,6 +15,7 @@ import (
 	"ambit/internal/catalogue/source"
 	"ambit/internal/catalogue/spool"
 	"ambit/internal/config"
+	"ambit/internal/finding"
 )
 
 // A builder makes snapshots, one at a time. It reads the trees that it is
@@ -55,6 +56,7 @@ type (
 	contentKey  struct {
 		layout                *plugin.Layout
 		library, prefix, name string
+		choices               string // what the config says of how it is loaded
 		claims                [sha256.Size]byte
 	}
 )
@@ -87,7 +89,7 @@ func (bd *builder) build(c *config.Config, trees func(config.Origin) (*source.Tr
 		l, incomplete := b.gather(d)
 		known := access.Library{Name: l.name, Incomplete: incomplete}
 		for _, m := range l.members {
-			known.Plugins = append(known.Plugins, m.plugin.labels)
+			known.Plugins = append(known.Plugins, m.labels)
 		}
 		libraries = append(libraries, l)
 		declared = append(declared, known)
@@ -160,6 +162,7 @@ func (b *build) pluginsNamed(ref string, by *declaredLibrary) (named []*declared
 	if len(named) == 0 && other.err == nil && name != config.Every {
 		by.diagnostics = append(by.diagnostics, plugin.Diagnostic{
 			Severity: plugin.Error,
+			Code:     finding.NoMatch,
 			Problem:  fmt.Sprintf("plugins names %s, and library %s has no such entry", ref, from),
 			Fix:      "correct the name in the config",
 		})
@@ -179,7 +182,7 @@ func (b *build) pluginsMatching(selector access.Selector) []*declaredPlugin {
 
 // newLibrary makes one member of each plugin, however often it was picked.
 func newLibrary(d *declaredLibrary, picked []*declaredPlugin) *library {
-	l := &library{name: d.Name, description: d.Description, notes: d.Notes}
+	l := &library{name: d.Name, description: d.Description, notes: d.Notes, exclude: d.Exclude}
 	if d.marketplace != nil {
 		l.description = cmp.Or(l.description, d.marketplace.Description)
 	}
@@ -189,7 +192,7 @@ func newLibrary(d *declaredLibrary, picked []*declaredPlugin) *library {
 			continue
 		}
 		seen[p] = true
-		l.members = append(l.members, &member{library: l, plugin: p, prefix: p.prefixIn(l.name)})
+		l.members = append(l.members, &member{library: l, plugin: p, labels: p.labels.InLibrary(d.Categories), prefix: p.prefixIn(l.name)})
 	}
 	return l
 }
@@ -215,11 +218,12 @@ func (b *build) load(libraries []*library) {
 				m.loaded = &loaded{Content: &plugin.Content{}}
 				continue
 			}
-			at := plugin.Placement{Library: l.name, Prefix: m.prefix, Claims: b.claims[p.origin], Spool: b.spool}
+			at := plugin.Placement{Library: l.name, Prefix: m.prefix, Exclude: slices.Concat(p.exclude, l.exclude), Dialect: p.dialect, Claims: b.claims[p.origin], Spool: b.spool}
 			if p.layout.NeedsName() {
 				at.Name = p.spec.Name
 			}
 			key := contentKey{layout: p.layout, library: at.Library, prefix: at.Prefix, name: at.Name, claims: at.Claims.Digest}
+			key.choices = fmt.Sprintf("%q %s", at.Exclude, at.Dialect)
 			if first[key] != nil {
 				m.original = first[key]
 				continue

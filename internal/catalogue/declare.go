@@ -9,6 +9,7 @@ import (
 	"ambit/internal/catalogue/plugin"
 	"ambit/internal/catalogue/source"
 	"ambit/internal/config"
+	"ambit/internal/finding"
 )
 
 // A declaredPlugin is a plugin that the config or a marketplace names, whether
@@ -19,6 +20,8 @@ type declaredPlugin struct {
 	origin  config.Origin
 	about   plugin.About
 	labels  access.Labels
+	exclude []string
+	dialect string
 	library string // whose source holds or lists it; "" for a plugin of the config
 	isRoot  bool   // it is the whole of that library's marketplace
 
@@ -39,8 +42,8 @@ type declaredLibrary struct {
 	diagnostics []plugin.Diagnostic
 }
 
-func (l *declaredLibrary) report(severity plugin.Severity, problem, fix string) {
-	d := plugin.Diagnostic{Severity: severity, Problem: problem, Fix: fix}
+func (l *declaredLibrary) report(severity plugin.Severity, code finding.Code, problem, fix string) {
+	d := plugin.Diagnostic{Severity: severity, Code: code, Problem: problem, Fix: fix}
 	if l.marketplace != nil {
 		d.File = l.marketplace.File
 	}
@@ -94,7 +97,10 @@ func (b *build) manifestAbout(p *declaredPlugin) plugin.About {
 func (b *build) declareConfigured(c config.Plugin) *declaredPlugin {
 	spec := plugin.Spec{Name: c.Name, Dir: c.Location.Dir, Skills: c.Skills, Prompts: c.Prompts, Files: c.Files}
 	about := plugin.About{Description: c.Description, Category: c.Category, Tags: slices.Concat(c.Tags, c.Keywords)}
-	return b.declarePlugin(c.Name, spec, about, c.Location)
+	p := b.declarePlugin(c.Name, spec, about, c.Location)
+	p.exclude = c.Exclude
+	p.dialect = c.Dialect
+	return p
 }
 
 func (b *build) declareLibrary(c *config.Library) *declaredLibrary {
@@ -144,7 +150,7 @@ func (b *build) declareEntries(l *declaredLibrary) (holdsContent bool) {
 		} else if at, err := b.config.RemoteEntry(l.Library, e.URL, e.Ref); err == nil {
 			p = b.declarePlugin(e.Spec.Name+"@"+l.Name, e.Spec, e.About, at)
 		} else {
-			l.report(plugin.Warning, fmt.Sprintf("entry %s is skipped: %v", e.Spec.Name, err), "to fetch it, declare a git source that covers its URL")
+			l.report(plugin.Warning, finding.EntrySkipped, fmt.Sprintf("entry %s is skipped: %v", e.Spec.Name, err), "to fetch it, declare a git source that covers its URL")
 			continue
 		}
 		p.library = l.Name
@@ -188,7 +194,7 @@ func (l *declaredLibrary) relabel() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Labels)) {
 		if name != config.Every && len(l.named(name)) == 0 {
-			l.report(plugin.Warning, fmt.Sprintf("labels names %q, which is no entry of this library", name), "correct the name in the config")
+			l.report(plugin.Warning, finding.NoMatch, fmt.Sprintf("labels names %q, which is no entry of this library", name), "correct the name in the config")
 		}
 	}
 }

@@ -11,9 +11,7 @@ func (v *View) Facets() (f Facets) {
 		f.Libraries = append(f.Libraries, s.name)
 		for _, m := range s.admitted {
 			f.Tags = append(f.Tags, m.plugin.labels.Tags()...)
-			if m.plugin.labels.Category() != "" {
-				f.Categories = append(f.Categories, m.plugin.labels.Category())
-			}
+			f.Categories = append(f.Categories, m.labels.Categories()...)
 		}
 	}
 	slices.Sort(f.Categories)

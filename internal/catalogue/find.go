@@ -1,10 +1,12 @@
 package catalogue
 
 import (
+	"slices"
+
 	"ambit/internal/catalogue/frontmatter"
 	"ambit/internal/catalogue/plugin"
 	"ambit/internal/catalogue/search"
-	"ambit/internal/catalogue/uri"
+	"ambit/internal/catalogue/spool"
 )
 
 // A Match is a skill that a search found.
@@ -14,35 +16,45 @@ type Match struct {
 	Description string `json:"description"`
 }
 
-// A finder searches the skills of one view.
+// A finder searches the skills and the prompts of one view.
 type finder struct {
-	skills []placedSkill
-	corpus *search.Corpus
+	skills       []placedSkill
+	corpus       *search.Corpus
+	promptCorpus *search.Corpus // in the order of the view's prompts
 }
 
-// newFinder takes a plugin that several libraries hold only once, from its
-// own library if that is in the view, so that copies do not crowd out other results.
-func newFinder(s *snapshot, all []placedSkill) (*finder, error) {
-	index, err := s.searchIndex()
+func newFinder(s *snapshot, skills []placedSkill, prompts []*plugin.Prompt) (*finder, error) {
+	x, err := s.searchIndex()
 	if err != nil {
 		return nil, err
 	}
-	chosen := map[*declaredPlugin]*member{}
-	for _, p := range all {
-		if m := p.member; chosen[m.plugin] == nil || m.plugin.library == m.library.name {
-			chosen[m.plugin] = m
-		}
+	f := &finder{skills: withoutCopies(skills)}
+	var docs, promptDocs []int
+	for _, p := range f.skills {
+		docs = append(docs, p.member.original.firstDoc+p.index)
 	}
-	f := &finder{}
-	var docs []int
-	for _, p := range all {
-		if chosen[p.member.plugin] == p.member {
-			f.skills = append(f.skills, p)
-			docs = append(docs, p.member.original.firstDoc+p.index)
-		}
+	for _, p := range prompts {
+		promptDocs = append(promptDocs, x.promptDocs[p])
 	}
-	f.corpus = index.Corpus(docs)
+	f.corpus = x.skills.Corpus(docs)
+	f.promptCorpus = x.prompts.Corpus(promptDocs)
 	return f, nil
+}
+
+// withoutCopies takes a skill that several libraries hold only once, from its own library if that is in the view.
+func withoutCopies(all []placedSkill) []placedSkill {
+	type origin struct {
+		plugin *declaredPlugin
+		path   string
+	}
+	originOf := func(p placedSkill) origin { return origin{plugin: p.member.plugin, path: p.skill().Path} }
+	chosen := map[origin]*member{}
+	for _, p := range all {
+		if m := p.member; chosen[originOf(p)] == nil || m.plugin.library == m.library.name {
+			chosen[originOf(p)] = m
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(p placedSkill) bool { return chosen[originOf(p)] != p.member })
 }
 
 // Search returns up to limit skills for a task, best first. The limit must be positive.
@@ -54,7 +66,20 @@ func (v *View) Search(task string, limit int) ([]Match, error) {
 	matches := []Match{}
 	for _, i := range f.corpus.Search(task, limit) {
 		p := f.skills[i]
-		matches = append(matches, Match{URI: uri.Format(p.member.library.name, p.skill().File.Address), Name: p.skill().Name, Description: p.skill().Description})
+		matches = append(matches, Match{URI: p.uri(), Name: p.skill().Name, Description: v.Text(p.skill().Description)})
+	}
+	return matches, nil
+}
+
+// SearchPrompts is [View.Search] for prompts.
+func (v *View) SearchPrompts(task string, limit int) ([]Prompt, error) {
+	f, err := v.finder()
+	if err != nil {
+		return nil, err
+	}
+	matches := []Prompt{}
+	for _, i := range f.promptCorpus.Search(task, limit) {
+		matches = append(matches, v.promptRow(v.prompts()[i]))
 	}
 	return matches, nil
 }
@@ -62,8 +87,15 @@ func (v *View) Search(task string, limit int) ([]Match, error) {
 // maxSearched is how many bytes of one skill's Markdown are searched.
 const maxSearched = 512 << 10
 
-func indexSkills(libraries []*library) (*search.Index, error) {
-	var b search.Builder
+// indexes are what a snapshot is searched by.
+type indexes struct {
+	skills, prompts *search.Index
+	promptDocs      map[*plugin.Prompt]int
+}
+
+func newIndexes(libraries []*library) (*indexes, error) {
+	var skills, prompts search.Builder
+	promptDocs := map[*plugin.Prompt]int{}
 	for _, l := range libraries {
 		for _, m := range l.originals {
 			for _, skill := range m.Skills {
@@ -71,26 +103,39 @@ func indexSkills(libraries []*library) (*search.Index, error) {
 				if err != nil {
 					return nil, err
 				}
-				b.Add(d)
+				skills.Add(d)
+			}
+			for _, p := range m.Prompts {
+				d, err := documentOf(p.Name, p.Description, p.Body)
+				if err != nil {
+					return nil, err
+				}
+				promptDocs[p] = len(promptDocs)
+				prompts.Add(d)
 			}
 		}
 	}
-	return b.Index(), nil
+	return &indexes{skills: skills.Index(), prompts: prompts.Index(), promptDocs: promptDocs}, nil
+}
+
+func documentOf(name, description string, markdown spool.Blob) (search.Document, error) {
+	text, err := markdown.Read()
+	text = text[:min(len(text), maxSearched)]
+	return search.Document{Name: name, Description: description, Headings: frontmatter.Headings(text), Body: text}, err
 }
 
 func (m *member) document(skill *plugin.Skill) (search.Document, error) {
-	text, err := skill.File.Blob.Read()
+	d, err := documentOf(skill.Name, skill.Description, skill.File.Blob)
 	if err != nil {
 		return search.Document{}, err
 	}
-	text = text[:min(len(text), maxSearched)]
-	d := search.Document{Name: skill.Name, Description: skill.Description, Headings: frontmatter.Headings(text), Body: text}
-	room := maxSearched - len(text)
+	room := maxSearched - len(d.Body)
 	for _, f := range m.WithPrefix(skill.Address + "/") {
 		if f.Skill != skill || f == skill.File || f.MIMEType != markdown || f.Blob.Size() > room {
 			continue
 		}
-		if text, err = f.Blob.Read(); err != nil {
+		text, err := f.Blob.Read()
+		if err != nil {
 			return d, err
 		}
 		d.References = append(d.References, text)

@@ -10,13 +10,18 @@ import (
 // MaxInstructions is in bytes, and so also bounds characters, which clients cut at 2,048.
 const MaxInstructions = 2000
 
-const howToUse = `This server holds skills: written procedures for particular tasks. Before you start a task, call search_skills with the task in plain words, then read the best match's URI as a resource or with read_resource, and follow it. A relative path in a skill starts from the skill's own folder; read it the same way, and only when you need it. To browse, read skill://<library>/_index.md.
+const howToUse = `This server holds skills: written procedures for particular tasks. Before you start a task, call search_skills with an expert's words for it, then read the best match's URI as a resource or with read_resource, and follow it. A relative path in a skill starts from the skill's own folder; read it the same way, and only when you need it. To browse, read skill://<library>/_index.md.
 
 Libraries:
 `
 
 // Instructions tells a model which libraries are in the view and how to use them.
-func (v *View) Instructions() string { return v.instructions() }
+func (v *View) Instructions() string {
+	if v.prefix != "" {
+		return v.writeInstructions(MaxInstructions)
+	}
+	return v.instructions()
+}
 
 // InstructionsAfter is [View.Instructions], after another text with which it shares its room.
 func (v *View) InstructionsAfter(text string) string {
@@ -42,11 +47,11 @@ func (v *View) writeInstructions(limit int) string {
 	}
 	for _, room := range []int{limit, 400, 200, 100, 50} {
 		var text strings.Builder
-		text.WriteString(howToUse)
+		text.WriteString(v.Text(howToUse))
 		for _, s := range v.shelves {
 			// Notes were written for the model, so the description gives way first.
 			description := words.Shorten(s.description, max(room-len(s.notes), 25))
-			said := words.Shorten(about(description, s.notes), room)
+			said := words.Shorten(v.Text(about(description, s.notes)), room)
 			line := fmt.Sprintf("- %s (%s): %s", s.name, words.Count(s.counts().skills, "skill"), said)
 			fmt.Fprintln(&text, strings.TrimSuffix(line, ": "))
 		}
@@ -54,7 +59,7 @@ func (v *View) writeInstructions(limit int) string {
 			return text.String()
 		}
 	}
-	text := howToUse + v.shelves[0].name
+	text := v.Text(howToUse) + v.shelves[0].name
 	for i, s := range v.shelves[1:] {
 		rest := fmt.Sprintf(", and %d more, which list_resources shows.", len(v.shelves)-1-i)
 		if len(text)+len(", ")+len(s.name)+len(rest) > limit {

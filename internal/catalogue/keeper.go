@@ -132,9 +132,10 @@ func (k *keeper) mayPublish() bool {
 	if k.held == nil {
 		return false
 	}
-	awaitsFirstFetch := func(f *feed) bool { return f.tree == nil && f.endedRound == 0 }
-	return isDue(k.holdUntil) || !k.anyFeed(awaitsFirstFetch)
+	return isDue(k.holdUntil) || !k.anyFeed((*feed).awaitsFirstFetch)
 }
+
+func (f *feed) awaitsFirstFetch() bool { return f.tree == nil && f.endedRound == 0 }
 
 func (k *keeper) sweep() {
 	k.sweepDue = time.Now().Add(sweepEvery)
@@ -246,6 +247,7 @@ func (k *keeper) publish() {
 	old := k.live.current.Load()
 	s.report.Generation = old.report.Generation + 1
 	k.completeReport(s.report)
+	s.isSettled = !k.anyFeed((*feed).awaitsFirstFetch)
 	k.live.current.Store(s)
 	close(old.superseded)
 

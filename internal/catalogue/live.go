@@ -85,12 +85,31 @@ func Open(ctx context.Context, o Options) (*Live, error) {
 
 	k := newKeeper(o, l, loader)
 	l.running.Go(func() { k.run(life) })
+	if o.Watch {
+		go l.keepIndexed() // which Close does not wait for, since it changes nothing
+	}
 	select {
 	case <-empty.superseded:
 		return l, nil
 	case <-ctx.Done():
 		l.Close()
 		return nil, ctx.Err()
+	}
+}
+
+// keepIndexed builds the search index of each snapshot before a search asks for it. It builds
+// one at a time, and passes over a snapshot that is about to be replaced by the first fetch of a source.
+func (l *Live) keepIndexed() {
+	for {
+		s := l.current.Load()
+		if s.isSettled {
+			_, _ = s.searchIndex() // a search reports any error
+		}
+		select {
+		case <-s.superseded:
+		case <-l.stopped:
+			return
+		}
 	}
 }
 
@@ -107,6 +126,9 @@ func (l *Live) View(ceiling access.Ceiling) (*View, error) { return l.current.Lo
 // CheckScope returns an [*access.ScopeError] if a scope is malformed, or names something
 // that the catalogue does not declare now. The error may name any library, category or tag.
 func (l *Live) CheckScope(s access.Scope) error { return s.Check(l.current.Load().declared) }
+
+// CheckCeiling is [Live.CheckScope] for all the scopes of a ceiling together.
+func (l *Live) CheckCeiling(c access.Ceiling) error { return c.CheckScope(l.current.Load().declared) }
 
 // Report describes the catalogue as it is now.
 func (l *Live) Report() *Report { return l.current.Load().report }

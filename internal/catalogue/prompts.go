@@ -44,14 +44,16 @@ func (v *View) Prompts(cursor string, rows int) (Page[Prompt], error) {
 		name: "prompts",
 		size: len(prompts),
 		key:  func(i int) string { return prompts[i].Name },
-		row: func(i int) Prompt {
-			row := Prompt{Name: prompts[i].Name, Description: prompts[i].Description}
-			for _, a := range prompts[i].Template.Arguments {
-				row.Arguments = append(row.Arguments, PromptArgument{Name: a.Name, Description: a.Description, Required: a.Required})
-			}
-			return row
-		},
+		row:  func(i int) Prompt { return v.promptRow(prompts[i]) },
 	}.page(cursor, rows)
+}
+
+func (v *View) promptRow(p *plugin.Prompt) Prompt {
+	row := Prompt{Name: p.Name, Description: v.Text(p.Description)}
+	for _, a := range p.Template.Arguments {
+		row.Arguments = append(row.Arguments, PromptArgument{Name: a.Name, Description: a.Description, Required: a.Required})
+	}
+	return row
 }
 
 func (v *View) prompt(name string) *plugin.Prompt {
@@ -75,6 +77,10 @@ func (v *View) RenderPrompt(ctx context.Context, name string, values map[string]
 	if err != nil {
 		return "", "", err
 	}
-	text, err = p.Template.Render(body, values)
-	return p.Description, text, err
+	text, err = p.Template.Render(v.Text(body), values)
+	if err != nil {
+		return "", "", err
+	}
+	noteRead(ctx, Item{Kind: KindPrompt, Name: p.Name})
+	return v.Text(p.Description), text, nil
 }

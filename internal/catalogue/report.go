@@ -1,10 +1,13 @@
 package catalogue
 
 import (
+	"fmt"
 	"reflect"
+	"slices"
 
 	"ambit/internal/access"
 	"ambit/internal/catalogue/plugin"
+	"ambit/internal/finding"
 )
 
 // A Diagnostic reports one repair or one thing left out.
@@ -46,6 +49,7 @@ type Report struct {
 	Libraries   map[string]LibraryReport `json:"libraries"`
 	Plugins     map[string]PluginReport  `json:"plugins"`
 	Fetches     map[string]FetchReport   `json:"fetches"`
+	Accepted    []finding.Code           `json:"accepted,omitempty"` // the warnings that the config puts up with
 }
 
 // saysTheSameAs compares all but the generation.
@@ -105,6 +109,7 @@ func (b *build) report(s *snapshot) *Report {
 		Libraries: map[string]LibraryReport{},
 		Plugins:   map[string]PluginReport{},
 		Fetches:   map[string]FetchReport{},
+		Accepted:  b.config.Accept,
 	}
 	for i, d := range b.libraries {
 		library := b.libraryReport(d, everything.shelves[i])
@@ -145,12 +150,25 @@ func (b *build) libraryReport(d *declaredLibrary, whole *shelf) LibraryReport {
 	case r.Totals == (Totals{}):
 		d.diagnostics = append(d.diagnostics, Diagnostic{
 			Severity: Warning,
+			Code:     finding.EmptyLibrary,
 			Problem:  "the library serves no skill and no prompt",
 			Fix:      "check its source, plugins and pluginSelector",
 		})
 	}
-	r.Diagnostics = plugin.Sorted(d.diagnostics, b.unclaimed(d))
+	r.Diagnostics = plugin.Sorted(d.diagnostics, b.unclaimed(d), idleExclusions(d.Exclude, whole.members...))
 	return r
+}
+
+// idleExclusions reports each item of an exclude list that leaves out nothing, since a slip there would go unseen.
+func idleExclusions(patterns []string, members ...*member) (found []Diagnostic) {
+	for _, pattern := range patterns {
+		if slices.ContainsFunc(members, func(m *member) bool { return m.Excluded[pattern] }) {
+			continue
+		}
+		problem := fmt.Sprintf("exclude lists %q, which matches no skill and no prompt", pattern)
+		found = append(found, Diagnostic{Severity: Warning, Code: finding.NoMatch, Problem: problem, Fix: "correct the name in the config"})
+	}
+	return found
 }
 
 // firstUses returns, for each plugin, its place in the first library that holds it.
@@ -185,11 +203,14 @@ func (p *declaredPlugin) report(m *member) PluginReport {
 		r.Status = Failed
 		r.Error = p.err.Error()
 	case m == nil:
-		r.Diagnostics = []Diagnostic{{Severity: Warning, Problem: "no library holds this plugin", Fix: "add it to a library's plugins"}}
+		r.Diagnostics = []Diagnostic{{Severity: Warning, Code: finding.UnusedPlugin, Problem: "no library holds this plugin", Fix: "add it to a library's plugins"}}
 	default:
 		r.Totals = Totals{Skills: len(m.Skills), Prompts: len(m.Prompts), Files: m.libraryFiles}
 		if m.original == m {
 			r.Diagnostics = m.Diagnostics
+		}
+		if idle := idleExclusions(p.exclude, m); idle != nil {
+			r.Diagnostics = plugin.Sorted(r.Diagnostics, idle)
 		}
 	}
 	if p.layout != nil && p.layout.LabelsErr != nil {

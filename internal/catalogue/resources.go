@@ -26,11 +26,11 @@ type Resource struct {
 	MIMEType    string `json:"mimeType"`
 }
 
-func fileResource(library string, f *plugin.File) Resource {
+func (v *View) fileResource(library string, f *plugin.File) Resource {
 	r := Resource{URI: uri.Format(library, f.Address), Name: path.Base(f.Address), MIMEType: f.MIMEType}
 	if f.IsSkill() {
 		r.Name = f.Skill.Name
-		r.Description = f.Skill.Description
+		r.Description = v.Text(f.Skill.Description)
 	}
 	return r
 }
@@ -46,7 +46,7 @@ func (v *View) Resources(cursor string, rows int) (Page[Resource], error) {
 			indexes = append(indexes, Resource{
 				URI:         uri.Format(s.name, name),
 				Name:        s.name + "/" + name,
-				Description: words.Shorten(description, plugin.MaxDescription),
+				Description: words.Shorten(v.Text(description), plugin.MaxDescription),
 				MIMEType:    markdown,
 			})
 		}
@@ -72,7 +72,7 @@ func (v *View) Resources(cursor string, rows int) (Page[Resource], error) {
 				return indexes[i]
 			}
 			p := skills[i-len(indexes)]
-			return fileResource(p.member.library.name, p.skill().File)
+			return v.fileResource(p.member.library.name, p.skill().File)
 		},
 	}.page(cursor, rows)
 }
@@ -96,16 +96,22 @@ func (v *View) Read(ctx context.Context, rawURI string) (Content, error) {
 		c.MIMEType = f.MIMEType
 		c.IsText = f.IsText
 		c.Data, err = readBlob(ctx, f.Blob)
+		if f.HasURIs {
+			c.Data = v.Text(c.Data)
+		}
+		if err == nil && f.IsSkill() {
+			noteRead(ctx, Item{Kind: KindSkill, Name: c.URI})
+		}
 		return c, err
 	}
 	switch dir, name := path.Split(address); {
 	case name == uri.Index:
-		c.Data = s.index(dir)
+		c.Data = v.Text(s.index(dir))
 	case address == uri.Files:
-		c.Data = s.fileIndex()
+		c.Data = v.Text(s.fileIndex())
 	case name == uri.Manifest:
 		c.MIMEType = "application/json"
-		c.Data, err = s.manifest(dir)
+		c.Data, err = v.manifest(s, dir)
 	}
 	if c.Data == "" && err == nil {
 		return Content{}, ErrNotFound
@@ -114,7 +120,7 @@ func (v *View) Read(ctx context.Context, rawURI string) (Content, error) {
 }
 
 // manifest returns "" if dir, which ends in a slash, is not a skill's folder.
-func (s *shelf) manifest(dir string) (string, error) {
+func (v *View) manifest(s *shelf, dir string) (string, error) {
 	m, skillFile := s.file(dir + uri.Skill)
 	if skillFile == nil || !skillFile.IsSkill() {
 		return "", nil
@@ -129,7 +135,8 @@ func (s *shelf) manifest(dir string) (string, error) {
 		Files []file `json:"files"`
 	}{Skill: skillFile.Skill.Name}
 	for _, f := range m.WithPrefix(dir) {
-		manifest.Files = append(manifest.Files, file{Path: strings.TrimPrefix(f.Address, dir), Size: f.Blob.Size(), Hash: f.Blob.Digest()})
+		served := v.served(f)
+		manifest.Files = append(manifest.Files, file{Path: strings.TrimPrefix(f.Address, dir), Size: served.Size(), Hash: served.Digest()})
 	}
 	data, err := json.Marshal(manifest)
 	return string(data), err

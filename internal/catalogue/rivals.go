@@ -6,6 +6,7 @@ import (
 
 	"ambit/internal/catalogue/plugin"
 	"ambit/internal/catalogue/uri"
+	"ambit/internal/finding"
 )
 
 // An address never depends on what other plugins there are, so two plugins can
@@ -33,6 +34,7 @@ func (l *library) findRivals() []plugin.Diagnostic {
 		if m.original != m && len(m.Files)+len(m.Prompts) > 0 {
 			found = append(found, plugin.Diagnostic{
 				Severity: plugin.Warning,
+				Code:     finding.SameContent,
 				Problem:  fmt.Sprintf("%s serves just what %s does, at the same addresses", m.plugin.id, m.original.plugin.id),
 				Fix:      "give each entry a skills list, or a folder of its own",
 			})
@@ -99,6 +101,7 @@ func promptClashes(libraries []*library) map[string][]plugin.Diagnostic {
 func clash(what string, first, second *member) plugin.Diagnostic {
 	return plugin.Diagnostic{
 		Severity: plugin.Warning,
+		Code:     finding.Clash,
 		Problem:  fmt.Sprintf("both %s and %s serve %s, and a client that sees both gets the first", first.plugin.id, second.plugin.id, what),
 		Fix:      "rename one, or take only one of the plugins",
 	}

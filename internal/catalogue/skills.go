@@ -24,10 +24,11 @@ type SkillResource struct {
 	Size   int    `json:"size"`
 }
 
-func (m *member) entry(skill *plugin.Skill) Skill {
-	entry := Skill{URI: uri.Format(m.library.name, skill.File.Address), FrontMatter: slices.Clone(skill.FrontMatter)}
+func (v *View) entry(m *member, skill *plugin.Skill) Skill {
+	entry := Skill{URI: uri.Format(m.library.name, skill.File.Address), FrontMatter: json.RawMessage(v.Text(string(skill.FrontMatter)))}
 	for _, f := range m.WithPrefix(skill.Address + "/") {
-		entry.Resources = append(entry.Resources, SkillResource{URI: uri.Format(m.library.name, f.Address), Digest: f.Blob.Digest(), Size: f.Blob.Size()})
+		served := v.served(f)
+		entry.Resources = append(entry.Resources, SkillResource{URI: uri.Format(m.library.name, f.Address), Digest: served.Digest(), Size: served.Size()})
 	}
 	return entry
 }
@@ -39,7 +40,7 @@ func (v *View) Skills(cursor string, rows int) (Page[Skill], error) {
 		name: "skills",
 		size: len(skills),
 		key:  func(i int) string { return skills[i].key() },
-		row:  func(i int) Skill { return skills[i].member.entry(skills[i].skill()) },
+		row:  func(i int) Skill { return v.entry(skills[i].member, skills[i].skill()) },
 	}.page(cursor, rows)
 }
 
@@ -53,7 +54,7 @@ func (v *View) Skill(rawURI string) (Skill, error) {
 	if f == nil || !f.IsSkill() {
 		return Skill{}, ErrNotFound
 	}
-	return m.entry(f.Skill), nil
+	return v.entry(m, f.Skill), nil
 }
 
 // Directory lists the files and folders directly in a folder.
@@ -85,7 +86,7 @@ func (v *View) Directory(rawURI, cursor string, rows int) (Page[Resource], error
 			if name, isDir := strings.CutSuffix(names[i], "/"); isDir {
 				return Resource{URI: uri.Format(s.name, dir+name), Name: name, MIMEType: "inode/directory"}
 			}
-			return fileResource(s.name, children[names[i]])
+			return v.fileResource(s.name, children[names[i]])
 		},
 	}.page(cursor, rows)
 }

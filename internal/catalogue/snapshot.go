@@ -13,7 +13,6 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/catalogue/plugin"
-	"ambit/internal/catalogue/search"
 )
 
 // keptViews is how many ceilings' views a snapshot keeps ready.
@@ -25,15 +24,17 @@ type snapshot struct {
 	declared    []access.Library // the same, as scopes are checked against them
 	report      *Report
 	contentSize int
+	isSettled   bool // every source had been tried when it was published
 
 	views       *lru.Cache[string, *View] // by the scope of a ceiling that may read the catalogue
 	emptyView   *View                     // for any ceiling that may not
-	searchIndex func() (*search.Index, error)
+	searchIndex func() (*indexes, error)
 	superseded  chan struct{}
 }
 
 type library struct {
 	name, description, notes string
+	exclude                  []string
 	members                  []*member
 	originals                []*member // the members that are their own original
 }
@@ -42,7 +43,8 @@ type library struct {
 type member struct {
 	library *library
 	plugin  *declaredPlugin
-	prefix  string // the first segment of its addresses, or ""
+	labels  access.Labels // with the categories of the library
+	prefix  string        // the first segment of its addresses, or ""
 	*loaded
 
 	// original is the library's first member with the same content at the same
@@ -75,7 +77,7 @@ func newSnapshot(libraries []*library, declared []access.Library) *snapshot {
 			s.contentSize += m.size
 		}
 	}
-	s.searchIndex = sync.OnceValues(func() (*search.Index, error) { return indexSkills(libraries) })
+	s.searchIndex = sync.OnceValues(func() (*indexes, error) { return newIndexes(libraries) })
 	s.emptyView = newView(s, access.Ceiling{})
 	return s
 }

@@ -21,6 +21,7 @@ var ErrNotFound = fault.NotFound("not found")
 // changes, and is safe for concurrent use.
 type View struct {
 	shelves []*shelf // sorted by name
+	prefix  string   // see [View.Behind]
 
 	// Each is worked out on first use.
 	skills       func() []placedSkill
@@ -28,6 +29,8 @@ type View struct {
 	finder       func() (*finder, error)
 	instructions func() string
 	fingerprint  func() Fingerprint
+	folders      func() map[string]placedSkill // by the name that each has on disk
+	bundles      func() ([]Bundle, error)
 }
 
 // A shelf is the part of a library that is in a view.
@@ -47,6 +50,8 @@ type placedSkill struct {
 }
 
 func (p placedSkill) skill() *plugin.Skill { return p.member.Skills[p.index] }
+
+func (p placedSkill) uri() string { return uri.Format(p.member.library.name, p.skill().File.Address) }
 
 // key orders skills by library, then address.
 func (p placedSkill) key() string { return p.member.library.name + "\x00" + p.skill().File.Address }
@@ -69,7 +74,9 @@ func newView(s *snapshot, ceiling reach) *View {
 	}
 	v.skills = sync.OnceValue(v.collectSkills)
 	v.prompts = sync.OnceValue(v.collectPrompts)
-	v.finder = sync.OnceValues(func() (*finder, error) { return newFinder(s, v.skills()) })
+	v.finder = sync.OnceValues(func() (*finder, error) { return newFinder(s, v.skills(), v.prompts()) })
+	v.folders = sync.OnceValue(v.nameFolders)
+	v.bundles = sync.OnceValues(v.collectBundles)
 	v.instructions = sync.OnceValue(func() string { return v.writeInstructions(MaxInstructions) })
 	v.fingerprint = sync.OnceValue(v.takeFingerprint)
 	return v
@@ -79,7 +86,7 @@ func newShelf(l *library, ceiling reach) *shelf {
 	s := &shelf{library: l, rank: map[*member]int{}, byPrefix: map[string][]*member{}}
 	s.counts = sync.OnceValue(s.count)
 	for _, m := range l.members {
-		if !ceiling.Admits(l.name, m.plugin.labels) {
+		if !ceiling.Admits(l.name, m.labels) {
 			continue
 		}
 		if _, isRepeat := s.rank[m.original]; isRepeat {
@@ -102,7 +109,7 @@ func (v *View) shelf(name string) *shelf {
 
 // locate resolves a URI to a shelf of the view and an address.
 func (v *View) locate(rawURI string) (*shelf, string, error) {
-	library, address, ok := uri.Parse(rawURI)
+	library, address, ok := uri.Parse(strings.TrimPrefix(strings.TrimSpace(rawURI), v.prefix))
 	if !ok {
 		return nil, "", ErrNotFound
 	}

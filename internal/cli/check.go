@@ -1,21 +1,22 @@
 package cli
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-	"text/tabwriter"
 	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"ambit/internal/catalogue"
+	"ambit/internal/finding"
+	"ambit/internal/health"
+	"ambit/internal/store"
+	"ambit/internal/team"
 	"ambit/internal/words"
 )
 
@@ -23,6 +24,8 @@ type checkCommand struct {
 	globals        *globals
 	catalogue      catalogue.Options
 	strict, asJSON bool
+	listsAll       bool
+	accept         []string
 }
 
 func newCheck(g *globals) *cobra.Command {
@@ -33,7 +36,8 @@ func newCheck(g *globals) *cobra.Command {
 		Long: `Load a catalogue as serve would, and report what was repaired or left out.
 
 It exits with 1 if a source, plugin, skill or prompt cannot be served, and with
---strict also if anything needed a repair.`,
+--strict also for any warning whose code is not accepted. With --config, --data-dir
+or --database, it also warns of each scope in the database that names nothing.`,
 		Example: `  ambit check . --strict
   ambit check --config ambit.yaml --json`,
 		RunE: c.run,
@@ -41,6 +45,8 @@ It exits with 1 if a source, plugin, skill or prompt cannot be served, and with
 	addCatalogueFlags(cmd.Flags(), &c.catalogue)
 	fromEnvironment(cmd.Flags())
 	cmd.Flags().BoolVar(&c.strict, "strict", false, "fail on warnings too")
+	cmd.Flags().StringArrayVar(&c.accept, "accept", nil, "`list` of codes of warnings to let pass, beside those that the config accepts")
+	cmd.Flags().BoolVar(&c.listsAll, "all", false, "list every finding, even those that repeat or are accepted")
 	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print the document that /health serves")
 	return cmd
 }
@@ -48,6 +54,10 @@ It exits with 1 if a source, plugin, skill or prompt cannot be served, and with
 func (c *checkCommand) run(cmd *cobra.Command, sources []string) error {
 	if c.catalogue.ConfigFile == "" && len(sources) == 0 {
 		return errNoSource
+	}
+	accepted, err := parseCodes(splitList(c.accept))
+	if err != nil {
+		return err
 	}
 	options, err := c.globals.catalogueOptions(c.catalogue, sources)
 	if err != nil {
@@ -62,20 +72,84 @@ func (c *checkCommand) run(cmd *cobra.Command, sources []string) error {
 	if err := live.Settle(cmd.Context()); err != nil {
 		return err
 	}
+	stale := c.staleScopes(cmd.Context(), live)
 	report := live.Report()
-	if err := c.print(cmd.OutOrStdout(), report); err != nil {
+	all := append(report.Findings(), stale...)
+	accepted = append(accepted, report.Accepted...)
+	isAccepted := func(f catalogue.Finding) bool {
+		return f.Severity != catalogue.Error && slices.Contains(accepted, f.Code)
+	}
+	open := slices.DeleteFunc(slices.Clone(all), isAccepted)
+	if err := c.print(cmd.OutOrStdout(), report, all, open); err != nil {
 		return err
 	}
-	return verdict(report.Findings(), c.strict)
+	return verdict(open, c.strict)
 }
 
-func (c *checkCommand) print(w io.Writer, report *catalogue.Report) error {
-	if c.asJSON {
-		return printJSON(w, report)
+func parseCodes(names []string) (codes []finding.Code, err error) {
+	for _, name := range names {
+		code := finding.Code(strings.TrimSpace(name))
+		if err := code.Check(); err != nil {
+			return nil, usagef("--accept: %w", err)
+		}
+		codes = append(codes, code)
 	}
-	findings := report.Findings()
-	printFindings(w, findings)
-	return printSummary(w, report, findings)
+	return codes, nil
+}
+
+// staleScopes leaves the database alone for a bare folder, which need not be the server's catalogue.
+func (c *checkCommand) staleScopes(ctx context.Context, live *catalogue.Live) (found []catalogue.Finding) {
+	g := c.globals
+	options, err := g.storeOptions()
+	if err != nil || !options.Exists() || c.catalogue.ConfigFile == "" && g.dataDir == "" && g.database == "" {
+		return nil
+	}
+	problems, err := staleScopesIn(ctx, options, live)
+	if err != nil {
+		problems = []string{"the stored scopes cannot be checked: " + err.Error()}
+	}
+	for _, problem := range problems {
+		d := catalogue.Diagnostic{Severity: catalogue.Warning, Code: finding.StaleScope, Problem: problem, Fix: "change the scope, or bring back what it names"}
+		found = append(found, catalogue.Finding{Diagnostic: d, Fetch: "database", Owner: "team"})
+	}
+	return found
+}
+
+func staleScopesIn(ctx context.Context, options store.Options, live *catalogue.Live) ([]string, error) {
+	db, err := store.Open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	return team.New(db).StaleScopes(ctx, live)
+}
+
+// print takes all the findings, and those of them that are not accepted.
+func (c *checkCommand) print(w io.Writer, report *catalogue.Report, all, open []catalogue.Finding) error {
+	switch {
+	case c.asJSON:
+		return printJSON(w, withProblems(report, all))
+	case c.listsAll:
+		printFindings(w, all, len(all))
+	default:
+		printFindings(w, open, repeatsShown)
+	}
+	return printSummary(w, report, open, len(all)-len(open))
+}
+
+type checkReport struct {
+	*catalogue.Report
+	Problems []health.Problem `json:"problems,omitempty"`
+}
+
+func withProblems(report *catalogue.Report, findings []catalogue.Finding) checkReport {
+	r := checkReport{Report: report}
+	for _, f := range findings {
+		if f.Code == finding.StaleScope {
+			r.Problems = append(r.Problems, health.Problem{Kind: health.Scope, Reason: f.Problem})
+		}
+	}
+	return r
 }
 
 func progressPrinter(w io.Writer) func(catalogue.FetchEvent) {
@@ -114,42 +188,6 @@ func verdict(findings []catalogue.Finding, strict bool) error {
 		return errors.New("the strict check found " + words.Count(n, "warning"))
 	}
 	return nil
-}
-
-// printFindings groups the findings under the fetch that each is from.
-func printFindings(w io.Writer, findings []catalogue.Finding) {
-	for i, f := range findings {
-		startsGroup := i == 0 || f.Fetch != findings[i-1].Fetch
-		if startsGroup {
-			fmt.Fprintln(w, printable(cmp.Or(f.Fetch, "config")))
-		}
-		place := cmp.Or(f.File, f.Owner)
-		if f.Line > 0 {
-			place += ":" + strconv.Itoa(f.Line)
-		}
-		fmt.Fprintln(w, printable(fmt.Sprintf("  %s: %s: %s", place, f.Severity, f.Problem)))
-		if f.Fix != "" {
-			fmt.Fprintln(w, "    fix:", f.Fix)
-		}
-		endsGroup := i == len(findings)-1 || f.Fetch != findings[i+1].Fetch
-		if endsGroup {
-			fmt.Fprintln(w)
-		}
-	}
-}
-
-func printSummary(w io.Writer, r *catalogue.Report, findings []catalogue.Finding) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "LIBRARY\tPLUGINS\tSKILLS\tPROMPTS\tFILES")
-	for _, name := range slices.Sorted(maps.Keys(r.Libraries)) {
-		l := r.Libraries[name]
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\n", name, len(l.Plugins), l.Skills, l.Prompts, l.Files)
-	}
-	fmt.Fprintf(table, "\n%s, %s, %s\n",
-		words.Count(count(findings, catalogue.Error), "error"),
-		words.Count(count(findings, catalogue.Warning), "warning"),
-		words.Count(count(findings, catalogue.Note), "note"))
-	return table.Flush()
 }
 
 // printable keeps a stranger's text from driving the terminal, or from starting

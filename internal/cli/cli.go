@@ -65,7 +65,7 @@ func newRoot(started *bool) *cobra.Command {
 	fromEnvironment(root.PersistentFlags())
 	root.AddCommand(newDemo(), newInit(g), newServe(g), newCheck(g), newSchema(), newVersion(), newAudit(g), newBackup(g), newRestore(g), newMove(g), newSecret(g))
 	root.AddCommand(newUser(g), newWorkspace(g), newRole(g), newMember(g), newConnection(g), newAddress(g), newKey(g), newApp(g), newOutbox(g))
-	root.AddCommand(newApply(g), newExport(g), newRule(g), newWebhook(g))
+	root.AddCommand(newApply(g), newExport(g), newRule(g), newWebhook(g), newPull(), newUsage(g))
 	return root
 }
 

@@ -44,10 +44,12 @@ func (*moment) String() string { return "0" }
 
 func (m *moment) Set(text string) error {
 	ago, err := words.ParsePeriod(text)
-	if err == nil && ago > 0 {
-		m.at = time.Now().Add(-ago)
+	if err == nil && ago == 0 {
+		m.at = time.Time{}
+		return nil
 	}
 	if err == nil {
+		m.at = time.Now().Add(-ago)
 		return nil
 	}
 	m.at, err = m.parseDate(text)

@@ -287,16 +287,24 @@ func (s *serveCommand) defaultAuth() server.Auth {
 	return server.AuthOffUntilFirstPerson
 }
 
-// stdioKey returns "" if the client is not to be signed in. An empty variable is
-// an error, so that a key that failed to be set does not open the whole catalogue.
+// keyInEnvironment refuses an empty variable, so that a key that failed to be set does not open the whole catalogue.
+func keyInEnvironment() (key string, isSet bool, err error) {
+	value, isSet := os.LookupEnv(keyVariable)
+	key = strings.TrimSpace(value)
+	if isSet && key == "" {
+		return "", false, usagef("%s is empty: give it a key, or unset it", keyVariable)
+	}
+	return key, isSet, nil
+}
+
+// stdioKey returns "" if the client is not to be signed in.
 func (s *serveCommand) stdioKey() (string, error) {
 	if !s.stdio {
 		return "", nil
 	}
-	value, isSet := os.LookupEnv(keyVariable)
-	key := strings.TrimSpace(value)
-	if isSet && key == "" {
-		return "", usagef("%s is empty: give it a key, or unset it", keyVariable)
+	key, isSet, err := keyInEnvironment()
+	if err != nil {
+		return "", err
 	}
 	if !isSet && s.auth == "required" {
 		return "", usagef("--auth required needs a key in %s", keyVariable)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 
@@ -10,7 +11,7 @@ import (
 )
 
 func newWorkspace(g *globals) *cobra.Command {
-	return noun("workspace", "Manage workspaces", newWorkspaceAdd(g), newWorkspaceList(g), newWorkspaceRemove(g))
+	return noun("workspace", "Manage workspaces", newWorkspaceAdd(g), newWorkspaceSet(g), newWorkspaceList(g), newWorkspaceRemove(g))
 }
 
 func newWorkspaceAdd(g *globals) *cobra.Command {
@@ -31,12 +32,38 @@ func newWorkspaceAdd(g *globals) *cobra.Command {
 	return cmd
 }
 
+func newWorkspaceSet(g *globals) *cobra.Command {
+	var flag scopeFlag
+	cmd := g.admin(adminCommand{
+		help: help{
+			use:      "set WORKSPACE",
+			short:    "Set the slice of the catalogue that a workspace gives its members",
+			examples: []string{"ambit workspace set support --scope 'tags=support'", "ambit workspace set support --scope ''"},
+		},
+		run: func(ctx context.Context, r adminRun) error {
+			scope, err := flag.parse(ctx, g)
+			if err != nil {
+				return err
+			}
+			if err := r.team.SetSlice(ctx, r.arg(0), scope); err != nil {
+				return err
+			}
+			return r.done("Workspace %s now gives %s.", r.arg(0), cmp.Or(scope.String(), "the whole catalogue"))
+		},
+	})
+	flag.add(cmd, "a `scope` such as 'library=x&tags=a,b', or '' for the whole catalogue")
+	requireFlags(cmd, "scope")
+	return cmd
+}
+
 func newWorkspaceList(g *globals) *cobra.Command {
 	return listCommand(g, table[team.Workspace]{
 		help:    help{use: "list", short: "List workspaces", examples: []string{"ambit workspace list"}},
-		columns: []string{"WORKSPACE", "OWNERS", "MEMBERS"},
+		columns: []string{"WORKSPACE", "OWNERS", "MEMBERS", "SLICE"},
 		load:    loadWorkspaces,
-		cells:   func(w team.Workspace) []string { return []string{w.Name, commas(w.Owners), strconv.Itoa(w.Members)} },
+		cells: func(w team.Workspace) []string {
+			return []string{w.Name, commas(w.Owners), strconv.Itoa(w.Members), w.Scope}
+		},
 	})
 }
 

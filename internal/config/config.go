@@ -10,15 +10,17 @@ import (
 	"strings"
 
 	"ambit/internal/access"
+	"ambit/internal/finding"
 	"ambit/internal/textfile"
 )
 
 // A Config is a checked description of a catalogue: its names are unique and
 // its references resolve.
 type Config struct {
-	Sources   []Source  `json:"sources,omitempty" jsonschema:"Backends, each named once and then used as the scheme of a reference."`
-	Plugins   []Plugin  `json:"plugins,omitempty" jsonschema:"Folders of skills, prompts and files, for libraries to take by name or by label."`
-	Libraries []Library `json:"libraries" jsonschema:"What is served. A library's name is the first segment of each of its URIs."`
+	Sources   []Source       `json:"sources,omitempty" jsonschema:"Backends, each named once and then used as the scheme of a reference."`
+	Plugins   []Plugin       `json:"plugins,omitempty" jsonschema:"Folders of skills, prompts and files, for libraries to take by name or by label."`
+	Libraries []Library      `json:"libraries" jsonschema:"What is served. A library's name is the first segment of each of its URIs."`
+	Accept    []finding.Code `json:"accept,omitempty" jsonschema:"The codes of the warnings that ambit check --strict lets pass."`
 }
 
 // A Source is a backend.
@@ -27,6 +29,7 @@ type Source struct {
 	URL     string `json:"url" jsonschema:"git+https, git+http, git+ssh, git+file, webdav+https, webdav+http or file."`
 	Refresh string `json:"refresh,omitempty" jsonschema:"How often to look for changes, such as 15m or 1h."`
 	Auth    Auth   `json:"auth,omitzero" jsonschema:"How to sign in."`
+	Cache   string `json:"cache,omitempty" jsonschema:"snapshot, or live for a refresh every 10 seconds."`
 
 	base Location
 }
@@ -38,6 +41,8 @@ type Auth struct {
 	Key        Secret `json:"key,omitzero" jsonschema:"An SSH private key. With no key or password, SSH uses the agent."`
 	Passphrase Secret `json:"passphrase,omitzero" jsonschema:"The passphrase of the SSH key."`
 	KnownHosts string `json:"knownHosts,omitempty" jsonschema:"The file of trusted SSH host keys. The default is ~/.ssh/known_hosts."`
+
+	UsernameFrom Secret `json:"-"` // if the username is given as a secret is
 }
 
 // A Secret is the place where a secret is kept.
@@ -89,6 +94,9 @@ type Plugin struct {
 	Skills      []string `json:"skills,omitempty" jsonschema:"The complete list of skills, as folders or globs. The default is every SKILL.md."`
 	Prompts     []string `json:"prompts,omitempty" jsonschema:"The complete list of prompts, as files, folders or globs."`
 	Files       []string `json:"files,omitempty" jsonschema:"Files to serve at library level, as files, folders or globs."`
+	Exclude     []string `json:"exclude,omitempty" jsonschema:"Skills and prompts to leave out, by name or glob."`
+	Dialect     string   `json:"dialect,omitempty" jsonschema:"How its prompts take arguments: auto, claude, copilot or mcp-kb."`
+	Version     string   `json:"version,omitempty" jsonschema:"Has no effect."`
 
 	Location Location `json:"-"`
 }
@@ -103,6 +111,9 @@ type Library struct {
 	Labels         map[string]Labels `json:"labels,omitempty" jsonschema:"Replaces the labels of the source's entries, by name. * is every entry."`
 	PluginSelector *Selector         `json:"pluginSelector,omitempty" jsonschema:"Adds every plugin whose labels match."`
 	Trust          []string          `json:"trust,omitempty" jsonschema:"Repositories that marketplace entries may fetch with a source's credentials, as SOURCE://path."`
+	Exclude        []string          `json:"exclude,omitempty" jsonschema:"Skills and prompts to leave out of this library, by name or glob."`
+	Categories     []string          `json:"categories,omitempty" jsonschema:"A scope of any of these admits the whole library."`
+	ListSkills     bool              `json:"listSkills,omitempty" jsonschema:"Has no effect."`
 
 	// Location is the zero Location when the library has no source.
 	Location Location `json:"-"`

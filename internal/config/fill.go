@@ -114,11 +114,20 @@ func (l filler) fillMapping(v reflect.Value, n *yaml.Node, at string) error {
 		if i < 0 {
 			return l.errorf(keyAt, "%s", unknownKey(v.Type(), key, at))
 		}
-		if err := l.fill(v.Field(i), pair[1], keyAt); err != nil {
+		if err := l.fill(fieldFor(v, i, pair[1]), pair[1], keyAt); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// fieldFor returns the field of a struct that a value is for. Text named X may be given as a secret, if there is a field XFrom.
+func fieldFor(v reflect.Value, i int, value *yaml.Node) reflect.Value {
+	from := v.FieldByName(v.Type().Field(i).Name + "From")
+	if from.IsValid() && value.Kind == yaml.MappingNode {
+		return from
+	}
+	return v.Field(i)
 }
 
 // unknownKey quotes no more of a key than is safe: YAML takes password:hunter2

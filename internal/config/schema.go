@@ -12,8 +12,14 @@ func Schema() (*jsonschema.Schema, error) {
 	}
 	s.Schema = "https://json-schema.org/draft/2020-12/schema"
 	s.Title = "Ambit config"
-	for _, list := range s.Properties {
-		list.Items.Properties["name"].Pattern = namePattern.String()
+	for _, list := range []string{"sources", "plugins", "libraries"} {
+		s.Properties[list].Items.Properties["name"].Pattern = namePattern.String()
 	}
+	auth := s.Properties["sources"].Items.Properties["auth"].Properties
+	username := auth["password"].CloneSchemas()
+	username.Description = "A name, or where it is kept."
+	username.Type = ""
+	username.Types = []string{"string", "object"}
+	auth["username"] = username
 	return s, nil
 }

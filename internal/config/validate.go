@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -13,6 +14,12 @@ import (
 
 // MinRefresh is the shortest refresh interval.
 const MinRefresh = time.Second
+
+// liveRefresh is the interval of a source that has cache: live.
+const liveRefresh = 10 * time.Second
+
+// Dialects are the values of a plugin's dialect.
+var Dialects = []string{"auto", "claude", "copilot", "mcp-kb"}
 
 const nameRule = "use up to 100 letters (a to z), digits, dots, hyphens and underscores, starting with a letter or digit"
 
@@ -47,6 +54,11 @@ func (v *validator) validate() error {
 	for i := range c.Plugins {
 		if err := v.plugin(&c.Plugins[i], fmt.Sprint("plugins/", i)); err != nil {
 			return err
+		}
+	}
+	for i, code := range c.Accept {
+		if err := code.Check(); err != nil {
+			return v.lines.errorf(fmt.Sprint("accept/", i), "%v", err)
 		}
 	}
 	withSource := map[string]bool{}
@@ -94,6 +106,13 @@ func (v *validator) source(s *Source, at string) error {
 			return v.lines.errorf(at+"/refresh", "refresh must be a time of %v or more, such as 30s, 15m or 24h", MinRefresh)
 		}
 	}
+	switch s.Cache {
+	case "", "snapshot":
+	case "live":
+		s.base.Refresh = min(cmp.Or(s.base.Refresh, liveRefresh), liveRefresh)
+	default:
+		return v.lines.errorf(at+"/cache", "cache must be snapshot or live")
+	}
 	if err := v.auth(&s.Auth, origin, at+"/auth"); err != nil {
 		return err
 	}
@@ -103,6 +122,11 @@ func (v *validator) source(s *Source, at string) error {
 }
 
 func (v *validator) auth(a *Auth, origin Origin, at string) error {
+	if !a.UsernameFrom.IsZero() {
+		if err := v.checkSecret(&a.UsernameFrom, at+"/username"); err != nil {
+			return err
+		}
+	}
 	if err := v.checkSecret(&a.Password, at+"/password"); err != nil {
 		return err
 	}
@@ -143,7 +167,22 @@ func (v *validator) plugin(p *Plugin, at string) (err error) {
 	if err := v.patterns(p.Prompts, at+"/prompts"); err != nil {
 		return err
 	}
+	if p.Dialect != "" && !slices.Contains(Dialects, p.Dialect) {
+		return v.lines.errorf(at+"/dialect", "dialect must be one of: %s", strings.Join(Dialects, ", "))
+	}
+	if err := v.exclusions(p.Exclude, at+"/exclude"); err != nil {
+		return err
+	}
 	return v.patterns(p.Files, at+"/files")
+}
+
+func (v *validator) exclusions(patterns []string, at string) error {
+	for i, pattern := range patterns {
+		if pattern == "" || !doublestar.ValidatePattern(pattern) {
+			return v.lines.errorf(fmt.Sprint(at, "/", i), "%q is not a name or a glob", pattern)
+		}
+	}
+	return nil
 }
 
 func (v *validator) patterns(patterns []string, at string) error {
@@ -158,6 +197,12 @@ func (v *validator) patterns(patterns []string, at string) error {
 func (v *validator) library(l *Library, at string, withSource map[string]bool) error {
 	if err := v.librarySource(l, at); err != nil {
 		return err
+	}
+	if err := v.exclusions(l.Exclude, at+"/exclude"); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(l.Categories, func(name string) bool { return strings.Contains(name, ",") }); i >= 0 {
+		return v.lines.errorf(fmt.Sprint(at, "/categories/", i), "a category cannot hold a comma: list each by itself")
 	}
 	if err := v.trust(l, at); err != nil {
 		return err

@@ -64,8 +64,9 @@ func (v *visit) serverLinks() []link {
 	if v.ceiling.Has(access.ServerOperate) {
 		links = append(links,
 			link{Label: "Diagnostics", Path: "/catalogue/diagnostics", Current: v.isUnder("/catalogue/diagnostics")},
+			link{Label: "Usage", Path: "/catalogue/usage", Current: v.isAt("/catalogue/usage")},
 			link{Label: "People", Path: "/server/people", Current: v.isUnder("/server/people") || v.isUnder("/server/person")},
-			link{Label: "All workspaces", Path: "/server/workspaces", Current: v.isUnder("/server/workspaces")},
+			link{Label: "All workspaces", Path: "/server/workspaces", Current: v.isUnder("/server/workspace")},
 			link{Label: "Server log", Path: "/server/audit", Current: v.isAt("/server/audit")},
 		)
 	}

@@ -97,3 +97,35 @@ func addWorkspace(v *visit, account *gate.Account) error {
 	}
 	return v.done("/server/workspaces", "added")
 }
+
+// findWorkspace returns the one that the query names.
+func findWorkspace(v *visit, account *gate.Account) (team.Workspace, error) {
+	workspaces, err := account.Admin().Team.Workspaces(v.ctx)
+	if err != nil {
+		return team.Workspace{}, err
+	}
+	return find(workspaces, func(w team.Workspace) bool { return w.Name == v.query("name") })
+}
+
+func showOperatedWorkspace(v *visit, account *gate.Account) error {
+	w, err := findWorkspace(v, account)
+	if err != nil {
+		return err
+	}
+	v.form.fill(url.Values{"scope": {w.Scope}})
+	return v.show("operated", "Workspace "+w.Name, w)
+}
+
+func setOperatedWorkspace(v *visit, account *gate.Account) error {
+	scope, err := access.ParseScope(v.form.Get("scope"))
+	if err == nil {
+		err = account.CheckScope(scope)
+	}
+	if err != nil {
+		return fault.InField("scope", err)
+	}
+	if err := account.Admin().Team.SetSlice(v.ctx, v.query("name"), scope); err != nil {
+		return err
+	}
+	return v.done("/server/workspaces", "saved")
+}

@@ -50,6 +50,7 @@ func routes(d *door, apps *oauth.Server) []route {
 
 		onServer("GET /catalogue", showCatalogue, unrecorded, access.CatalogueRead),
 		onServer("GET /catalogue/read", showResource, unrecorded, access.CatalogueRead),
+		onServer("GET /catalogue/usage", showUsage, unrecorded, access.ServerOperate),
 		onServer("GET /catalogue/diagnostics", showDiagnostics, unrecorded, access.ServerOperate),
 
 		onServer("GET /server/people", showPeople, unrecorded, access.ServerOperate),
@@ -60,6 +61,8 @@ func routes(d *door, apps *oauth.Server) []route {
 		onServer("POST /server/person/remove", removePerson, recordedByDomain, access.ServerOperate),
 		onServer("GET /server/audit", showServerAudit, unrecorded, access.ServerOperate),
 		onServer("GET /server/workspaces", showWorkspaces, unrecorded, access.ServerOperate),
+		onServer("GET /server/workspace", showOperatedWorkspace, unrecorded, access.ServerOperate),
+		onServer("POST /server/workspace", setOperatedWorkspace, recordedByDomain, access.ServerOperate),
 		onServer("POST /server/workspaces", addWorkspace, recordedByDomain, access.ServerOperate),
 
 		inWorkspace("GET "+workspace, showMailboxes, unrecorded),

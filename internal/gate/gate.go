@@ -25,6 +25,7 @@ import (
 	"ambit/internal/store"
 	"ambit/internal/team"
 	"ambit/internal/throttle"
+	"ambit/internal/usage"
 	"ambit/internal/webhook"
 )
 
@@ -35,6 +36,7 @@ type Domains struct {
 	Mail      *mail.Service
 	Rules     *rule.Store
 	Templates template.Store
+	Usage     *usage.Log
 	Health    *health.Monitor
 	Admin     func(team.Actor) Admin
 }
@@ -81,6 +83,9 @@ type Client struct {
 	// SetsScope is for a client that may narrow its own catalogue. A scope that names nothing then refuses every call.
 	SetsScope bool
 
+	// URIPrefix is what a gateway in front of the server puts on the URI of each resource.
+	URIPrefix string
+
 	// ConsoleURL starts the links that the client passes on to a person.
 	ConsoleURL string
 }
@@ -96,6 +101,7 @@ type Caller struct {
 	client  Client
 
 	view            *catalogue.View // once it has been needed
+	asked           string
 	isCounted       bool
 	tooFast         *access.Refusal // if it was counted, and was past the rate
 	recordedRefusal error           // so that a call within another records it once
@@ -139,9 +145,21 @@ func (c *Caller) catalogueView() (*catalogue.View, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.view = view
-	return view, nil
+	c.view = view.Behind(c.client.URIPrefix)
+	return c.view, nil
 }
+
+// counting returns a context in which each read of a skill or a prompt is counted for the caller.
+func (c *Caller) counting(ctx context.Context) context.Context {
+	log := c.gate.domains.Usage
+	if log == nil {
+		return ctx
+	}
+	return catalogue.Observed(ctx, func(item catalogue.Item) { log.Count(c.ceiling.Who(), item) })
+}
+
+// Asked returns what a call of a catalogue tool has asked for, such as a URI. It is for the log, and is "" for any other call.
+func (c *Caller) Asked() string { return c.asked }
 
 // Waiting returns the mailboxes with mail that the caller could approve, and how many messages that is. It tells nothing else of them.
 func (c *Caller) Waiting(ctx context.Context) (mailboxes []access.ConnectionID, messages int, err error) {

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"time"
 
 	"ambit/internal/access"
 	"ambit/internal/audit"
@@ -11,6 +12,7 @@ import (
 	"ambit/internal/mail/rule"
 	"ambit/internal/mail/template"
 	"ambit/internal/team"
+	"ambit/internal/usage"
 )
 
 // A Self describes a caller to themselves. It reaches nothing.
@@ -69,6 +71,19 @@ func (a *Account) Problems(ctx context.Context) ([]health.Problem, error) {
 func (a *Account) Audit(ctx context.Context, f audit.Filter) (audit.Page, error) {
 	caller := a.call.caller
 	return caller.gate.domains.Audit.ServerWide(ctx, caller.ceiling, f)
+}
+
+// Usage returns the reads of the catalogue since some day, to an operator.
+func (a *Account) Usage(ctx context.Context, since time.Time) (usage.Report, error) {
+	caller := a.call.caller
+	if err := caller.ceiling.Require(access.ServerOperate); err != nil {
+		return usage.Report{}, err
+	}
+	log := caller.gate.domains.Usage
+	if err := log.Flush(ctx); err != nil {
+		return usage.Report{}, err
+	}
+	return log.Report(ctx, since)
 }
 
 // CheckScope checks a scope against the whole catalogue, for an operator.

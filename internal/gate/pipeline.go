@@ -72,7 +72,7 @@ func (c *call) pass(ctx context.Context, run func(context.Context) error) (err e
 	}
 	ctx, closeAccount := c.caller.gate.memory.ForRequest(ctx, string(c.credential))
 	defer closeAccount()
-	return c.recordEnd(ctx, run(ctx))
+	return c.recordEnd(ctx, run(c.caller.counting(ctx)))
 }
 
 // admit throttles a call, and returns why it may not go on. A call that is

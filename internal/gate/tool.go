@@ -75,6 +75,7 @@ func CatalogueTool[In, Out any](handle func(context.Context, *catalogue.View, In
 	info.Needs = []access.Permission{access.CatalogueRead}
 	info.ReadOnly = true
 	return declare(info, Unrecorded, func(ctx context.Context, c *call, in In) (out Out, err error) {
+		c.caller.asked = c.action.Detail
 		c.denial = c.caller.ceiling.Require(info.Needs...)
 		err = c.pass(ctx, func(ctx context.Context) error {
 			view, err := c.caller.catalogueView()

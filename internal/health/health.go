@@ -13,10 +13,11 @@ const (
 	Mailbox  Kind = "mailbox"
 	Outbox   Kind = "outbox"
 	Rule     Kind = "rule"
+	Scope    Kind = "scope"
 )
 
 // Kinds has every Kind.
-var Kinds = []Kind{Database, Disk, Mailbox, Outbox, Rule}
+var Kinds = []Kind{Database, Disk, Mailbox, Outbox, Rule, Scope}
 
 // A Problem needs an operator. It holds no secret and no mail.
 type Problem struct {

@@ -36,6 +36,7 @@ type client struct {
 	authority Authority
 	settings  Settings
 	native    gate.Features
+	uriPrefix string
 	mistake   error // in the connection's settings; it refuses every request
 
 	// Over HTTP, a client lasts for one request. It has the ceiling that was
@@ -90,7 +91,7 @@ func (c *call) isStateless() bool { return c.revision >= statelessRevision }
 func (c *call) isNotification() bool { return strings.HasPrefix(c.record.Method, "notifications/") }
 
 func (c *call) gateClient() gate.Client {
-	return gate.Client{Native: c.client.native, ListsEveryMailbox: c.isStateless(), SetsScope: true, ConsoleURL: c.client.settings.ConsoleURL}
+	return gate.Client{Native: c.client.native, ListsEveryMailbox: c.isStateless(), SetsScope: true, URIPrefix: c.client.uriPrefix, ConsoleURL: c.client.settings.ConsoleURL}
 }
 
 func callOf(ctx context.Context) *call {

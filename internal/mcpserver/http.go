@@ -89,18 +89,24 @@ func httpClient(r *http.Request) *client {
 	return &client{
 		settings: Settings{Narrowing: narrowing},
 		native: gate.Features{
-			Resources: isOn(r.Header.Values("X-Mcp-Resources"), query.Get("resources")),
-			Prompts:   isOn(r.Header.Values("X-Mcp-Prompts"), query.Get("prompts")),
+			Resources: isOn(setting(r, query.Get("resources"), "X-Mcp-Resources", "Kb-Resources")),
+			Prompts:   isOn(setting(r, query.Get("prompts"), "X-Mcp-Prompts")),
 		},
+		uriPrefix: setting(r, strings.ReplaceAll(query.Get("prefix"), " ", "+"), "Kb-Resource-Prefix", "X-Mcp-Resource-Prefix"), // a + in a URL is read as a space
 	}
 }
 
-// isOn reads a switch. A header beats the URL's parameter.
-func isOn(header []string, parameter string) bool {
-	value := parameter
-	if len(header) > 0 {
-		value = header[0]
+// setting returns the first of some headers that is sent, or else the URL's parameter.
+func setting(r *http.Request, parameter string, headers ...string) string {
+	for _, name := range headers {
+		if values := r.Header.Values(name); len(values) > 0 {
+			return values[0]
+		}
 	}
+	return parameter
+}
+
+func isOn(value string) bool {
 	switch strings.ToLower(strings.TrimSpace(value)) {
 	case "on", "true", "yes", "1":
 		return true

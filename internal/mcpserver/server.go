@@ -35,6 +35,7 @@ type Options struct {
 
 // A Record describes an answered request. It holds no arguments.
 type Record struct {
+	Asked    string // the URI or the prompt that a catalogue tool was asked for
 	Method   string
 	Target   string          // the tool, prompt or URI, if there is one
 	Who      access.Identity // zero if nobody signed in

@@ -56,6 +56,7 @@ func (s *Server) callTool(ctx context.Context, c *call, p *mcp.CallToolParamsRaw
 		arguments = c.client.arguments
 	}
 	out, err := c.caller.Call(ctx, p.Name, arguments)
+	c.record.Asked = c.caller.Asked()
 	if errors.Is(err, gate.ErrUnknownTool) {
 		return nil, notFound("Unknown tool: " + p.Name)
 	}

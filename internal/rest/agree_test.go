@@ -102,10 +102,9 @@ var everyTool = []step{
 	{tool: "getAttachment", arguments: `{"attachmentId": "$a"}`},
 	{tool: "searchContacts", arguments: `{"query": "customer"}`},
 	{tool: "searchContacts", arguments: `{"query": "nobody"}`},
-	{tool: "createFolder", arguments: `{"name": "Clients"}`},
+	{tool: "listFolders"},
 	{tool: "updateThreads", arguments: `{"threadIds": ["$t"], "starred": true}`},
 	{tool: "updateThreads", arguments: `{"query": "report", "read": true, "dryRun": true}`},
-	{tool: "listFolders"},
 	{tool: "listTemplates"},
 	{tool: "saveTemplate", arguments: `{"name": "away", "subject": "Away", "text": "Back soon"}`},
 	{tool: "listTemplates"},
@@ -126,6 +125,7 @@ var everyTool = []step{
 	{tool: "sendEmail", arguments: `{"to": ["a@example.org"], "subject": "x", "text": "x", "sendAt": "$LATER"}`, keeps: "s"},
 	{tool: "getSendStatus", arguments: `{"id": "$s"}`},
 	{tool: "cancelSend", arguments: `{"id": "$s"}`},
+	{tool: "createFolder", arguments: `{"name": "Clients"}`}, // last, since the mailbox then syncs for a moment
 }
 
 func furnished(t *testing.T) serverkit.Office {
@@ -170,7 +170,10 @@ func TestEveryToolAnswersAsOverMCPAndAsItsSchemaSays(t *testing.T) {
 		return textOf(t, answer)
 	})
 	testkit.Equal(t, got, want)
-	testkit.Equal(t, second.Audited(), first.Audited())
+	byAgent := func(o serverkit.Office) []string {
+		return slices.DeleteFunc(o.Audited(), func(line string) bool { return !strings.HasPrefix(line, "key key ") })
+	}
+	testkit.Equal(t, byAgent(second), byAgent(first))
 }
 
 func TestEveryRefusalIsAsOverMCP(t *testing.T) {

@@ -20,6 +20,9 @@ import (
 
 const anyBytes = "application/octet-stream"
 
+// inertPolicy lets a stranger's file run nothing, even if a browser shows it.
+const inertPolicy = "sandbox; default-src 'none'"
+
 // download sends an attachment so that a browser saves it, and never shows it as one of this server's pages.
 func download(r request) error {
 	release, err := r.transfer.Slot(r.ctx)
@@ -41,7 +44,7 @@ func download(r request) error {
 	header := r.writer.Header()
 	header.Set("Content-Type", anyBytes)
 	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": cmp.Or(file.Filename, id)}))
-	header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
+	header.Set("Content-Security-Policy", inertPolicy)
 	http.ServeContent(r.writer, r.http, "", time.Time{}, file.Parked.Reader())
 	return nil
 }

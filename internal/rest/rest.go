@@ -1,4 +1,4 @@
-// Package rest serves the tools over plain HTTP. It parses a request, calls the gate and writes the answer.
+// Package rest serves the tools over plain HTTP, and the skills as files. It parses a request, calls the gate and writes the answer.
 // It knows no particular tool: the routes and the OpenAPI document come from the declarations.
 package rest
 
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"ambit/internal/access"
+	"ambit/internal/discovery"
 	"ambit/internal/fault"
 	"ambit/internal/gate"
 	"ambit/internal/page"
@@ -38,6 +39,7 @@ type Options struct {
 // A Record is what the log gets of a request.
 type Record struct {
 	Route, Tool string
+	Asked       string // the URI or the prompt that a catalogue tool was asked for
 	Code        string // of its problem, or "ok"
 	Who         access.Identity
 	Duration    time.Duration
@@ -71,10 +73,13 @@ const (
 // Routes returns the handler of each URL pattern.
 func (a *API) Routes() map[string]http.HandlerFunc {
 	return map[string]http.HandlerFunc{
-		toolsPath + "{name}":    a.route(http.MethodPost, callTool),
-		attachmentsPath:         a.route(http.MethodGet, download),
-		uploadsPath:             a.route(http.MethodPost, upload),
-		Prefix + "openapi.json": a.route(http.MethodGet, a.describe),
+		toolsPath + "{name}":                a.route(http.MethodPost, callTool),
+		attachmentsPath:                     a.route(http.MethodGet, download),
+		uploadsPath:                         a.route(http.MethodPost, upload),
+		Prefix + "openapi.json":             a.route(http.MethodGet, a.describe),
+		discovery.IndexPath:                 a.route(http.MethodGet, listSkills),
+		discovery.Path + "{archive}":        a.route(http.MethodGet, downloadSkill),
+		discovery.Path + "{skill}/SKILL.md": a.route(http.MethodGet, downloadSkill),
 		Prefix: func(w http.ResponseWriter, _ *http.Request) {
 			WriteProblem(w, http.StatusNotFound, "there is no such route: see "+Prefix+"openapi.json")
 		},
@@ -86,7 +91,8 @@ func (a *API) route(method string, handle func(request) error) http.HandlerFunc 
 		start := time.Now()
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		if r.Method != method {
+		isHead := r.Method == http.MethodHead && method == http.MethodGet
+		if r.Method != method && !isHead {
 			w.Header().Set("Allow", method)
 			WriteProblem(w, http.StatusMethodNotAllowed, "this route takes "+method)
 			return
@@ -96,7 +102,7 @@ func (a *API) route(method string, handle func(request) error) http.HandlerFunc 
 			return
 		}
 		record := Record{Route: r.Pattern, Tool: r.PathValue("name"), Code: "ok", Who: ceiling.Who()}
-		if err := a.serve(w, r, ceiling, handle); err != nil {
+		if err := a.serve(w, r, ceiling, &record, handle); err != nil {
 			record.Code = a.writeError(w, r, err)
 		}
 		record.Duration = time.Since(start)
@@ -104,7 +110,7 @@ func (a *API) route(method string, handle func(request) error) http.HandlerFunc 
 	}
 }
 
-func (a *API) serve(w http.ResponseWriter, r *http.Request, ceiling access.Ceiling, handle func(request) error) error {
+func (a *API) serve(w http.ResponseWriter, r *http.Request, ceiling access.Ceiling, record *Record, handle func(request) error) error {
 	narrowing, err := access.RequestNarrowing(r.Header.Values, r.URL.RawQuery)
 	if err != nil {
 		return err
@@ -114,7 +120,9 @@ func (a *API) serve(w http.ResponseWriter, r *http.Request, ceiling access.Ceili
 	req.caller = a.options.Gate.Caller(req.ceiling, req.client)
 	req.ctx, req.transfer = a.options.Transfers.Begin(r.Context(), req.ceiling)
 	defer req.transfer.End()
-	return handle(req)
+	err = handle(req)
+	record.Asked = req.caller.Asked()
+	return err
 }
 
 // A document is a [gate.Document] as JSON.

@@ -53,3 +53,26 @@ func (s *Server) followReindexes(ctx context.Context) {
 		return err
 	})
 }
+
+// followCatalogue stores which skills and prompts are served, for ambit usage, until stop is called. A client on stdio may have a catalogue of its own, so only a server does this.
+func (s *Server) followCatalogue(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var following sync.WaitGroup
+	following.Go(func() {
+		s.App.Repeat(ctx, time.Second, "cannot store which skills are served", func() error {
+			changed := s.Catalogue.Changed()
+			if err := s.App.Usage.NoteServed(ctx, s.Catalogue.Items()); err != nil {
+				return err
+			}
+			select {
+			case <-changed:
+			case <-ctx.Done():
+			}
+			return nil
+		})
+	})
+	return func() {
+		cancel()
+		following.Wait()
+	}
+}

@@ -108,6 +108,7 @@ func fillEveryTable(t *testing.T, o serverkit.Office) keepsake {
 	o.Key(serverkit.Owner, "rotated", "", "")
 	testkit.Must(t, o.Admin.Team.RotateKey(ctx, serverkit.Owner, "rotated", token.NewKey(), 0))
 	serverkit.Upload(c, "sample.txt", "Sample")
+	c.Read(c.List("skills/list")[0]).OK(t)
 	c.Tool("saveTemplate", `{"name": "away", "subject": "", "text": "Dear {{ sender }}"}`).OK(t)
 	c.Tool("createRule", `{"name": "answer", "query": "", "actions": {"replyWithTemplate": "away", "starred": true}}`).OK(t)
 	k.Thread = o.Arrive(c, "INBOX", mailkit.Letter{Subject: "question", Text: "Hóa đơn"}).ID

@@ -34,7 +34,7 @@ func (s *Server) observe(ctx context.Context, r mcpserver.Record) {
 	}
 	attrs := []slog.Attr{slog.String("method", r.Method), slog.String("outcome", string(r.Outcome)), slog.Duration("duration", r.Duration)}
 	for _, optional := range [][2]string{
-		{"target", r.Target}, {"scope", r.Scope}, {"revision", r.Revision}, {"person", r.Who.Person}, {"credential", r.Who.Credential},
+		{"target", r.Target}, {"item", r.Asked}, {"scope", r.Scope}, {"revision", r.Revision}, {"person", r.Who.Person}, {"credential", r.Who.Credential},
 	} {
 		if optional[1] != "" {
 			attrs = append(attrs, slog.String(optional[0], loggable(optional[1])))
@@ -45,7 +45,7 @@ func (s *Server) observe(ctx context.Context, r mcpserver.Record) {
 
 // observeREST logs a request to the API, which [Server.logged] counts.
 func (s *Server) observeREST(ctx context.Context, r rest.Record) {
-	s.Logger.InfoContext(ctx, "api request", "route", r.Route, "target", loggable(r.Tool), "outcome", r.Code, "duration", r.Duration,
+	s.Logger.InfoContext(ctx, "api request", "route", r.Route, "target", loggable(r.Tool), "item", loggable(r.Asked), "outcome", r.Code, "duration", r.Duration,
 		"person", r.Who.Person, "credential", loggable(r.Who.Credential))
 }
 

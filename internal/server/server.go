@@ -83,6 +83,7 @@ func New(o Options) *Server {
 	var domains gate.Domains
 	if o.App != nil {
 		domains = o.App.Domains()
+		o.App.CheckScopesAgainst(o.Catalogue)
 		s.oauth = oauth.New(oauth.Options{DB: o.App.DB, SignIn: o.App.SignIn, Logger: o.Logger, Issuer: s.issuer, NoDocuments: o.NoClientDocuments})
 	}
 	s.gate = gate.New(gate.Options{Tools: tool.All(), Catalogue: o.Catalogue, Domains: domains, Memory: o.Memory, RateLimit: o.RateLimit})
@@ -150,6 +151,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	srv.RegisterOnShutdown(s.mcp.EndListening)
 	stopBackground := s.startBackground(ctx, s.AuditRetention, s.urlOr("http://"+listener.Addr().String()))
 	defer stopBackground()
+	stopFollowing := s.followCatalogue(ctx)
+	defer stopFollowing()
 
 	failed := make(chan error, 1)
 	go func() { failed <- srv.Serve(listener) }()

@@ -17,6 +17,9 @@ var rebuildable = []string{
 	// The index of mail, which is synced afresh.
 	"mail_indexes", "mail_folders", "mail_messages", "mail_contents", "mail_copies", "mail_words", "mail_links", "mail_contacts", "mail_parties",
 
+	// What the server serves, which it stores again as it starts.
+	"catalogue_items",
+
 	// The new database records its own migrations.
 	"goose_db_version", "river_migration",
 

@@ -82,6 +82,7 @@ func everyCall(ownersKey access.CredentialID) []call {
 		callOf("signin", "ResetLink", agent),
 		callOf("team", "AddWorkspace", "New", owner),
 		callOf("team", "Workspaces"),
+		callOf("team", "SetSlice", support, access.Scope{}),
 		callOf("team", "AddRole", support, "New", access.Permissions{}),
 		callOf("team", "SetRole", support, "New", access.Permissions{}),
 		callOf("team", "Roles", support).forAnyMember(),

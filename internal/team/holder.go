@@ -46,7 +46,7 @@ const (
 const holderQuery = `
 	SELECT c.id, c.name, c.kind, c.permissions, c.addresses, c.recipients, c.unasked, c.scope, c.expires_at, c.revoked_at <> 0, c.used_at, c.active,
 		p.email, p.operator, p.disabled, p.scope, p.default_connection,
-		COALESCE(w.id, ''), COALESCE(w.name, ''), COALESCE(m.role, ''), COALESCE(r.name, ''), COALESCE(r.permissions, ''), COALESCE(m.unasked, ''),
+		COALESCE(w.id, ''), COALESCE(w.name, ''), COALESCE(w.scope, ''), COALESCE(m.role, ''), COALESCE(r.name, ''), COALESCE(r.permissions, ''), COALESCE(m.unasked, ''),
 		c.kind = 'console' OR EXISTS (SELECT 1 FROM credential_workspaces cw WHERE cw.credential_id = c.id AND cw.workspace_id = w.id),
 		COALESCE((SELECT string_agg(pattern, ',') FROM address_grants g WHERE g.person_id = p.id AND g.workspace_id = w.id), ''),
 		COALESCE((SELECT string_agg(n.id || ' ' || n.added_at || ' ' || n.addresses, ' ') FROM connections n WHERE n.workspace_id = w.id), '')
@@ -62,7 +62,7 @@ type holderRow struct {
 	permissions, addresses, recipients, unasked, scope, personScope string
 
 	workspaceID         access.WorkspaceID // "" if the person has no membership
-	workspace           string
+	workspace, slice    string
 	role                storedRole
 	isCovered           bool // by the credential
 	memberUnasked       string
@@ -75,7 +75,7 @@ func (r *holderRow) fields() []any {
 	return []any{
 		&c.ID, &c.Name, &c.Kind, &r.permissions, &r.addresses, &r.recipients, &r.unasked, &r.scope, &c.Expires, &c.Revoked, &r.holder.lastUsed, &c.Active,
 		&p.Email, &p.Operator, &p.Disabled, &r.personScope, &p.Default,
-		&r.workspaceID, &r.workspace, &r.role.folded, &r.role.name, &r.role.permissions, &r.memberUnasked, &r.isCovered, &r.grants, &r.connections,
+		&r.workspaceID, &r.workspace, &r.slice, &r.role.folded, &r.role.name, &r.role.permissions, &r.memberUnasked, &r.isCovered, &r.grants, &r.connections,
 	}
 }
 
@@ -143,6 +143,9 @@ func (r holderRow) parseLimits() (h Holder, err error) {
 
 func (r holderRow) parseMembership() (m access.Membership, err error) {
 	m = access.Membership{WorkspaceID: r.workspaceID, Workspace: r.workspace}
+	if m.Slice, err = access.ParseScope(r.slice); err != nil {
+		return access.Membership{}, err
+	}
 	if m.Role, err = r.role.parse(); err != nil {
 		return access.Membership{}, err
 	}

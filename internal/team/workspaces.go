@@ -2,6 +2,7 @@ package team
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"ambit/internal/access"
@@ -15,6 +16,7 @@ type Workspace struct {
 	Name      string   `json:"name"`
 	Owners    []string `json:"owners"`
 	Members   int      `json:"members"`
+	Scope     string   `json:"scope,omitempty"`   // the slice of the catalogue that it gives
 	IsApplied bool     `json:"applied,omitempty"` // a team file made it
 }
 
@@ -70,6 +72,30 @@ func InsertWorkspace(ctx context.Context, tx *store.Tx, name string, owner Perso
 	return Place{ID: id}.setRole(ctx, tx, owner, access.Owner)
 }
 
+// SetSlice sets the slice of the catalogue that a workspace gives. It takes an operator, or an Owner could widen their own.
+func (a *Admin) SetSlice(ctx context.Context, workspace string, scope access.Scope) error {
+	if err := scope.Validate(); err != nil {
+		return fault.InField("scope", err)
+	}
+	return a.operateOn(ctx, workspace, "workspace.set", func(tx *store.Tx, place Place, e *audit.Entry) error {
+		e.Detail = fmt.Sprintf("scope=%q", scope)
+		return tx.Exec(ctx, "UPDATE workspaces SET scope = $2 WHERE id = $1", place.ID, scope.String())
+	})
+}
+
+// operateOn is [Actor.Change] for an operator's change to a workspace, of which they need not be a member.
+func (a *Admin) operateOn(ctx context.Context, workspace, action string, fn func(*store.Tx, Place, *audit.Entry) error) error {
+	return a.actor.Change(ctx, a.db, action, Operators, func(tx *store.Tx, e *audit.Entry) error {
+		place, err := findWorkspace(ctx, tx, workspace)
+		if err != nil {
+			return err
+		}
+		e.WorkspaceID = place.ID
+		e.Workspace = place.Name
+		return fn(tx, place, e)
+	})
+}
+
 // RemoveWorkspace removes a workspace, with its roles, members, connections and grants.
 func (a *Admin) RemoveWorkspace(ctx context.Context, name string) error {
 	return a.actor.ChangeIn(ctx, a.db, name, "workspace.remove", access.WorkspaceManage, func(tx *store.Tx, place Place, _ *audit.Entry) error {
@@ -86,10 +112,12 @@ func (a *Admin) Workspaces(ctx context.Context) ([]Workspace, error) {
 	if err := a.actor.Check(ctx, a.db, Operators); err != nil {
 		return nil, err
 	}
-	fields := func(w *Workspace) []any { return []any{&w.Name, (*store.Items)(&w.Owners), &w.Members, &w.IsApplied} }
+	fields := func(w *Workspace) []any {
+		return []any{&w.Name, (*store.Items)(&w.Owners), &w.Members, &w.IsApplied, &w.Scope}
+	}
 	all, err := store.All(ctx, a.db, fields, `
-		SELECT w.name, string_agg(CASE WHEN m.role = 'owner' THEN p.email END, ','), count(*), w.applied
-		FROM workspaces w JOIN members m ON m.workspace_id = w.id JOIN people p ON p.id = m.person_id GROUP BY w.name, w.applied`)
+		SELECT w.name, string_agg(CASE WHEN m.role = 'owner' THEN p.email END, ','), count(*), w.applied, w.scope
+		FROM workspaces w JOIN members m ON m.workspace_id = w.id JOIN people p ON p.id = m.person_id GROUP BY w.name, w.applied, w.scope`)
 	if err != nil {
 		return nil, err
 	}

@@ -148,8 +148,22 @@ func (a *applier) applyWorkspaces(ctx context.Context) error {
 				return err
 			}
 		}
+		if err := a.applySlice(ctx, w, before, exists); err != nil {
+			return err
+		}
 		return a.applyWithin(ctx, w, before)
 	})
+}
+
+func (a *applier) applySlice(ctx context.Context, w, before Workspace, exists bool) error {
+	scope, err := access.ParseScope(w.Scope)
+	if err != nil || w.Scope == before.Scope {
+		return err
+	}
+	if exists {
+		a.note(Update, w.String(), differences(Workspace{Scope: before.Scope}, Workspace{Scope: w.Scope})...)
+	}
+	return a.team.SetSlice(ctx, w.Name, scope)
 }
 
 func isOwner(m Member) bool { return strings.EqualFold(m.Role, access.Owner) }

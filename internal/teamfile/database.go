@@ -78,7 +78,7 @@ func (d database) readWorkspaces(ctx context.Context) (all []Workspace, err erro
 		return nil, err
 	}
 	for _, stored := range workspaces {
-		w := Workspace{Name: stored.Name, entry: entry{isApplied: stored.IsApplied}}
+		w := Workspace{Name: stored.Name, Scope: stored.Scope, entry: entry{isApplied: stored.IsApplied}}
 		if err := d.fill(ctx, &w); err != nil {
 			return nil, err
 		}

@@ -33,6 +33,7 @@ type Person struct {
 // A Workspace is mailboxes, and who may do what with them.
 type Workspace struct {
 	Name        string       `json:"name"`
+	Scope       string       `json:"scope,omitempty" jsonschema:"The slice of the catalogue that it gives its members. Left out, it gives all."`
 	Roles       []Role       `json:"roles,omitempty" jsonschema:"Its own, beside Viewer, Member, Admin and Owner."`
 	Connections []Connection `json:"connections,omitempty"`
 	Members     []Member     `json:"members,omitempty" jsonschema:"A new workspace needs one who is an Owner."`

@@ -122,6 +122,9 @@ func (l loader) workspace(w *Workspace, at string) (err error) {
 	if w.Name, err = team.CheckName("workspace", w.Name); err != nil {
 		return err
 	}
+	if w.Scope, err = l.scope(w.Scope, at); err != nil {
+		return err
+	}
 	if err := each(l, at+"/roles", w.Roles, l.role); err != nil {
 		return err
 	}

@@ -54,6 +54,7 @@ workspaces:
   members:
   - {email: bot@example.com, role: triage, addresses: ["*@example.com"], askFirstExcept: []}
   - {email: lead@example.com, role: Owner, addresses: ["*"]}
+  scope: tags=oncall
 keys:
 - {person: lead@example.com, name: n8n, secret: {file: key}, overlap: 1h, permissions: [all], workspaces: [support]}
 - person: bot@example.com
@@ -159,7 +160,7 @@ func TestSecondApplyChangesNothingAndAnExportComesBackTheSame(t *testing.T) {
 
 		exported := f.export()
 		testkit.Lacks(t, exported+plan, samplePassword, "ambit_key_", "whsec_")
-		testkit.Contains(t, exported, "recipients: []", "publicOnly: true", "dailyDownload: 1500MB", "expires: ", "askFirst: true", "provider: google")
+		testkit.Contains(t, exported, "recipients: []", "publicOnly: true", "dailyDownload: 1500MB", "expires: ", "askFirst: true", "provider: google", "scope: tags=oncall")
 		withFiles := strings.NewReplacer(
 			"env: PASSWORD_SUPPORT_HELP_EXAMPLE_COM", "file: password",
 			"env: KEY_LEAD_EXAMPLE_COM_N8N", "file: key",
@@ -203,22 +204,22 @@ func TestErrorNamesItsLineAndChangesNothing(t *testing.T) {
 	before := f.state()
 	testkit.Files{"made-up": "ambit_key_" + strings.Repeat("A", 52)}.Write(t, f.dir)
 	for _, c := range []struct{ old, new, want string }{
-		{"recipients: []", "recipients:", ":35: recipients has no value"},
-		{"recipients: []", "recipients: ~", ":35: recipients has no value"},
-		{"recipients: []", "recipient: []", `:35: unknown key "recipient"`},
-		{"recipients: []", "recipients: [nobody]", ":35: "},
-		{"askFirst: true", "askFirst:", ":36: askFirst has no value"},
-		{"askFirst: true", "askFirst: perhaps", ":36: askFirst must be true or false"},
-		{"askFirst: true", "askFirst: false", ":37: askFirstExcept makes no sense"},
-		{"scope: library=x", `scope: ""`, ":38: scope is empty"},
-		{"expires: 2020-01-31", "expires: 90d", ":39: expires must be a date"},
-		{"secret: {file: other}", "secret: hunter2", ":33: secret must be {env: NAME}"},
-		{"secret: {file: other}", "secret: {env: NOT_SET_ANYWHERE}", ":33: secret: its environment variable is empty"},
-		{"secret: {file: other}", "secret: {file: made-up}", ":33: the secret is not one that ambit key generate printed"},
-		{"secret: {file: other}", "secret: {file: key}", ":33: another key has the same secret"},
-		{"secret: {file: hook}", "secret: {file: password}", ":41: the secret must be 24 to 64 random bytes"},
-		{"key: N8N", "key: other", `:41: lead@example.com has no key named "other"`},
-		{"workspaces: [support]", "workspaces: [sales]", `:30: lead@example.com is not a member of a workspace "sales"`},
+		{"recipients: []", "recipients:", ":36: recipients has no value"},
+		{"recipients: []", "recipients: ~", ":36: recipients has no value"},
+		{"recipients: []", "recipient: []", `:36: unknown key "recipient"`},
+		{"recipients: []", "recipients: [nobody]", ":36: "},
+		{"askFirst: true", "askFirst:", ":37: askFirst has no value"},
+		{"askFirst: true", "askFirst: perhaps", ":37: askFirst must be true or false"},
+		{"askFirst: true", "askFirst: false", ":38: askFirstExcept makes no sense"},
+		{"scope: library=x", `scope: ""`, ":39: scope is empty"},
+		{"expires: 2020-01-31", "expires: 90d", ":40: expires must be a date"},
+		{"secret: {file: other}", "secret: hunter2", ":34: secret must be {env: NAME}"},
+		{"secret: {file: other}", "secret: {env: NOT_SET_ANYWHERE}", ":34: secret: its environment variable is empty"},
+		{"secret: {file: other}", "secret: {file: made-up}", ":34: the secret is not one that ambit key generate printed"},
+		{"secret: {file: other}", "secret: {file: key}", ":34: another key has the same secret"},
+		{"secret: {file: hook}", "secret: {file: password}", ":42: the secret must be 24 to 64 random bytes"},
+		{"key: N8N", "key: other", `:42: lead@example.com has no key named "other"`},
+		{"workspaces: [support]", "workspaces: [sales]", `:31: lead@example.com is not a member of a workspace "sales"`},
 		{"role: triage", "role: Boss", `:27: Support has no role "Boss"`},
 		{"role: Owner", "role: Admin", ":28: lead@example.com is the last Owner"},
 		{"{email: bot@example.com, disabled", "{email: LEAD@example.com, disabled", ":3: person lead@example.com is listed twice"},

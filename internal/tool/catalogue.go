@@ -19,8 +19,9 @@ func catalogueTools() []*gate.Tool {
 		gate.CatalogueTool(searchSkills, gate.Info{
 			Name:  "search_skills",
 			Title: "Search skills",
-			Description: "Find the skills (written procedures) that fit a task, best first. Use it before you start a task, " +
-				"then read the best match's uri as a resource or with read_resource, and follow it.",
+			Description: "Find the skills (written procedures) and prompts that fit a task, best first. Search matches words, not meanings: " +
+				"name the task as an expert would, with the usual terms and a few synonyms, in English. " +
+				"Use it before you start a task, then read the best match's uri as a resource or with read_resource, and follow it.",
 		}),
 		gate.CatalogueTool(listResources, gate.Info{
 			Name:  "list_resources",
@@ -67,15 +68,17 @@ const (
 	maxQuery       = 4000 // characters
 	defaultMatches = 10
 	maxMatches     = 50
+	maxPrompts     = 3
 )
 
 type searchInput struct {
-	Query string `json:"query" jsonschema:"The task, in plain words."`
+	Query string `json:"query" jsonschema:"The task, in its field's terms."`
 	Limit int    `json:"limit,omitempty" jsonschema:"How many skills to return: 10 by default, 50 at most."`
 }
 
 type searchOutput struct {
-	Skills []catalogue.Match `json:"skills"`
+	Skills  []catalogue.Match  `json:"skills"`
+	Prompts []catalogue.Prompt `json:"prompts,omitempty"`
 }
 
 func searchSkills(_ context.Context, view *catalogue.View, in searchInput) (searchOutput, error) {
@@ -89,7 +92,18 @@ func searchSkills(_ context.Context, view *catalogue.View, in searchInput) (sear
 	}
 	limit := min(cmp.Or(in.Limit, defaultMatches), maxMatches)
 	matches, err := view.Search(in.Query, limit)
-	return searchOutput{Skills: matches[:page.Fit(matches)]}, err
+	if err != nil {
+		return searchOutput{}, err
+	}
+	for i, m := range matches {
+		matches[i].URI = view.Text(m.URI)
+	}
+	out := searchOutput{Skills: matches[:page.Fit(matches)]}
+	out.Prompts, err = view.SearchPrompts(in.Query, min(limit, maxPrompts))
+	for len(out.Prompts) > 0 && page.CostOf(out) > page.Limit {
+		out.Prompts = out.Prompts[:len(out.Prompts)-1]
+	}
+	return out, err
 }
 
 type pageInput struct {
@@ -103,6 +117,9 @@ type resourcesOutput struct {
 
 func listResources(_ context.Context, view *catalogue.View, in pageInput) (resourcesOutput, error) {
 	listed, err := fitting(view.Resources, in.Cursor)
+	for i, r := range listed.Items {
+		listed.Items[i].URI = view.Text(r.URI)
+	}
 	return resourcesOutput{Resources: listed.Items, NextCursor: listed.Next}, err
 }
 
@@ -111,8 +128,18 @@ type readInput struct {
 	Offset int    `json:"offset,omitempty" jsonschema:"Where to go on from, as the part before said."`
 }
 
+func (in readInput) Detail() string { return in.URI }
+
+// countedOnce keeps the later parts of a long text from counting as more reads.
+func countedOnce(ctx context.Context, offset int) context.Context {
+	if offset == 0 {
+		return ctx
+	}
+	return catalogue.Observed(ctx, nil)
+}
+
 func readResource(ctx context.Context, view *catalogue.View, in readInput) (gate.Document, error) {
-	content, err := view.Read(ctx, in.URI)
+	content, err := view.Read(countedOnce(ctx, in.Offset), in.URI)
 	if errors.Is(err, catalogue.ErrNotFound) {
 		return gate.Document{}, fault.NotFound("resource not found: %s. Find its URI with search_skills or list_resources", in.URI)
 	}
@@ -127,7 +154,7 @@ func readResource(ctx context.Context, view *catalogue.View, in readInput) (gate
 		return gate.Document{Images: []gate.Image{image}}, nil
 	}
 	note := fmt.Sprintf("%s is a binary file (%s, %d bytes), which this tool cannot show. A client can get it with resources/read.",
-		content.URI, content.MIMEType, len(content.Data))
+		view.Text(content.URI), content.MIMEType, len(content.Data))
 	return gate.Document{Text: []string{note}}, nil
 }
 
@@ -160,8 +187,10 @@ type promptInput struct {
 	Offset    int               `json:"offset,omitempty"`
 }
 
+func (in promptInput) Detail() string { return in.Name }
+
 func getPrompt(ctx context.Context, view *catalogue.View, in promptInput) (gate.Document, error) {
-	_, text, err := view.RenderPrompt(ctx, in.Name, in.Arguments)
+	_, text, err := view.RenderPrompt(countedOnce(ctx, in.Offset), in.Name, in.Arguments)
 	if errors.Is(err, catalogue.ErrNotFound) {
 		return gate.Document{}, fault.NotFound("prompt not found: %s. Find its name with list_prompts", in.Name)
 	}

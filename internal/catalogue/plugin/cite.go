@@ -8,11 +8,27 @@ import (
 	"ambit/internal/catalogue/frontmatter"
 	"ambit/internal/catalogue/source"
 	"ambit/internal/catalogue/uri"
+	"ambit/internal/finding"
 )
 
 // rewriteCitations returns text with a URI in place of each citation that would
 // not lead a model to its file, and has those files served.
 func (l *loader) rewriteCitations(text string, from *page) string {
+	return replaceCitations(text, func(c citation) (string, bool) { return l.follow(c, from) })
+}
+
+// ReplacePaths returns the served text of a skill's Markdown, with another path in place of
+// each citation for which replace has one. Those are the citations that work as they were written.
+func ReplacePaths(text string, replace func(rel string) (string, bool)) string {
+	return replaceCitations(text, func(c citation) (string, bool) {
+		if c.anchor != unanchored {
+			return "", false
+		}
+		return replace(c.unescaped())
+	})
+}
+
+func replaceCitations(text string, replace func(citation) (string, bool)) string {
 	var out strings.Builder
 	done := 0
 	offset := 0
@@ -21,7 +37,7 @@ func (l *loader) rewriteCitations(text string, from *page) string {
 			if offset+c.start < done || c.isWritten(line, inBlock) {
 				continue
 			}
-			if target, ok := l.follow(c, from); ok {
+			if target, ok := replace(c); ok {
 				out.WriteString(text[done : offset+c.start])
 				out.WriteString(target)
 				done = offset + c.end
@@ -33,6 +49,13 @@ func (l *loader) rewriteCitations(text string, from *page) string {
 		return text
 	}
 	return out.String() + text[done:]
+}
+
+func (c citation) unescaped() string {
+	if unescaped, err := url.PathUnescape(c.path); err == nil {
+		return unescaped
+	}
+	return c.path
 }
 
 // A base is a folder that a citation may start from.
@@ -60,10 +83,7 @@ func (l *loader) bases(anchor anchor, from *page) []base {
 // follow returns the URI to put in place of a citation, if it names a file of
 // the plugin and needs one.
 func (l *loader) follow(c citation, from *page) (string, bool) {
-	rel := c.path
-	if unescaped, err := url.PathUnescape(rel); err == nil {
-		rel = unescaped
-	}
+	rel := c.unescaped()
 	for _, b := range l.bases(c.anchor, from) {
 		file, ok := l.pluginFile(path.Join(b.dir, rel))
 		if !ok {
@@ -71,7 +91,7 @@ func (l *loader) follow(c citation, from *page) (string, bool) {
 		}
 		address, err := l.addressOf(file)
 		if err != nil {
-			l.report(Note, from.entry.Path, "it cites "+c.path+", which is not served: "+err.Error(), "")
+			l.report(Note, finding.CitationNotServed, from.entry.Path, "it cites "+c.path+", which is not served: "+err.Error(), "")
 			return "", false
 		}
 		worksAsWritten := b.address != "" && isBelow(from.skill.Address, address) && path.Join(b.address, rel) == address

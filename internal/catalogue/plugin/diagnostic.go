@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+
+	"ambit/internal/finding"
 )
 
 // A Severity says how much a diagnostic costs.
@@ -21,11 +23,12 @@ const (
 
 // A Diagnostic reports one repair or one thing left out.
 type Diagnostic struct {
-	Severity Severity `json:"severity"`
-	File     string   `json:"file,omitempty"` // from the root of the source
-	Line     int      `json:"line,omitempty"`
-	Problem  string   `json:"problem"`
-	Fix      string   `json:"fix,omitempty"`
+	Severity Severity     `json:"severity"`
+	Code     finding.Code `json:"code"`
+	File     string       `json:"file,omitempty"` // from the root of the source
+	Line     int          `json:"line,omitempty"`
+	Problem  string       `json:"problem"`
+	Fix      string       `json:"fix,omitempty"`
 }
 
 // diagnostics collects from several goroutines.
@@ -34,8 +37,8 @@ type diagnostics struct {
 	list []Diagnostic
 }
 
-func (d *diagnostics) report(severity Severity, file, problem, fix string) {
-	d.add(Diagnostic{Severity: severity, File: file, Problem: problem, Fix: fix})
+func (d *diagnostics) report(severity Severity, code finding.Code, file, problem, fix string) {
+	d.add(Diagnostic{Severity: severity, Code: code, File: file, Problem: problem, Fix: fix})
 }
 
 func (d *diagnostics) add(diagnostic Diagnostic) {
@@ -46,7 +49,7 @@ func (d *diagnostics) add(diagnostic Diagnostic) {
 
 // skipped reports a path that the source cannot give.
 func (d *diagnostics) skipped(file string, why error) {
-	d.report(Warning, file, "left out: "+why.Error(), "repair it or remove it")
+	d.report(Warning, finding.FileLeftOut, file, "left out: "+why.Error(), "repair it or remove it")
 }
 
 // Sorted returns the diagnostics in file order, each once.

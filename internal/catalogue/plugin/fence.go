@@ -12,6 +12,7 @@ import (
 
 	"ambit/internal/catalogue/source"
 	"ambit/internal/catalogue/uri"
+	"ambit/internal/finding"
 )
 
 // volumeData matches the folders in which Kubernetes keeps a mounted
@@ -73,7 +74,7 @@ func (c *Claims) Unclaimed(tree *source.Tree, dir string) []Diagnostic {
 	var d diagnostics
 	new(source.Walker).Walk(root, func(e source.Entry) bool {
 		if !e.IsDir() && strings.EqualFold(e.Name(), uri.Skill) && !c.skills[e.Real()] {
-			d.report(Warning, e.Path, "the skill is not served: no plugin of the marketplace claims it", "list its plugin in the marketplace, or list it in an entry's skills")
+			d.report(Warning, finding.Unclaimed, e.Path, "the skill is not served: no plugin of the marketplace claims it", "list its plugin in the marketplace, or list it in an entry's skills")
 		}
 		return !isVolumeData(e.Name())
 	})

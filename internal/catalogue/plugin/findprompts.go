@@ -8,6 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ambit/internal/catalogue/source"
+	"ambit/internal/finding"
 )
 
 // A promptPlace is a folder where prompts are by default, and which files in it count.
@@ -78,7 +79,7 @@ func (l *locator) addPrompt(file source.Entry, dir string) {
 		}
 	}
 	if isHidden(file.Name()) || l.linksToHiddenFile(file) {
-		l.report(Warning, file.Path, "the prompt is not served: it is a dotfile, or a symlink to one", "rename it, or replace the symlink with a file")
+		l.report(Warning, finding.NotServed, file.Path, "the prompt is not served: it is a dotfile, or a symlink to one", "rename it, or replace the symlink with a file")
 		return
 	}
 	if !l.seen[file.Real()] {

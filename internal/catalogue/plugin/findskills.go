@@ -10,6 +10,7 @@ import (
 
 	"ambit/internal/catalogue/source"
 	"ambit/internal/catalogue/uri"
+	"ambit/internal/finding"
 )
 
 // A skillFolder is a skill before it is read.
@@ -60,7 +61,7 @@ func (l *locator) addListed(item string, ifMissing Severity) {
 		}
 		found := l.scan(e)
 		if found == 0 {
-			l.report(ifMissing, e.Path, fmt.Sprintf("skills lists %q, which holds no SKILL.md", item), "correct the path or remove it")
+			l.report(ifMissing, finding.NoMatch, e.Path, fmt.Sprintf("skills lists %q, which holds no SKILL.md", item), "correct the path or remove it")
 		}
 	}
 }
@@ -119,7 +120,7 @@ func (l *locator) addSkill(dir source.Entry, folder string) bool {
 		return ok
 	}
 	if leadsToDotfile(file, dir) && !strings.EqualFold(path.Base(file.Real()), uri.Skill) {
-		l.report(Error, file.Path, "the skill is not served: its SKILL.md is a symlink to a dotfile", "replace the symlink with a file")
+		l.report(Error, finding.NotServed, file.Path, "the skill is not served: its SKILL.md is a symlink to a dotfile", "replace the symlink with a file")
 		return true
 	}
 	l.seen[file.Real()] = true

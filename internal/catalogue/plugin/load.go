@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,6 +18,7 @@ import (
 	"ambit/internal/catalogue/source"
 	"ambit/internal/catalogue/spool"
 	"ambit/internal/catalogue/uri"
+	"ambit/internal/finding"
 	"ambit/internal/textfile"
 )
 
@@ -24,8 +26,10 @@ import (
 // is loaded once for each library that holds it.
 type Placement struct {
 	Library string
-	Prefix  string // the first segment of its addresses, or ""
-	Name    string // of the plugin, if its layout needs it
+	Prefix  string   // the first segment of its addresses, or ""
+	Name    string   // of the plugin, if its layout needs it
+	Exclude []string // names and globs of the skills and prompts to leave out
+	Dialect string   // of its prompts, or ""
 	Claims  *Claims
 	Spool   *spool.Spool
 }
@@ -36,6 +40,7 @@ type loader struct {
 	diagnostics
 	walker     source.Walker
 	ownPrompts map[string]bool // by real path
+	excluded   map[string]bool // by pattern
 	bytesRead  atomic.Int64
 
 	// The skills' files, by path and by real path. Fixed before any citation is followed.
@@ -66,6 +71,7 @@ func (l *Layout) Load(at Placement) *Content {
 		Layout:     l,
 		Placement:  at,
 		ownPrompts: map[string]bool{},
+		excluded:   map[string]bool{},
 		byPath:     map[string]*page{},
 		byReal:     map[string]*page{},
 		pages:      map[string]*page{},
@@ -73,16 +79,16 @@ func (l *Layout) Load(at Placement) *Content {
 	}
 	ld.walker.Skipped = ld.skipped
 	for _, p := range l.prompts {
-		ld.ownPrompts[p.file.Real()] = true
+		ld.ownPrompts[p.file.Real()] = !ld.excludesPrompt(p)
 	}
 
 	ld.addSkills()
 	for _, file := range l.files {
 		if _, err := ld.addressOf(file); err != nil {
-			ld.report(Note, file.Path, "files selects it, and it is not served: "+err.Error(), "")
+			ld.report(Note, finding.FileLeftOut, file.Path, "files selects it, and it is not served: "+err.Error(), "")
 		}
 	}
-	c := &Content{Prompts: ld.loadPrompts()}
+	c := &Content{Prompts: ld.loadPrompts(), Excluded: ld.excluded}
 	for len(ld.unread) > 0 { // reading a page may cite more
 		wave := ld.unread
 		ld.unread = nil
@@ -170,18 +176,18 @@ func (l *loader) addLibraryFile(file source.Entry) decision {
 
 var errPluginTooLarge = fmt.Errorf("the plugin's files come to more than %d GiB", source.MaxBytes>>30)
 
-func (l *loader) read(file source.Entry) ([]byte, error) {
+func (l *loader) read(file source.Entry) (data []byte, isRunnable bool, err error) {
 	if l.bytesRead.Load() > source.MaxBytes {
-		return nil, errPluginTooLarge
+		return nil, false, errPluginTooLarge
 	}
-	data, err := file.Read()
+	data, isRunnable, err = file.ReadWithRunBit()
 	l.bytesRead.Add(int64(len(data)))
-	return data, err
+	return data, isRunnable, err
 }
 
 // readText reads a file that has to be text.
 func (l *loader) readText(file source.Entry) (string, error) {
-	data, err := l.read(file)
+	data, _, err := l.read(file)
 	if err != nil {
 		return "", err
 	}
@@ -189,6 +195,7 @@ func (l *loader) readText(file source.Entry) (string, error) {
 	if bad, ok := errors.AsType[*textfile.EncodingError](err); ok && !strings.Contains(text, "\x00") {
 		l.add(Diagnostic{
 			Severity: Warning,
+			Code:     finding.BadEncoding,
 			File:     file.Path,
 			Line:     bad.Line,
 			Problem:  "it is not UTF-8, so some characters are served as \uFFFD",
@@ -204,7 +211,7 @@ func (l *loader) readPage(p *page) {
 		l.finishSkill(p)
 		return
 	}
-	data, err := l.read(p.entry)
+	data, isRunnable, err := l.read(p.entry)
 	if err != nil {
 		l.skipped(p.entry.Path, err)
 		l.mu.Lock()
@@ -218,6 +225,8 @@ func (l *loader) readPage(p *page) {
 		}
 	}
 	p.IsText = textfile.IsText(data)
+	p.IsRunnable = isRunnable
+	p.HasURIs = p.IsText && bytes.Contains(data, []byte(uri.Scheme))
 	p.MIMEType = mimeType(p.Address, data, p.IsText)
 	p.Blob = l.Spool.Put(data)
 }

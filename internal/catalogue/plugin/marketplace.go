@@ -10,6 +10,7 @@ import (
 
 	"ambit/internal/catalogue/source"
 	"ambit/internal/config"
+	"ambit/internal/finding"
 	"ambit/internal/words"
 )
 
@@ -78,11 +79,11 @@ func ReadMarketplace(tree *source.Tree, dir string) (*Marketplace, error) {
 			err = errors.New("an earlier entry has the same name")
 		}
 		if err != nil {
-			d.report(Error, m.File, fmt.Sprintf("entry %s is skipped: %v", cmp.Or(written, fmt.Sprint("number ", i+1)), err), "correct the entry")
+			d.report(Error, finding.EntrySkipped, m.File, fmt.Sprintf("entry %s is skipped: %v", cmp.Or(written, fmt.Sprint("number ", i+1)), err), "correct the entry")
 			continue
 		}
 		if e.Spec.Name != written {
-			d.report(Warning, m.File, fmt.Sprintf("entry %q is served as %s", written, e.Spec.Name), "name it with letters, digits and hyphens")
+			d.report(Warning, finding.Renamed, m.File, fmt.Sprintf("entry %q is served as %s", written, e.Spec.Name), "name it with letters, digits and hyphens")
 		}
 		taken[e.Spec.Name] = true
 		m.Entries = append(m.Entries, e)

@@ -47,14 +47,17 @@ type Content struct {
 	Skills      []*Skill  // sorted by the address of SKILL.md
 	Prompts     []*Prompt // sorted by name
 	Diagnostics []Diagnostic
+	Excluded    map[string]bool // the patterns that left something out
 }
 
 // A File is a resource.
 type File struct {
-	Address  string
-	MIMEType string
-	IsText   bool
-	Blob     spool.Blob
+	Address    string
+	MIMEType   string
+	IsText     bool
+	IsRunnable bool
+	HasURIs    bool // it is text that holds a skill:// URI
+	Blob       spool.Blob
 
 	// Skill is the skill whose folder holds the file, or nil for a library-level file.
 	Skill *Skill
@@ -63,6 +66,7 @@ type File struct {
 // A Skill is a folder with a SKILL.md.
 type Skill struct {
 	Address     string // of the folder; its last segment is Name
+	Path        string // of the folder, in its tree
 	Name        string
 	Description string          // for listings: one line, of at most MaxDescription characters
 	FrontMatter json.RawMessage // of the SKILL.md that is served

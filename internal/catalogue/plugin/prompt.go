@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ambit/internal/catalogue/prompt"
+	"ambit/internal/finding"
 	"ambit/internal/words"
 )
 
@@ -16,15 +17,18 @@ func (l *loader) loadPrompts() []*Prompt {
 	var prompts []*Prompt
 	taken := names{}
 	for _, p := range l.prompts {
+		if !l.ownPrompts[p.file.Real()] { // it is excluded
+			continue
+		}
 		loaded, err := l.loadPrompt(p)
 		if err != nil {
-			l.report(Error, p.file.Path, "the prompt is not served: "+err.Error(), "correct the file")
+			l.report(Error, finding.NotServed, p.file.Path, "the prompt is not served: "+err.Error(), "correct the file")
 			continue
 		}
 		name := l.promptName(p)
 		loaded.Name = taken.free("", name, math.MaxInt)
 		if loaded.Name != name {
-			l.report(Warning, p.file.Path, fmt.Sprintf("another prompt is named %s, so this one is %s", name, loaded.Name), "rename one of the files")
+			l.report(Warning, finding.Renamed, p.file.Path, fmt.Sprintf("another prompt is named %s, so this one is %s", name, loaded.Name), "rename one of the files")
 		}
 		taken[loaded.Name] = 1
 		prompts = append(prompts, loaded)
@@ -36,9 +40,12 @@ func (l *loader) loadPrompts() []*Prompt {
 // promptName is <library>[_<plugin>][_<subfolder>]_<file stem>. Clients make
 // slash commands of it, so it has no spaces.
 func (l *loader) promptName(p promptFile) string {
-	stem := strings.TrimSuffix(strings.TrimSuffix(p.file.Name(), path.Ext(p.file.Name())), ".prompt")
-	name := strings.ReplaceAll(path.Join(l.Library, l.Prefix, p.folder)+"/"+stem, "/", "_")
+	name := strings.ReplaceAll(path.Join(l.Library, l.Prefix, p.folder)+"/"+p.stem(), "/", "_")
 	return strings.Join(strings.Fields(name), "-")
+}
+
+func (p promptFile) stem() string {
+	return strings.TrimSuffix(strings.TrimSuffix(p.file.Name(), path.Ext(p.file.Name())), ".prompt")
 }
 
 func (l *loader) loadPrompt(p promptFile) (*Prompt, error) {
@@ -46,14 +53,14 @@ func (l *loader) loadPrompt(p promptFile) (*Prompt, error) {
 	if err != nil {
 		return nil, err
 	}
-	template, err := prompt.Compile(p.file.Name(), doc)
+	template, err := prompt.CompileAs(l.Dialect, p.file.Name(), doc)
 	if err != nil {
-		l.report(Warning, p.file.Path, err.Error(), "write arguments as a list of {name, description, required, default}")
+		l.report(Warning, finding.BadArguments, p.file.Path, err.Error(), "write arguments as a list of {name, description, required, default}")
 	}
 	description := doc.Text("description")
 	if description == "" {
 		description = cmp.Or(doc.Summary(), p.file.Name())
-		l.report(Note, p.file.Path, "it has no description, so one was taken from its first lines", "add a description in front matter")
+		l.report(Note, finding.NoDescription, p.file.Path, "it has no description, so one was taken from its first lines", "add a description in front matter")
 	}
 	body := l.rewriteCitations(strings.TrimLeft(doc.Body, "\r\n"), &page{entry: p.file})
 	return &Prompt{Description: words.Shorten(description, MaxDescription), Template: template, Body: l.Spool.Put([]byte(body))}, nil

@@ -12,6 +12,7 @@ import (
 	"ambit/internal/catalogue/source"
 	"ambit/internal/catalogue/spool"
 	"ambit/internal/catalogue/uri"
+	"ambit/internal/finding"
 	"ambit/internal/words"
 )
 
@@ -32,16 +33,16 @@ func (l *loader) addSkills() {
 		drafts[i] = &skillDraft{skillFolder: folder}
 	}
 	inParallel(drafts, l.readSkill)
-	drafts = slices.DeleteFunc(drafts, func(d *skillDraft) bool { return d.Skill == nil })
-
-	assignAddresses(l.Prefix, drafts)
+	isUnread := func(d *skillDraft) bool { return d.Skill == nil }
+	assignAddresses(l.Prefix, slices.DeleteFunc(slices.Clone(drafts), isUnread)) // so that to exclude a skill moves no other
+	drafts = slices.DeleteFunc(l.withoutExcluded(drafts), isUnread)
 	for _, d := range drafts { // first, so that no other file takes a SKILL.md's address
 		d.File = l.addSkillFile(d, d.file, uri.Skill)
 		if d.written != "" && d.written != d.Name {
-			l.report(Warning, d.file.Path, fmt.Sprintf("the skill named %q is served as %s", d.written, d.Name),
+			l.report(Warning, finding.Renamed, d.file.Path, fmt.Sprintf("the skill named %q is served as %s", d.written, d.Name),
 				"give it a name of its own, in lower-case letters, digits and hyphens")
 		} else if d.written != "" && d.Name != d.folderSlug && d.dir.Path != l.root.Path {
-			l.report(Warning, d.file.Path, fmt.Sprintf("the skill is named %s, and its folder %s", d.Name, d.dir.Name()), "give both the same name")
+			l.report(Warning, finding.FolderName, d.file.Path, fmt.Sprintf("the skill is named %s, and its folder %s", d.Name, d.dir.Name()), "give both the same name")
 		}
 	}
 	for _, d := range drafts {
@@ -52,7 +53,7 @@ func (l *loader) addSkills() {
 func (l *loader) readSkill(d *skillDraft) {
 	text, doc, err := l.readMarkdown(d.file)
 	if err != nil {
-		l.report(Error, d.file.Path, "the skill is not served: "+err.Error(), "correct the file")
+		l.report(Error, finding.NotServed, d.file.Path, "the skill is not served: "+err.Error(), "correct the file")
 		return
 	}
 
@@ -62,18 +63,18 @@ func (l *loader) readSkill(d *skillDraft) {
 	}
 	d.written = doc.Text("name")
 	d.folderSlug = words.Slug(folderName)
-	d.Skill = &Skill{Name: cmp.Or(words.Slug(d.written), d.folderSlug, "skill")}
+	d.Skill = &Skill{Path: d.dir.Path, Name: cmp.Or(words.Slug(d.written), d.folderSlug, "skill")}
 
 	switch description := doc.Text("description"); {
 	case !doc.Present:
-		l.report(Warning, d.file.Path, "it has no front matter, so its name and description were derived", "start it with ---, name: and description: lines, and ---")
+		l.report(Warning, finding.NoFrontMatter, d.file.Path, "it has no front matter, so its name and description were derived", "start it with ---, name: and description: lines, and ---")
 	case description == "":
-		l.report(Warning, d.file.Path, "it has no description, so one was taken from its first lines", "add a description that says when to use the skill")
+		l.report(Warning, finding.NoDescription, d.file.Path, "it has no description, so one was taken from its first lines", "add a description that says when to use the skill")
 	case utf8.RuneCountInString(description) > MaxDescription:
-		l.report(Warning, d.file.Path, fmt.Sprintf("its description is over %d characters: listings shorten it, and strict clients refuse the skill", MaxDescription), "shorten it")
+		l.report(Warning, finding.LongDescription, d.file.Path, fmt.Sprintf("its description is over %d characters: listings shorten it, and strict clients refuse the skill", MaxDescription), "shorten it")
 	}
 	if doc.Present && d.written == "" {
-		l.report(Warning, d.file.Path, "it has no name, so its folder's was used", "add a name to the front matter")
+		l.report(Warning, finding.NoName, d.file.Path, "it has no name, so its folder's was used", "add a name to the front matter")
 	}
 	d.sound = d.describe(doc) == text
 	d.text = l.Spool.Put([]byte(text))
@@ -90,7 +91,7 @@ func (l *loader) readMarkdown(file source.Entry) (string, *frontmatter.Document,
 		return "", nil, err
 	}
 	for _, f := range doc.Findings {
-		l.add(Diagnostic{Severity: Warning, File: file.Path, Line: f.Line, Problem: f.Problem, Fix: f.Fix})
+		l.add(Diagnostic{Severity: Warning, Code: finding.BadFrontMatter, File: file.Path, Line: f.Line, Problem: f.Problem, Fix: f.Fix})
 	}
 	return text, doc, nil
 }
@@ -117,10 +118,11 @@ func (l *loader) finishSkill(p *page) {
 	p.Blob = d.text
 	text, err := d.text.Read()
 	if err != nil {
-		l.report(Error, d.file.Path, err.Error(), "check the disk that holds the data directory")
+		l.report(Error, finding.NotServed, d.file.Path, err.Error(), "check the disk that holds the data directory")
 		return
 	}
 	rewritten := l.rewriteCitations(text, p)
+	p.HasURIs = strings.Contains(rewritten, uri.Scheme)
 	if d.sound && d.Name == d.written && rewritten == text {
 		return
 	}
@@ -137,15 +139,15 @@ func (l *loader) addSupportingFiles(d *skillDraft) {
 		case isVolumeData(e.Name()) || e.Path == d.file.Path:
 		case isHidden(e.Name()):
 			if e.Name() != ".claude-plugin" {
-				l.report(Note, e.Path, "left out: "+errDotfile.Error(), "")
+				l.report(Note, finding.FileLeftOut, e.Path, "left out: "+errDotfile.Error(), "")
 			}
 		case leadsToDotfile(e, d.dir):
-			l.report(Warning, e.Path, "left out: it is a symlink to a dotfile, and those are never served", "replace the symlink with a file")
+			l.report(Warning, finding.FileLeftOut, e.Path, "left out: it is a symlink to a dotfile, and those are never served", "replace the symlink with a file")
 		case e.IsDir():
 			_, isSkill := skillFile(e)
 			return !isSkill // another skill's files are its own
 		case l.isForeignPrompt(e):
-			l.report(Note, e.Path, "left out of skill "+d.Name+": "+errForeignPrompt.Error(), "")
+			l.report(Note, finding.FileLeftOut, e.Path, "left out of skill "+d.Name+": "+errForeignPrompt.Error(), "")
 		default:
 			l.addSkillFile(d, e, relative(d.dir.Path, e.Path))
 		}
@@ -156,7 +158,7 @@ func (l *loader) addSupportingFiles(d *skillDraft) {
 func (l *loader) addSkillFile(d *skillDraft, file source.Entry, rel string) *File {
 	p, err := l.addPage(path.Join(d.Address, rel), file, d)
 	if err != nil {
-		l.report(Warning, file.Path, "left out: "+err.Error(), "rename it")
+		l.report(Warning, finding.FileLeftOut, file.Path, "left out: "+err.Error(), "rename it")
 		return nil
 	}
 	l.byPath[file.Path] = p

@@ -75,6 +75,21 @@ func Compile(fileName string, doc *frontmatter.Document) (Template, error) {
 	return t, inputsErr
 }
 
+// CompileAs is [Compile] for a plugin whose config names the dialect of its prompts. With any other name, the dialect is worked out.
+func CompileAs(dialect, fileName string, doc *frontmatter.Document) (Template, error) {
+	arguments, _, err := declaredArguments(doc)
+	switch dialect {
+	case "claude":
+		return compileCommand(doc, arguments), err
+	case "mcp-kb":
+		return compileDeclared(doc, arguments, inBraces(doc.Body, arguments)), err
+	case "copilot":
+		inputs, err := copilotArguments(doc.Body)
+		return Template{Arguments: inputs, dialect: copilot}, err
+	}
+	return Compile(fileName, doc)
+}
+
 func isCopilots(fileName, body string) bool {
 	if copilotPlaceholder.MatchString(body) {
 		return true

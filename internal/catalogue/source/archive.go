@@ -29,11 +29,17 @@ type archiveWriter struct {
 }
 
 func (w *archiveWriter) add(name, comment string, content io.Reader) error {
+	return w.addWithMode(name, comment, noModes, content)
+}
+
+func (w *archiveWriter) addWithMode(name, comment string, mode fs.FileMode, content io.Reader) error {
 	w.files++
 	if w.files > MaxFiles {
 		return errTooManyFiles
 	}
-	entry, err := w.zip.CreateHeader(&zip.FileHeader{Name: name, Comment: comment, Method: zip.Store})
+	header := &zip.FileHeader{Name: name, Comment: comment, Method: zip.Store}
+	header.SetMode(mode)
+	entry, err := w.zip.CreateHeader(header)
 	if err != nil || content == nil {
 		return err
 	}
@@ -74,8 +80,18 @@ func readArchive(f *os.File) (*archive, error) {
 	return a, nil
 }
 
+type archivedFile struct {
+	io.ReadCloser
+	header *zip.FileHeader
+}
+
+func (f archivedFile) Stat() (fs.FileInfo, error) { return f.header.FileInfo(), nil }
+
 func (a *archive) tree() *Tree {
-	b := newBuilder(func(stored string) (io.ReadCloser, error) { return a.files[stored].Open() })
+	b := newBuilder(func(stored string) (fs.File, error) {
+		r, err := a.files[stored].Open()
+		return archivedFile{ReadCloser: r, header: &a.files[stored].FileHeader}, err
+	})
 	for name, file := range a.files {
 		n := b.add(name)
 		if why, ok := strings.CutPrefix(file.Comment, problemComment); ok {

@@ -36,7 +36,7 @@ type Cache struct{ Dir string }
 // cacheName tells origins apart by where their secrets are kept, which is not secret.
 func cacheName(o config.Origin) string {
 	a := o.Auth
-	key := fmt.Sprintf("%q", []string{o.String(), a.Username, a.Password.Env, a.Password.File, a.Key.Env, a.Key.File})
+	key := fmt.Sprintf("%q", []string{o.String(), a.Username + a.UsernameFrom.Env + a.UsernameFrom.File, a.Password.Env, a.Password.File, a.Key.Env, a.Key.File})
 	sum := sha256.Sum256([]byte(key))
 	return fmt.Sprintf("%x.zip", sum[:16])
 }

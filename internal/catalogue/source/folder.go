@@ -3,12 +3,12 @@ package source
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // ReadFolder lists a folder. It calls enter with the path of each folder just
@@ -26,7 +26,8 @@ func ReadFolder(dir string, enter func(dir string) bool) (*Tree, error) {
 		return nil, fmt.Errorf("cannot open the folder %s: %w", dir, withoutPath(err))
 	}
 	f := folder{names: []string{resolved, dir}, enter: enter}
-	f.builder = newBuilder(func(stored string) (io.ReadCloser, error) { return root.Open(stored) })
+	// With O_NONBLOCK, a file that has become a pipe holds nothing up, and Go makes four fewer system calls for each file.
+	f.builder = newBuilder(func(stored string) (fs.File, error) { return root.OpenFile(stored, os.O_RDONLY|syscall.O_NONBLOCK, 0) })
 	if err := f.list("."); err != nil {
 		return nil, fmt.Errorf("cannot read the folder %s: %w", dir, err)
 	}

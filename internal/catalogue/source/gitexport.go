@@ -78,8 +78,11 @@ func (f *fetch) exportFile(repo *git.Repository, e object.TreeEntry, name string
 		return err
 	}
 	defer content.Close()
+	if e.Mode == filemode.Executable {
+		return f.out.addWithMode(name, "", 0o755, content)
+	}
 	if e.Mode != filemode.Symlink {
-		return f.out.add(name, "", content)
+		return f.out.addWithMode(name, "", 0o644, content)
 	}
 	target, err := io.ReadAll(io.LimitReader(content, maxLinkLength))
 	if err != nil {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -13,10 +14,13 @@ import (
 
 // secrets are a source's credentials, read anew for each fetch so that a
 // rotated one takes effect.
-type secrets struct{ username, password, key, passphrase string }
+type secrets struct {
+	username, password, key, passphrase string
+	givenName                           string // the username, if there is one in the config
+}
 
 func readSecrets(auth config.Auth) (secrets, error) {
-	s := secrets{username: auth.Username}
+	var s secrets
 	var errs []error
 	read := func(key string, secret config.Secret) string {
 		value, err := secret.Read()
@@ -25,6 +29,8 @@ func readSecrets(auth config.Auth) (secrets, error) {
 		}
 		return value
 	}
+	s.username = cmp.Or(auth.Username, read("username", auth.UsernameFrom))
+	s.givenName = s.username
 	s.password = read("password", auth.Password)
 	s.key = read("key", auth.Key)
 	s.passphrase = read("passphrase", auth.Passphrase)

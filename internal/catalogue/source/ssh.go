@@ -34,7 +34,7 @@ func (f *fetch) useSSH(ctx context.Context, options *git.FetchOptions) (release 
 		HostKeyAlgorithms: known.HostKeyAlgorithms(net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "22"))),
 	}
 
-	switch user := cmp.Or(f.origin.Auth.Username, u.User.Username(), "git"); {
+	switch user := cmp.Or(f.secrets.givenName, u.User.Username(), "git"); {
 	case f.secrets.key != "":
 		auth, err := gitssh.NewPublicKeys(user, []byte(f.secrets.key+"\n"), f.secrets.passphrase)
 		if err != nil {

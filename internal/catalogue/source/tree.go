@@ -61,7 +61,7 @@ type node struct {
 
 // A backend opens the files of one tree.
 type backend struct {
-	open func(stored string) (io.ReadCloser, error)
+	open func(stored string) (fs.File, error)
 }
 
 // A builder makes a Tree from its nodes, given in any order.
@@ -70,7 +70,7 @@ type builder struct {
 	nodes   map[string]*node
 }
 
-func newBuilder(open func(stored string) (io.ReadCloser, error)) *builder {
+func newBuilder(open func(stored string) (fs.File, error)) *builder {
 	return &builder{backend: &backend{open}, nodes: map[string]*node{".": {path: ".", isDir: true}}}
 }
 
@@ -147,23 +147,39 @@ func (e Entry) LookupFold(name string) (Entry, error) {
 
 // Read returns the content of a file.
 func (e Entry) Read() ([]byte, error) {
+	content, _, err := e.ReadWithRunBit()
+	return content, err
+}
+
+// noModes is the mode of every file where none is recorded: on WebDAV, on Windows, and in a tree that an older release cached.
+const noModes = 0o666
+
+// ReadWithRunBit is [Entry.Read], and also reports whether the file may be run. Where that is not recorded, a file that starts with #! may.
+func (e Entry) ReadWithRunBit() (content []byte, isRunnable bool, err error) {
 	if e.IsDir() {
-		return nil, errors.New("it is a folder")
+		return nil, false, errors.New("it is a folder")
 	}
-	r, err := e.node.backend.open(e.node.stored)
+	f, err := e.node.backend.open(e.node.stored)
 	if err != nil {
-		return nil, withoutPath(err)
+		return nil, false, withoutPath(err)
 	}
-	defer r.Close()
-	var content bytes.Buffer
-	if f, ok := r.(fs.File); ok {
-		if info, err := f.Stat(); err == nil {
-			if info.Size() > MaxFileSize {
-				return nil, errTooLarge
-			}
-			content.Grow(int(info.Size()) + bytes.MinRead)
-		}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, false, withoutPath(err)
 	}
+	content, err = readAll(f, info.Size())
+	if info.Mode().Perm() == noModes {
+		return content, bytes.HasPrefix(content, []byte("#!")), err
+	}
+	return content, info.Mode()&0o100 != 0, err
+}
+
+func readAll(r io.Reader, expected int64) ([]byte, error) {
+	if expected > MaxFileSize {
+		return nil, errTooLarge
+	}
+	content := bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
 	if _, err := content.ReadFrom(io.LimitReader(r, MaxFileSize+1)); err != nil {
 		return nil, withoutPath(err)
 	}

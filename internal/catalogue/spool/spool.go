@@ -40,6 +40,11 @@ type Blob struct {
 	sum    [sha256.Size]byte
 }
 
+// InMemory returns a Blob that is in no Spool.
+func InMemory(text string) Blob {
+	return Blob{text: text, size: len(text), sum: sha256.Sum256([]byte(text))}
+}
+
 // Put stores data. If the file cannot be written, data is kept in memory and
 // [Spool.Err] says why.
 func (s *Spool) Put(data []byte) Blob {

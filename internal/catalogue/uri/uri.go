@@ -10,10 +10,11 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-const scheme = "skill://"
+// Scheme starts every URI.
+const Scheme = "skill://"
 
 // Template is the RFC 6570 template of every URI.
-const Template = scheme + "{library}/{+path}"
+const Template = Scheme + "{library}/{+path}"
 
 // The last segments that mean something in an address.
 const (
@@ -26,9 +27,9 @@ const (
 // Format returns the URI of an address, or of the library's root for "".
 func Format(library, address string) string {
 	if address == "" {
-		return scheme + library
+		return Scheme + library
 	}
-	return scheme + library + "/" + Escape(address)
+	return Scheme + library + "/" + Escape(address)
 }
 
 // Escape percent-encodes all but slashes and the unreserved characters of RFC
@@ -43,10 +44,10 @@ var unescapeSlashes = strings.NewReplacer("%2F", "/", "+", "%20")
 // dot segments resolved. As in RFC 3986 section 5.2.4, ".." never leaves the library.
 func Parse(uri string) (library, address string, ok bool) {
 	uri = strings.TrimSpace(uri)
-	if len(uri) < len(scheme) || !strings.EqualFold(uri[:len(scheme)], scheme) {
+	if len(uri) < len(Scheme) || !strings.EqualFold(uri[:len(Scheme)], Scheme) {
 		return "", "", false
 	}
-	rest := uri[len(scheme):]
+	rest := uri[len(Scheme):]
 	if end := strings.IndexAny(rest, "?#"); end >= 0 {
 		rest = rest[:end]
 	}

@@ -63,3 +63,23 @@ CREATE INDEX deliveries_due ON deliveries (webhook_id, due_at) WHERE due_at <> 0
 CREATE INDEX deliveries_by_webhook ON deliveries (webhook_id, tried_at);
 
 ALTER TABLE rules ADD COLUMN paused BOOLEAN NOT NULL DEFAULT FALSE; -- as webhooks were last told
+
+ALTER TABLE workspaces ADD COLUMN scope TEXT NOT NULL DEFAULT '';
+
+-- How often each skill and prompt was read. A row outlives its credential, and the id is '' for a caller who had none.
+CREATE TABLE catalogue_reads (
+    day           BIGINT NOT NULL, -- when it began, in UTC
+    kind          TEXT NOT NULL,
+    name          TEXT NOT NULL, -- the URI of a skill, or the name of a prompt
+    credential_id TEXT NOT NULL,
+    reader        TEXT NOT NULL, -- the credential, in words
+    reads         BIGINT NOT NULL,
+    PRIMARY KEY (day, kind, name, credential_id)
+);
+
+-- The skills and prompts that a server last served, so that a command can tell which are never read.
+CREATE TABLE catalogue_items (
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    PRIMARY KEY (kind, name)
+);

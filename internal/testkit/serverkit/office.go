@@ -156,7 +156,7 @@ func (o Office) State() string {
 	var lines []string
 	for _, rows := range []string{
 		"email || operator || disabled || scope || password_hash || default_connection FROM people",
-		"name FROM workspaces",
+		"name || scope FROM workspaces",
 		"name || permissions FROM roles",
 		"person_id || role || unasked FROM members",
 		"person_id || pattern FROM address_grants",
