@@ -43,7 +43,7 @@ func newUsage(g *globals) *cobra.Command {
 func printUsage(w io.Writer, r usage.Report) error {
 	fmt.Fprintf(w, "%s since %s.\n\n", words.Count(r.Reads, "read"), r.Since)
 	used := table[usage.Use]{
-		columns: []string{"READS", "", "CREDENTIALS", "LAST READ", "KIND", "NAME"},
+		columns: []string{"READS", "CHART", "CREDENTIALS", "LAST READ", "KIND", "NAME"},
 		cells: func(u usage.Use) []string {
 			bar := strings.Repeat("#", 1+19*u.Reads/r.Used[0].Reads)
 			return []string{strconv.Itoa(u.Reads), bar, strconv.Itoa(len(u.ByCredential)), u.LastDay(), string(u.Kind), u.Name}

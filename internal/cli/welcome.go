@@ -31,13 +31,17 @@ func baseURL(public *url.URL, listening net.Addr) string {
 func settingLines(settings []clients.Setting) string {
 	var text strings.Builder
 	for _, s := range settings {
-		fmt.Fprintf(&text, "  %s, %s:\n    %s\n", s.Client, s.Where, s.Text)
+		fmt.Fprintf(&text, "  %s, %s:\n    %s\n", s.Client, s.Where, strings.ReplaceAll(s.Text, "\n", "\n    "))
 	}
 	return text.String()
 }
 
-// httpSettings returns the settings of the first two clients. The console shows every client's.
-func httpSettings(endpoint, key string) string { return settingLines(clients.HTTP(endpoint, key)[:2]) }
+// clientsPrinted is how many clients' settings a command prints. The console shows every client's.
+const clientsPrinted = 5
+
+func httpSettings(endpoint, key string) string {
+	return settingLines(clients.HTTP(endpoint, key)[:clientsPrinted])
+}
 
 // printWelcome says what is served, and how to connect a client.
 func printWelcome(ctx context.Context, w io.Writer, o server.Options, listening net.Addr) error {

@@ -97,6 +97,9 @@ func (m model) files() testkit.Files {
 			f[dir+"/README.md"] = "Not served"
 			for path, sentence := range p.skills {
 				f[dir+"/skills/"+path+"/SKILL.md"] = skillText(path, sentence)
+				if path == "deploy" { // which makes it an archive
+					f[dir+"/skills/deploy/steps.txt"] = sentence
+				}
 			}
 			for name, sentence := range p.prompts {
 				f[dir+"/commands/"+name+".md"] = sentence
@@ -123,6 +126,9 @@ func (m model) served(s modelScope) (resources, prompts map[string]string) {
 			}
 			for path, sentence := range p.skills {
 				resources["skill://"+library+"/"+p.name+"/"+path+"/SKILL.md"] = skillText(path, sentence)
+				if path == "deploy" {
+					resources["skill://"+library+"/"+p.name+"/deploy/steps.txt"] = sentence
+				}
 			}
 			for name, sentence := range p.shared {
 				if !p.inMarketplace {
@@ -191,16 +197,27 @@ func (s modelScope) reaches(m model, p modelPlugin) bool {
 	return slices.ContainsFunc(m.librariesOf(p), func(library string) bool { return s.admits(library, p) })
 }
 
-// drawSettings puts each selector on the URL, or in a header with a decoy on the URL.
-func (s modelScope) drawSettings(t *rapid.T) (string, http.Header) {
+var headersOf = map[string][]string{
+	"library":    {"X-Skill-Library", "Kb-Library"},
+	"categories": {"X-Skill-Categories", "Kb-Category"},
+	"tags":       {"X-Skill-Tags", "Kb-Tag"},
+}
+
+func (s modelScope) query() url.Values {
 	query := url.Values{"library": strings.Fields(s.library), "categories": s.categories}
-	header := http.Header{}
 	for _, all := range s.tags {
 		query.Add("tags", strings.ToUpper(strings.Join(all, ",")))
 	}
+	return query
+}
+
+// drawSettings puts each selector on the URL, or in a header with a decoy on the URL.
+func (s modelScope) drawSettings(t *rapid.T) (string, http.Header) {
+	query := s.query()
+	header := http.Header{}
 	for _, name := range []string{"library", "categories", "tags"} {
 		if len(query[name]) > 0 && rapid.Bool().Draw(t, "inHeader") {
-			header[http.CanonicalHeaderKey("X-Skill-"+name)] = query[name]
+			header[rapid.SampledFrom(headersOf[name]).Draw(t, "header")] = query[name]
 			query[name] = []string{"north"}
 		}
 	}

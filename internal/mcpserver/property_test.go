@@ -1,6 +1,7 @@
 package mcpserver_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"ambit/internal/team"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/serverkit"
 	"ambit/internal/testkit/wire"
@@ -36,7 +38,7 @@ func TestServerAgreesWithANaiveModel(t *testing.T) {
 			indexes = append(indexes, library+"/_index.md")
 			if path.Base(uri) == "SKILL.md" {
 				skills = append(skills, uri)
-			} else {
+			} else if strings.Contains(uri, "/shared/") {
 				indexes = append(indexes, library+"/_files.md")
 			}
 		}
@@ -47,6 +49,7 @@ func TestServerAgreesWithANaiveModel(t *testing.T) {
 		testkit.Equal(t, c.List("prompts/list"), slices.Sorted(maps.Keys(prompts)))
 		testkit.Equal(t, wire.Structured[wire.Result](t, c.Tool("list_resources", "{}")).Keys(), listed)
 		testkit.Equal(t, wire.Structured[wire.Result](t, c.Tool("list_prompts", "{}")).Keys(), slices.Sorted(maps.Keys(prompts)))
+		wantFilesOf(t, c, m, func(p modelPlugin) bool { return scope.reaches(m, p) })
 
 		text := func(a wire.Answer) string {
 			if a.Result == nil || a.Result.IsError {
@@ -66,6 +69,62 @@ func TestServerAgreesWithANaiveModel(t *testing.T) {
 	})
 }
 
+// wantFilesOf checks that the index has each skill of some plugins once, and no other.
+func wantFilesOf(t *rapid.T, c wire.Client, m model, isReached func(modelPlugin) bool) {
+	var want, got []string
+	for _, p := range m.plugins {
+		if isReached(p) {
+			want = slices.AppendSeq(want, maps.Values(p.skills))
+		}
+	}
+	names := map[string]bool{}
+	for _, e := range c.SkillEntries() {
+		got = append(got, e.Description)
+		names[e.Name] = true
+		body := c.SkillFile(e.URL).Body
+		testkit.Equal(t, fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(body))), e.Digest)
+		testkit.Contains(t, body, e.Name, "# "+e.Description)
+	}
+	testkit.Equal(t, slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
+	testkit.Equal(t, len(names), len(want))
+}
+
+func TestPersonSeesTheUnionOfTheirWorkspacesSlices(t *testing.T) {
+	testkit.PropertyOf(t, testkit.Rounds(20, 100), func(t *rapid.T) {
+		m := drawModel(t)
+		s := serverkit.Serve(t, m.files())
+		ctx := t.Context()
+		testkit.Must(t, s.Admin.Team.AddPerson(ctx, serverkit.Owner, team.PersonSettings{}))
+		testkit.Must(t, s.Admin.Team.AddPerson(ctx, serverkit.Agent, team.PersonSettings{}))
+		want := map[string]string{}
+		var joined []modelScope
+		for i := range rapid.IntRange(1, 4).Draw(t, "workspaces") {
+			name := fmt.Sprint("w", i)
+			slice := drawScope(t, m)
+			testkit.Must(t, s.Admin.Team.AddWorkspace(ctx, name, serverkit.Owner))
+			testkit.Must(t, s.Admin.Team.SetSlice(ctx, name, serverkit.ParseScope(t, slice.query().Encode())))
+			if i > 0 && rapid.Bool().Draw(t, "isOutside") {
+				continue
+			}
+			s.SetMember(name, serverkit.Agent, "Member")
+			joined = append(joined, slice)
+			resources, _ := m.served(slice)
+			maps.Copy(want, resources)
+		}
+
+		c := s.As(serverkit.Agent, "agent")
+		everything, _ := m.served(modelScope{})
+		for uri := range everything {
+			testkit.Equal(t, c.Read(uri).Error == nil, want[uri] != "")
+		}
+		maps.DeleteFunc(want, func(uri, _ string) bool { return path.Base(uri) != "SKILL.md" })
+		testkit.Equal(t, c.List("skills/list"), slices.Sorted(maps.Keys(want)))
+		wantFilesOf(t, c, m, func(p modelPlugin) bool {
+			return slices.ContainsFunc(joined, func(slice modelScope) bool { return slice.reaches(m, p) })
+		})
+	})
+}
+
 // transcript asks about everything in the models, and returns each answer's bytes.
 func transcript(c wire.Client, models ...model) map[string]string {
 	said := map[string]string{"connect": c.Connect().Body, "libraries": serverkit.Complete(c, "library", "", "").Body}
@@ -78,6 +137,13 @@ func transcript(c wire.Client, models ...model) map[string]string {
 		if r.Method != serverkit.Listen {
 			ask(r.Method, r.Params)
 		}
+	}
+	said["index"] = c.SkillIndex().Body
+	for _, e := range c.SkillEntries() {
+		said[e.URL] = c.SkillFile(e.URL).Body
+	}
+	for _, name := range []string{"deploy.tar.gz", "review/SKILL.md", "schema/SKILL.md", "north-p0-deploy.tar.gz", "south-a-review/SKILL.md"} {
+		said["file "+name] = c.SkillFile(name).Body
 	}
 	ask("tools/call", wire.Params{Name: "list_resources"})
 	ask("tools/call", wire.Params{Name: "list_prompts"})

@@ -19,9 +19,9 @@ func catalogueTools() []*gate.Tool {
 		gate.CatalogueTool(searchSkills, gate.Info{
 			Name:  "search_skills",
 			Title: "Search skills",
-			Description: "Find the skills (written procedures) and prompts that fit a task, best first. Search matches words, not meanings: " +
+			Description: "Find the skills (written procedures) and prompts for a task, before you start it. Search matches words: " +
 				"name the task as an expert would, with the usual terms and a few synonyms, in English. " +
-				"Use it before you start a task, then read the best match's uri as a resource or with read_resource, and follow it.",
+				"Read the first match's uri as a resource or with read_resource, and follow it.",
 		}),
 		gate.CatalogueTool(listResources, gate.Info{
 			Name:  "list_resources",
@@ -72,7 +72,7 @@ const (
 )
 
 type searchInput struct {
-	Query string `json:"query" jsonschema:"The task, in its field's terms."`
+	Query string `json:"query" jsonschema:"The task."`
 	Limit int    `json:"limit,omitempty" jsonschema:"How many skills to return: 10 by default, 50 at most."`
 }
 

@@ -52,6 +52,9 @@ const (
 // always the user's own.
 func citations(text string) iter.Seq[citation] {
 	return func(yield func(citation) bool) {
+		if !strings.Contains(text, "/") && !strings.Contains(text, "](") {
+			return
+		}
 		for i := 0; i < len(text); i++ {
 			switch text[i] {
 			case '(':
@@ -197,6 +200,10 @@ var redirection = regexp.MustCompile(`(?:[^\s>]\s+[12&]?>>?|\btee(?: -a)? ) *["'
 // file is the user's, even if the plugin has one at the same path.
 func (c citation) isWritten(line string, inBlock bool) bool {
 	before := line[max(c.start-maxCitation, 0):c.start]
+	justBefore := before[max(len(before)-20, 0):]
+	if !strings.Contains(justBefore, ">") && !strings.Contains(justBefore, "tee") {
+		return false
+	}
 	isInCode := inBlock || strings.Count(before, "`")%2 == 1
-	return isInCode && redirection.MatchString(before[max(len(before)-20, 0):])
+	return isInCode && redirection.MatchString(justBefore)
 }

@@ -84,6 +84,9 @@ func (l *loader) bases(anchor anchor, from *page) []base {
 // the plugin and needs one.
 func (l *loader) follow(c citation, from *page) (string, bool) {
 	rel := c.unescaped()
+	if !l.root.TreeHasFileNamed(path.Base(rel)) { // as with most slashes in prose and code
+		return "", false
+	}
 	for _, b := range l.bases(c.anchor, from) {
 		file, ok := l.pluginFile(path.Join(b.dir, rel))
 		if !ok {

@@ -59,9 +59,10 @@ type node struct {
 	backend  *backend
 }
 
-// A backend opens the files of one tree.
+// A backend is what the nodes of one tree share.
 type backend struct {
-	open func(stored string) (fs.File, error)
+	open      func(stored string) (fs.File, error)
+	fileNames map[string]bool // symlinks' too
 }
 
 // A builder makes a Tree from its nodes, given in any order.
@@ -71,7 +72,8 @@ type builder struct {
 }
 
 func newBuilder(open func(stored string) (fs.File, error)) *builder {
-	return &builder{backend: &backend{open}, nodes: map[string]*node{".": {path: ".", isDir: true}}}
+	shared := &backend{open: open, fileNames: map[string]bool{}}
+	return &builder{backend: shared, nodes: map[string]*node{".": {path: ".", isDir: true, backend: shared}}}
 }
 
 // add returns the node of a slash-separated path, making it and its parents if need be.
@@ -90,6 +92,9 @@ func (b *builder) add(stored string) *node {
 
 func (b *builder) finish(revision string) *Tree {
 	for _, n := range b.nodes {
+		if !n.isDir {
+			n.backend.fileNames[n.name()] = true
+		}
 		slices.SortFunc(n.children, func(x, y *node) int { return strings.Compare(x.path, y.path) })
 	}
 	return &Tree{Revision: revision, root: b.nodes["."]}
@@ -125,6 +130,11 @@ func (e Entry) Lookup(rel string) (Entry, error) {
 		return Entry{}, err
 	}
 	return Entry{Path: path.Join(e.Path, rel), node: n}, nil
+}
+
+// TreeHasFileNamed reports whether any file of e's tree has a name. It is far quicker than a lookup that finds nothing.
+func (e Entry) TreeHasFileNamed(name string) bool {
+	return e.node.backend.fileNames[norm.NFC.String(name)]
 }
 
 // LookupFold returns the child whose name is the given one in any case,

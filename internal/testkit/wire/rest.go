@@ -1,10 +1,12 @@
 package wire
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"strings"
 
+	"ambit/internal/discovery"
 	"ambit/internal/testkit"
 )
 
@@ -34,4 +36,32 @@ func (c Client) API(method, path, body string) Answer {
 func (c Client) REST(tool string, arguments Raw) Answer {
 	c.T.Helper()
 	return c.API(http.MethodPost, "tools/"+tool, string(arguments))
+}
+
+// SkillIndex asks for the index of skills, with the client's headers and the query of its URL.
+func (c Client) SkillIndex() Answer {
+	c.T.Helper()
+	r := c.APIRequest(http.MethodGet, "", "")
+	r.URL.Path = discovery.IndexPath
+	return Do(c.T, r)
+}
+
+// SkillEntries returns what [Client.SkillIndex] lists.
+func (c Client) SkillEntries() []discovery.Entry {
+	c.T.Helper()
+	answer := c.SkillIndex()
+	var index discovery.Index
+	if json.Unmarshal([]byte(answer.Body), &index) != nil || index.Schema != discovery.Schema {
+		c.T.Fatalf("want an index, got status %d: %s", answer.Status, answer.Body)
+	}
+	return index.Skills
+}
+
+// SkillFile asks for a path from the index's folder, such as "deploy/SKILL.md", as [Client.SkillIndex] does. It ignores any query.
+func (c Client) SkillFile(path string) Answer {
+	c.T.Helper()
+	path, _, _ = strings.Cut(path, "?")
+	r := c.APIRequest(http.MethodGet, "", "")
+	r.URL.Path = discovery.Path + path
+	return Do(c.T, r)
 }
