@@ -14,8 +14,12 @@ import (
 	"testing"
 	"time"
 
+	"ambit/internal/access"
+	"ambit/internal/catalogue"
+	"ambit/internal/store"
 	"ambit/internal/testkit"
 	"ambit/internal/testkit/wire"
+	"ambit/internal/usage"
 )
 
 // A side is one thing that is measured.
@@ -159,9 +163,25 @@ func BenchmarkReadBesideTheFloor(b *testing.B) {
 			measure(b, 8, floor, open, logged, keyed)
 			ratio("CPU of a read, beside bare `net/http`", open.cpu, floor.cpu, "µs", 4.5)
 			ratio("The same, with its line in the log", logged.cpu, floor.cpu, "µs", 0)
+			defer ratio("Counting a read, beside its CPU", countingCost(b, open.cpu), open.cpu, "µs", 0.05)
 		}
 		ratio("The same, with a key, on "+database, keyed.cpu, floor.cpu, "µs", 0)
 	})
+}
+
+// countingCost returns the microseconds that counting adds to each read, its share of the writing included, while reads keep one core busy.
+func countingCost(b *testing.B, readMicroseconds float64) float64 {
+	log := usage.NewLog(testkit.Open(b, store.Options{DataDir: b.TempDir()}))
+	const flushes = 10
+	reads := int(float64(usage.FlushEvery.Microseconds()) / readMicroseconds)
+	start := time.Now()
+	for range flushes {
+		for i := range reads {
+			log.Count(access.Identity{}, catalogue.Item{Kind: catalogue.KindSkill, Name: fmt.Sprintf(skillURI, i%1000)})
+		}
+		testkit.Must(b, log.Flush(b.Context()))
+	}
+	return float64(time.Since(start).Microseconds()) / float64(flushes*reads)
 }
 
 func BenchmarkKeyBesideNone(b *testing.B) {

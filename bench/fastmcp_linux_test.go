@@ -54,7 +54,7 @@ func BenchmarkStartBesideFastMCP(b *testing.B) {
 	ratio("Start to first answer with 10,000 skills, beside FastMCP", start, theirStart, "s", 0.5)
 	ratio("Peak memory by then", memory, peakMegabytes(b, p.Pid), "MB", 1)
 	ratio("Peak memory once Ambit has searched too", searched, peakMegabytes(b, p.Pid), "MB", 1)
-	amount("The first search, which builds the index", search, "s", 0)
+	amount("A search at that moment, which waits for the index", search, "s", 0)
 	ourReads, theirReads := ours.reads(skillURI, 1000), theirs.reads(theirURI, 1000)
 	measure(b, 1, ourReads, theirReads)
 	ratio("CPU of a read of 1,000 of those skills, beside FastMCP", ourReads.cpu, theirReads.cpu, "µs", 0)
