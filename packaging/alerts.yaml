@@ -37,6 +37,13 @@ groups:
         annotations:
           summary: "A rule is paused, since its author may no longer do what it does. /health says which."
 
+      - alert: AmbitScopeNamesNothing
+        expr: max(ambit_problems{kind="scope"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A stored scope names something that the catalogue no longer has. /health says which."
+
       - alert: AmbitRulesFailing
         expr: sum(increase(ambit_rule_runs_total{outcome="failed"}[1h])) > 5
         labels: {severity: warning}

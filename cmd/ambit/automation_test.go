@@ -166,7 +166,8 @@ func TestCommandsKeepAKeyItsRulesAndItsWebhooks(t *testing.T) {
 	testkit.Contains(t, cut, "cut short")
 	link := a.Run(t, "user reset lead@example.com")
 	person := web.NewVisitor(t, strings.TrimSuffix(p.URL, "/mcp"))
-	person.Post(link[strings.Index(link, "/join"):], "password", serverkit.Password)
+	_, rest, _ := strings.Cut(link, "/join")
+	person.Post("/join"+rest, "password", serverkit.Password)
 	testkit.Equal(t, strings.Count(person.Get("/account/keys").HTML, "From the team file"), 1)
 }
 

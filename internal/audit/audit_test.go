@@ -90,12 +90,12 @@ func TestEntriesAreFilteredAndPruned(t *testing.T) {
 		}
 		day := func(n int) time.Time { return time.Date(2020, 1, n, 0, 0, 0, 0, time.UTC) }
 		for i, action := range []string{"first", "second", "third"} {
-			testkit.Must(t, s.Audit.Record(ctx, audit.Entry{At: day(i + 1), Person: teamkit.Agent, Action: action}))
+			testkit.Must(t, s.Audit.Record(ctx, audit.Entry{At: day(i + 1), Person: "visitor@example.com", Action: action}))
 		}
-		testkit.Equal(t, list("", audit.Filter{Person: "Agent@example.com"}), []string{"first", "second", "third"})
+		testkit.Equal(t, list("", audit.Filter{Person: "Visitor@example.com"}), []string{"first", "second", "third"})
 		testkit.Equal(t, list("", audit.Filter{Since: day(2), Before: day(3)}), []string{"second"})
 		testkit.Must(t, s.Audit.Prune(ctx, day(3)))
-		testkit.Equal(t, list("", audit.Filter{Person: teamkit.Agent}), []string{"third"})
+		testkit.Equal(t, list("", audit.Filter{Person: "visitor@example.com"}), []string{"third"})
 
 		added := "workspace.add ok owner " + teamkit.Owner
 		testkit.Equal(t, list("sales", audit.Filter{}), []string{added})

@@ -101,6 +101,8 @@ func TestMailboxChecksItsCeilingInEveryMethod(t *testing.T) {
 		"Attachment":     {read, func(m *mail.Mailbox) error { return errorOf(m.Attachment(ctx, attachment)) }},
 		"Approve":        {slices.Concat(send, read), func(m *mail.Mailbox) error { return errorOf(m.Approve(ctx, held, nil)) }},
 		"Decline":        {slices.Concat(send, read), func(m *mail.Mailbox) error { return errorOf(m.Decline(ctx, held, "")) }},
+		"Headline":       {read, func(m *mail.Mailbox) error { return errorOf(m.Headline(ctx, arrival.Digest, "")) }},
+		"SendHeadline":   {nil, func(m *mail.Mailbox) error { return errorOf(m.SendHeadline(ctx, m.Within(held))) }},
 		"Held":           {read, func(m *mail.Mailbox) error { return errorOf(m.Held(ctx)) }},
 		"HeldBytes":      {read, func(m *mail.Mailbox) error { return errorOf(m.HeldBytes(ctx, held)) }},
 		"HeldProof":      {read, func(m *mail.Mailbox) error { return errorOf(m.HeldProof(ctx, held)) }},

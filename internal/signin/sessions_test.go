@@ -122,7 +122,7 @@ func TestUseOfAKeyIsASignInAfterAnHourWithoutOne(t *testing.T) {
 		key := s.Key(agent, team.Limits{})
 		signInsAfterUse := func() int {
 			s.Ceiling(key)
-			listed, err := s.Audit.List(t.Context(), "", audit.Filter{Person: agent, Limit: 9})
+			listed, err := s.Audit.List(t.Context(), "", audit.Filter{Person: agent, Action: "sign_in", Limit: 9})
 			entries := listed.Entries
 			testkit.Must(t, err)
 			return len(entries)
@@ -146,7 +146,7 @@ func TestRefusedKeyIsRecordedWithItsPerson(t *testing.T) {
 			t.Fatal(err)
 		}
 		s.SignIn.RecordFailure(ctx, refusal, from)
-		listed, err := s.Audit.List(ctx, "", audit.Filter{Person: agent, Limit: 9})
+		listed, err := s.Audit.List(ctx, "", audit.Filter{Person: agent, Action: "sign_in", Limit: 9})
 		entries := listed.Entries
 		testkit.Must(t, err)
 		testkit.Equal(t, teamkit.Lines(entries), []string{"sign_in failed from " + from + ": it has expired"})

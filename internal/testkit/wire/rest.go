@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -20,9 +21,7 @@ func (c Client) APIRequest(method, path, body string) *http.Request {
 	u.RawQuery = strings.Trim(u.RawQuery+"&"+query, "&")
 	r, err := http.NewRequestWithContext(c.T.Context(), method, u.String(), strings.NewReader(body))
 	testkit.Must(c.T, err)
-	for name, values := range c.Header {
-		r.Header[name] = values
-	}
+	maps.Copy(r.Header, c.Header)
 	return r
 }
 
