@@ -72,7 +72,7 @@ func (c *checkCommand) run(cmd *cobra.Command, sources []string) error {
 	if err := live.Settle(cmd.Context()); err != nil {
 		return err
 	}
-	stale := c.staleScopes(cmd.Context(), live)
+	stale := c.staleScopes(cmd, live)
 	report := live.Report()
 	all := append(report.Findings(), stale...)
 	accepted = append(accepted, report.Accepted...)
@@ -97,14 +97,17 @@ func parseCodes(names []string) (codes []finding.Code, err error) {
 	return codes, nil
 }
 
-// staleScopes leaves the database alone for a bare folder, which need not be the server's catalogue.
-func (c *checkCommand) staleScopes(ctx context.Context, live *catalogue.Live) (found []catalogue.Finding) {
-	g := c.globals
-	options, err := g.storeOptions()
-	if err != nil || !options.Exists() || c.catalogue.ConfigFile == "" && g.dataDir == "" && g.database == "" {
+// staleScopes leaves the database alone for a bare folder, which need not be the server's catalogue, unless a flag names that database.
+func (c *checkCommand) staleScopes(cmd *cobra.Command, live *catalogue.Live) (found []catalogue.Finding) {
+	isNamed := cmd.Flags().Changed("data-dir") || cmd.Flags().Changed("database")
+	if c.catalogue.ConfigFile == "" && !isNamed {
 		return nil
 	}
-	problems, err := staleScopesIn(ctx, options, live)
+	options, err := c.globals.storeOptions()
+	if err != nil || !options.Exists() {
+		return nil
+	}
+	problems, err := staleScopesIn(cmd.Context(), options, live)
 	if err != nil {
 		problems = []string{"the stored scopes cannot be checked: " + err.Error()}
 	}

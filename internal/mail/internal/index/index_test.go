@@ -191,7 +191,7 @@ func TestOnlyRecentMailPastTheEdgeOfAWatchedInboxArrives(t *testing.T) {
 	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
 		m := newMailbox(t, s, "help@example.com")
 		testkit.Exec(t, s.DB, `INSERT INTO rules (id, connection_id, credential_id, author, definition, enabled, created_at, uid_validity, next_uid)
-			SELECT 'r', connection_id, '', '', '{}', TRUE, 0, 1, 3 FROM mail_indexes`)
+			SELECT 'r', id, '', '', '{}', TRUE, 0, 1, 3 FROM connections`)
 		m.add(m.inbox, sample("unwatched"))
 		testkit.Must(t, m.index.Watch(t.Context(), index.Edge{Validity: 1, Next: 3}))
 		m.add(m.inbox, sample("early"))
