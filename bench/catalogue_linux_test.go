@@ -163,10 +163,16 @@ func BenchmarkReadBesideTheFloor(b *testing.B) {
 			measure(b, 8, floor, open, logged, keyed)
 			ratio("CPU of a read, beside bare `net/http`", open.cpu, floor.cpu, "µs", 4.5)
 			ratio("The same, with its line in the log", logged.cpu, floor.cpu, "µs", 0)
-			defer ratio("Counting a read, beside its CPU", countingCost(b, open.cpu), open.cpu, "µs", 0.05)
 		}
 		ratio("The same, with a key, on "+database, keyed.cpu, floor.cpu, "µs", 0)
 	})
+}
+
+func BenchmarkCounting(b *testing.B) {
+	s, _ := serve(b, testkit.Build(b), "SQLite", skills(b, 1000), quietly...)
+	reads := s.reads(skillURI, 1000)
+	measure(b, 8, reads)
+	ratio("Counting a read, beside the CPU of one with no key", countingCost(b, reads.cpu), reads.cpu, "µs", 0.05)
 }
 
 // countingCost returns the microseconds that counting adds to each read, its share of the writing included, while reads keep one core busy.
