@@ -13,7 +13,7 @@ import (
 
 func TestPulledSkillsAreCheckedAndCounted(t *testing.T) {
 	t.Parallel()
-	a := testkit.Build(t)
+	a := ambit(t)
 	a.Run(t, "user add lead@example.com")
 	a.Run(t, "workspace add support --owner lead@example.com")
 	a.Run(t, "workspace set support --scope library=ours")

@@ -144,6 +144,14 @@ func TestSecretTypedInPlaceOfItsNameIsNotEchoed(t *testing.T) {
 	}
 }
 
+func TestLiveCacheIsAShortRefresh(t *testing.T) {
+	c, err := load(t, t.TempDir(), `
+sources: [{name: git, url: "git+https://git.example.com", cache: live, refresh: 1h}]
+libraries: [{name: a, source: "git://acme/a"}]`)
+	testkit.Must(t, err)
+	testkit.Equal(t, c.Libraries[0].Location.Refresh, 10*time.Second)
+}
+
 func TestArgumentsBecomeLibraries(t *testing.T) {
 	for arg, want := range map[string]string{
 		"/srv/My Skills/":                               "my-skills file:///srv/My Skills .",

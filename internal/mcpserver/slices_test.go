@@ -167,3 +167,24 @@ func TestHealthReportsAStoredScopeThatNamesNothing(t *testing.T) {
 	testkit.Eventually(t, "the key is reported", func() bool { return strings.Contains(health(), "pager") })
 	testkit.Contains(t, health(), "tags=runbooks", "names nothing")
 }
+
+func TestLibrarysCategoriesAdmitAllOfIt(t *testing.T) {
+	t.Parallel()
+	files := serverkit.Sample()
+	files["ambit.yaml"] = strings.Replace(files["ambit.yaml"], "{name: n8n,", "{name: n8n, categories: [Design, flows],", 1)
+	s := serverkit.Serve(t, files)
+	serverkit.WantPlugins(t, s.Client(t, wire.Newer, "categories=flows"), "n8n/flows n8n/rota")
+	serverkit.WantPlugins(t, s.Client(t, wire.Newer, "categories=design"), "n8n/flows n8n/rota penpot/boards")
+}
+
+func TestPluginsDialectDecidesHowItsPromptsTakeArguments(t *testing.T) {
+	t.Parallel()
+	for dialect, want := range map[string]string{"copilot": "Ask Ann of $ARGUMENTS", "claude": "Ask ${input:who} of billing"} {
+		s := serverkit.Serve(t, testkit.Files{
+			"ambit.yaml":        "plugins: [{name: p, source: ./p, dialect: " + dialect + "}]\nlibraries: [{name: p, plugins: [p]}]",
+			"p/commands/ask.md": "Ask ${input:who} of $ARGUMENTS",
+		})
+		arguments := map[string]wire.Raw{"copilot": `{"who": "Ann"}`, "claude": `{"arguments": "billing"}`}[dialect]
+		testkit.Equal(t, s.Client(t, wire.Newer, "").Call("prompts/get", wire.Params{Name: "p_ask", Arguments: arguments}).OK(t).Text(), want)
+	}
+}
