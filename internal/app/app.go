@@ -19,6 +19,7 @@ import (
 	"ambit/internal/secret"
 	"ambit/internal/signin"
 	"ambit/internal/store"
+	"ambit/internal/submission"
 	"ambit/internal/team"
 	"ambit/internal/usage"
 	"ambit/internal/webhook"
@@ -48,6 +49,7 @@ type App struct {
 	Rules       *rule.Store
 	Webhooks    *webhook.Store
 	Usage       *usage.Log
+	Submissions *submission.Log
 	Health      *health.Monitor
 	IsDrill     bool
 
@@ -78,6 +80,7 @@ func New(o Options) *App {
 	a.Rules = rule.NewStore(o.DB, a.Team, a.Templates)
 	a.Webhooks = webhook.NewStore(o.DB, o.Secrets, o.IsDrill)
 	a.Usage = usage.NewLog(o.DB)
+	a.Submissions = submission.NewLog(o.DB)
 	a.Health = health.NewMonitor(a.checkHealth)
 	return a
 }

@@ -70,7 +70,7 @@ func (a *App) Start(ctx context.Context, b Background) (stop func()) {
 const cannotCount = "cannot store the counts of reads"
 
 func (a *App) prune(ctx context.Context, auditRetention time.Duration) error {
-	err := errors.Join(a.Mail.Prune(ctx), a.Rules.Prune(ctx), a.SignIn.Prune(ctx), a.Webhooks.Prune(ctx), a.Usage.Prune(ctx))
+	err := errors.Join(a.Mail.Prune(ctx), a.Rules.Prune(ctx), a.SignIn.Prune(ctx), a.Webhooks.Prune(ctx), a.Usage.Prune(ctx), a.Submissions.Prune(ctx))
 	if auditRetention == 0 {
 		return err
 	}

@@ -18,16 +18,18 @@ type Page struct {
 	IsCut   bool // older ones pass it too
 }
 
-// List returns a Page to whoever holds the database. A workspace's name picks its entries, even if it has been removed; "" picks all.
+// List returns a Page to whoever holds the database. A workspace's name picks its entries, even if
+// the workspace has been removed, or had another name at the time. The name "" picks all.
 func (l *Log) List(ctx context.Context, workspace string, f Filter) (Page, error) {
-	name, found, err := store.One(ctx, l.db, store.Column[string], "SELECT name FROM workspaces WHERE folded = $1", access.Fold(workspace))
+	fields := func(e *Entry) []any { return []any{&e.WorkspaceID, &e.Workspace} }
+	known, found, err := store.One(ctx, l.db, fields, "SELECT id, name FROM workspaces WHERE folded = $1", access.Fold(workspace))
 	if err != nil {
 		return Page{}, err
 	}
-	if found {
-		workspace = name
+	if !found {
+		return l.list(ctx, f, "%s IN ('', workspace)", workspace)
 	}
-	return l.list(ctx, f, "%s IN ('', workspace)", workspace)
+	return l.list(ctx, f, "workspace = %s OR workspace_id = %s", known.Workspace, string(known.WorkspaceID))
 }
 
 // Latest returns the time of the newest entry, or zero if there is none.

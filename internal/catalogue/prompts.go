@@ -67,6 +67,15 @@ func (v *View) prompt(name string) *plugin.Prompt {
 // HasPrompt reports whether the view holds a prompt.
 func (v *View) HasPrompt(name string) bool { return v.prompt(name) != nil }
 
+// Prompt returns the row of one prompt.
+func (v *View) Prompt(name string) (Prompt, error) {
+	p := v.prompt(name)
+	if p == nil {
+		return Prompt{}, ErrNotFound
+	}
+	return v.promptRow(p), nil
+}
+
 // RenderPrompt returns a prompt's description, and its text with the values in place.
 func (v *View) RenderPrompt(ctx context.Context, name string, values map[string]string) (description, text string, err error) {
 	p := v.prompt(name)

@@ -119,6 +119,31 @@ func (v *View) Read(ctx context.Context, rawURI string) (Content, error) {
 	return c, err
 }
 
+// Has reports whether a URI names a file or an index. It reads no content.
+func (v *View) Has(rawURI string) bool {
+	s, address, err := v.locate(rawURI)
+	if err != nil {
+		return false
+	}
+	if _, f := s.file(address); f != nil {
+		return true
+	}
+	if address == uri.Files {
+		return s.counts().files > 0
+	}
+	dir, name := path.Split(address)
+	return name == uri.Index && s.index(dir) != ""
+}
+
+// IsIndex reports whether Ambit wrote the content. Each of its lines then has a URI, a colon and a description.
+func (c Content) IsIndex() bool {
+	name := path.Base(c.URI)
+	return (name == uri.Index || name == uri.Files) && strings.HasPrefix(c.Data, uri.Scheme)
+}
+
+// IsMarkdown reports whether the content is text in Markdown.
+func (c Content) IsMarkdown() bool { return c.IsText && c.MIMEType == markdown }
+
 // manifest returns "" if dir, which ends in a slash, is not a skill's folder.
 func (v *View) manifest(s *shelf, dir string) (string, error) {
 	m, skillFile := s.file(dir + uri.Skill)

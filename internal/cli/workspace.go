@@ -11,7 +11,7 @@ import (
 )
 
 func newWorkspace(g *globals) *cobra.Command {
-	return noun("workspace", "Manage workspaces", newWorkspaceAdd(g), newWorkspaceSet(g), newWorkspaceList(g), newWorkspaceRemove(g))
+	return noun("workspace", "Manage workspaces", newWorkspaceAdd(g), newWorkspaceSet(g), newWorkspaceRename(g), newWorkspaceList(g), newWorkspaceRemove(g))
 }
 
 func newWorkspaceAdd(g *globals) *cobra.Command {
@@ -54,6 +54,18 @@ func newWorkspaceSet(g *globals) *cobra.Command {
 	flag.add(cmd, "a `scope` such as 'library=x&tags=a,b', or '' for the whole catalogue")
 	requireFlags(cmd, "scope")
 	return cmd
+}
+
+func newWorkspaceRename(g *globals) *cobra.Command {
+	return g.admin(adminCommand{
+		help: help{use: "rename WORKSPACE NAME", short: "Give a workspace another name", examples: []string{"ambit workspace rename support helpdesk"}},
+		run: func(ctx context.Context, r adminRun) error {
+			if err := r.team.RenameWorkspace(ctx, r.arg(0), r.arg(1)); err != nil {
+				return err
+			}
+			return r.done("Renamed workspace %s to %s.", r.arg(0), r.arg(1))
+		},
+	})
 }
 
 func newWorkspaceList(g *globals) *cobra.Command {

@@ -31,12 +31,12 @@ const exportCost = 2000
 type auditLister func(context.Context, audit.Filter) (audit.Page, error)
 
 type auditView struct {
-	Entries     []wordedEntry // newest first
-	Outcomes    []string
-	IsFiltered  bool
-	IsWorkspace bool
-	Older       string // the query of the next page, if there is one
-	Export      string // the query of the CSV
+	Entries           []wordedEntry // newest first
+	Actions, Outcomes []option
+	IsFiltered        bool
+	IsWorkspace       bool
+	Older             string // the query of the next page, if there is one
+	Export            string // the query of the CSV
 }
 
 func showAudit(v *visit, w *gate.Workspace) error {
@@ -65,7 +65,8 @@ func (v *visit) showAudit(list auditLister, tools []*gate.Tool) error {
 		return err
 	}
 	view := auditView{
-		Outcomes:    append([]string{anyOutcome}, audit.Outcomes...),
+		Actions:     actionOptions(tools, f.Action),
+		Outcomes:    outcomeOptions(),
 		IsFiltered:  f != audit.Filter{Limit: auditRows},
 		IsWorkspace: v.workspace.ID() != "",
 		Export:      queryWith(query, "format", "csv"),

@@ -79,7 +79,7 @@ func TestAuditLogSaysWhenItIsCutAndKeepsTextAsText(t *testing.T) {
 	owner := s.SignedIn(serverkit.Owner)
 	first := owner.Get("/server/audit?action=sample").Want(t, http.StatusOK, "cut short at 100")
 	older := regexp.MustCompile(`\?action=sample&before=[^"]+`).FindString(first.Text())
-	testkit.Equal(t, strings.Count(owner.Get("/server/audit"+older).HTML, "<code>x</code>"), 3)
+	testkit.Equal(t, strings.Count(owner.Get("/server/audit"+older).HTML, `"detail">x<`), 3)
 	rows := auditCSV(t, owner, "/server/audit?action=sample")
 	testkit.Equal(t, []string{rows[0][7], rows[1][7], rows[2][7]}, []string{"a;'-2", "'@cmd", "'=1+1"})
 	testkit.Equal(t, len(rows), 103)

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"errors"
 	"net/url"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 	"ambit/internal/clients"
 	"ambit/internal/fault"
 	"ambit/internal/gate"
-	"ambit/internal/health"
 	"ambit/internal/words"
 )
 
@@ -22,7 +20,7 @@ const (
 
 type catalogueView struct {
 	Facets   catalogue.Facets // of the person's whole slice
-	Scope    string
+	Reading  reading
 	Settings []clients.Setting
 
 	// A client with the scope would get either the refusal or the rest.
@@ -61,7 +59,7 @@ func showCatalogue(v *visit, account *gate.Account) error {
 	if !scope.IsZero() {
 		endpoint += "?" + scope.String()
 	}
-	data := catalogueView{Facets: whole.Facets(), Scope: scope.String(), Settings: clients.HTTP(endpoint, "")}
+	data := catalogueView{Facets: whole.Facets(), Reading: reading{Scope: scope.String(), root: v.site.root}, Settings: clients.HTTP(endpoint, "")}
 
 	slice, err := account.Catalogue(scope)
 	if fault.IsHidden(err) {
@@ -106,34 +104,4 @@ func (data *catalogueView) addListing(slice *catalogue.View, query url.Values) e
 	}
 	data.Prompts, err = slice.Prompts("", promptRows)
 	return err
-}
-
-func showResource(v *visit, account *gate.Account) error {
-	slice, err := account.Catalogue()
-	if err != nil {
-		return err
-	}
-	content, err := slice.Read(v.ctx, v.query("uri"))
-	if errors.Is(err, catalogue.ErrNotFound) {
-		return errNotFound
-	}
-	if err != nil {
-		return err
-	}
-	return v.show("resource", strings.TrimPrefix(content.URI, "skill://"), content)
-}
-
-func showDiagnostics(v *visit, account *gate.Account) error {
-	report, err := account.Diagnostics()
-	if err != nil {
-		return err
-	}
-	problems, err := account.Problems(v.ctx)
-	if err != nil {
-		return err
-	}
-	return v.show("diagnostics", "Diagnostics", struct {
-		*catalogue.Report
-		Problems []health.Problem
-	}{report, problems})
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"ambit/internal/mail/template"
+
 	"ambit/internal/access"
 	"ambit/internal/console"
 	"ambit/internal/team"
@@ -41,7 +43,7 @@ func steps(t *testing.T, o serverkit.Office) []step {
 	keyID := o.Value("SELECT id FROM credentials WHERE name = 'key'")
 	c := o.As(serverkit.Owner, "fixtures")
 	c.Tool("saveTemplate", `{"name": "secret template", "subject": "x", "text": "x"}`).OK(t)
-	ruleID := "id=" + serverkit.CreateRule(c, `{"name": "secret rule", "query": "", "actions": {"read": true}}`)
+	ruleID := "id=" + serverkit.CreateRule(c, `{"name": "secret rule", "query": "", "actions": {"replyWithTemplate": "secret template"}}`)
 	draft := func() string {
 		return serverkit.SaveDraft(c, `{"to": ["a@example.org"], "subject": "secret draft"}`)
 	}
@@ -74,6 +76,7 @@ func steps(t *testing.T, o serverkit.Office) []step {
 		{ownerElsewhere, "POST /account/preview", "", serverkit.ReadOnlyConsent},
 		{ownerElsewhere, "GET /catalogue", "q=x", nil},
 		{ownerElsewhere, "GET /catalogue/read", "uri=skill://n8n/_index.md", nil},
+		{ownerElsewhere, "GET /catalogue/prompt", "name=n8n_flows_p", nil},
 
 		// These are the operator's own, which is why nobody else may touch them.
 		{operator, "GET /account/apps/{id}", appID, nil},
@@ -91,6 +94,8 @@ func steps(t *testing.T, o serverkit.Office) []step {
 		{viewer, "POST " + m + "/default", "", nil},
 		{viewer, "GET " + m + "/drafts", "", nil},
 		{viewer, "GET " + m + "/drafts/{id}", draft(), nil},
+		{viewer, "GET " + m + "/drafts/{id}/html", draft(), nil},
+		{viewer, "GET " + m + "/drafts/{id}/download", draft(), nil},
 		{viewer, "GET " + m + "/outbox", "", nil},
 		{viewer, "GET " + m + "/rules", "", nil},
 		{viewer, "GET " + m + "/held/{id}", unanswered, nil},
@@ -98,6 +103,8 @@ func steps(t *testing.T, o serverkit.Office) []step {
 		{viewer, "GET " + m + "/held/{id}/download", unanswered, nil},
 
 		{member, "POST " + m + "/drafts/{id}/send", draft(), nil},
+		{member, "GET " + m + "/drafts/{id}/edit", draft(), nil},
+		{member, "POST " + m + "/drafts/{id}/edit", draft(), []string{"to", "b@example.org"}},
 		{member, "POST " + m + "/drafts/{id}/delete", draft(), nil},
 		{member, "POST " + m + "/outbox/{id}/cancel", scheduled.ID, nil},
 		{member, "GET " + m + "/held/{id}/edit", unanswered, nil},
@@ -105,6 +112,8 @@ func steps(t *testing.T, o serverkit.Office) []step {
 		{member, "POST " + m + "/held/{id}", held(), []string{"answer", "approve"}},
 		{member, "POST " + m + "/held/{id}", held(), []string{"answer", "decline"}},
 		{member, "GET " + m + "/rule", ruleID, nil},
+		{member, "POST " + m + "/rule/matches", ruleID, []string{"query", "x"}},
+		{member, "POST " + m + "/rule/refresh", ruleID, []string{"template", template.Template{Subject: "x", Text: "x"}.Version()}},
 		{member, "POST " + m + "/rule", ruleID, []string{"name", "x", "moveTo", "trash"}},
 		{member, "POST " + m + "/rule/switch", ruleID, nil},
 		{member, "POST " + m + "/rule/delete", ruleID, nil},
@@ -158,6 +167,9 @@ func steps(t *testing.T, o serverkit.Office) []step {
 		{operator, "GET /catalogue/usage", "", nil},
 		{operator, "GET /server/workspace", "name=elsewhere", nil},
 		{operator, "POST /server/workspace", "name=elsewhere", []string{"scope", "library=n8n"}},
+		{operator, "POST /server/workspace", "name=elsewhere", []string{"owner", "senior@example.com"}},
+		{operator, "POST /server/workspace", "name=elsewhere", []string{"name", "renamed"}},
+		{operator, "POST /server/workspace", "name=renamed", []string{"confirm", "renamed"}},
 		{operator, "GET /server/audit", "", nil},
 		{operator, "GET /server/workspaces", "", nil},
 		{operator, "POST /server/workspaces", "", []string{"name", "new", "owner", serverkit.Agent}},

@@ -6,36 +6,26 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/oauth2"
-
 	"ambit/internal/access"
 	"ambit/internal/connection"
+	"ambit/internal/fault"
 	"ambit/internal/gate"
 	"ambit/internal/mail"
 	"ambit/internal/mail/provider"
 )
 
-const providerCallback = "/connect/callback"
-
-type mailboxesView struct {
-	Connections []mail.Connection
-	Workspace   access.Workspace
-}
-
-func showMailboxes(v *visit, w *gate.Workspace) error {
-	connections, err := w.Account.Admin().Mail.Connections(v.ctx, w.Ceiling.Name())
-	if err != nil {
-		return err
-	}
-	return v.show("mailboxes", "Mailboxes", mailboxesView{Connections: connections, Workspace: w.Ceiling})
-}
-
 type connectionView struct {
 	Connection connection.Connection // zero for a new one
 	Providers  []provider.OAuth
 	IsOwner    bool
-	SentCopies []string
+	SentCopies []option
 	Addresses  []string // each may have a name and a signature
+}
+
+var sentCopies = []option{
+	{Value: string(connection.CopyAuto), Label: "Unless the provider does"},
+	{Value: string(connection.CopyAlways), Label: "Always"},
+	{Value: string(connection.CopyNever), Label: "Never"},
 }
 
 func showConnectionForm(v *visit, w *gate.Workspace, title string, c connection.Connection) error {
@@ -43,7 +33,7 @@ func showConnectionForm(v *visit, w *gate.Workspace, title string, c connection.
 		Connection: c,
 		Providers:  w.Account.Admin().Mail.Providers(),
 		IsOwner:    w.Ceiling.Role() == access.Owner,
-		SentCopies: []string{string(connection.CopyAuto), string(connection.CopyAlways), string(connection.CopyNever)},
+		SentCopies: sentCopies,
 	}
 	if c.ID != "" {
 		data.Addresses = append([]string{c.Address}, c.Aliases...)
@@ -64,6 +54,11 @@ func showConnection(v *visit, w *gate.Workspace) error {
 	if err != nil {
 		return err
 	}
+	v.form.edit(connectionFields(c))
+	return showConnectionForm(v, w, c.Address, c)
+}
+
+func connectionFields(c connection.Connection) url.Values {
 	values := url.Values{
 		"imap":     {c.IMAP},
 		"smtp":     {c.SMTP},
@@ -80,8 +75,7 @@ func showConnection(v *visit, w *gate.Workspace) error {
 		values.Set(namePrefix+address, id.Name)
 		values.Set(signaturePrefix+address, id.Signature)
 	}
-	v.form.fill(values)
-	return showConnectionForm(v, w, c.Address, c)
+	return values
 }
 
 func readSettings(f *form) mail.Settings {
@@ -96,6 +90,23 @@ func readSettings(f *form) mail.Settings {
 		Rebuild:      f.has("rebuild"),
 		Choices:      readChoices(f),
 	}
+}
+
+// readChangedSettings gives a field that was cleared the meaning that it has for a new mailbox. To [mail.Settings], an empty one means no change.
+func readChangedSettings(f *form, c connection.Connection) (mail.Settings, error) {
+	s := readSettings(f)
+	readIdentities(f, c, &s)
+	if f.has("username") {
+		s.Username = cmp.Or(s.Username, c.Address)
+	}
+	if f.has("imap") && s.IMAP == "" {
+		known, isKnown := provider.Of(c.Address)
+		if !isKnown {
+			return mail.Settings{}, fault.InField("imap", fault.Invalid("a mailbox needs an IMAP server"))
+		}
+		s.IMAP = known.IMAP
+	}
+	return s, nil
 }
 
 // The fields of an address's name and signature have the address after these.
@@ -162,7 +173,7 @@ func finishAdding(v *visit, w *gate.Workspace, address string, wantsGrant bool) 
 		}
 		return v.done(list, "saved")
 	}
-	if !w.Ceiling.Oversees(address) {
+	if !w.Ceiling.Reaches(address) {
 		return v.done(list, "ungranted")
 	}
 	return v.done(list, "saved")
@@ -177,8 +188,13 @@ func setConnection(v *visit, w *gate.Workspace) error {
 	if v.form.has("provider") {
 		return startProvider(v, w, c.Address)
 	}
-	settings := readSettings(v.form)
-	readIdentities(v.form, c, &settings)
+	if err := v.form.checkUnchanged(connectionFields(c)); err != nil {
+		return err
+	}
+	settings, err := readChangedSettings(v.form, c)
+	if err != nil {
+		return err
+	}
 	if err := admin.SetConnection(v.ctx, w.Ceiling.Name(), c.Address, settings); err != nil {
 		return err
 	}
@@ -197,52 +213,5 @@ func removeConnection(v *visit, w *gate.Workspace) error {
 	if err := w.Account.Admin().Mail.RemoveConnection(v.ctx, w.Ceiling.Name(), v.query("address")); err != nil {
 		return err
 	}
-	return v.done(workspacePath(w.Ceiling), "removed")
-}
-
-// findProvider returns a provider that sends the browser back to this server.
-func findProvider(v *visit, w *gate.Workspace, id string) (provider.OAuth, error) {
-	p, err := find(w.Account.Admin().Mail.Providers(), func(p provider.OAuth) bool { return p.ID == id })
-	if err != nil {
-		return provider.OAuth{}, err
-	}
-	p.RedirectURL = v.absolute(providerCallback)
-	return p, nil
-}
-
-func startProvider(v *visit, w *gate.Workspace, address string) error {
-	p, err := findProvider(v, w, v.form.Get("provider"))
-	if err != nil {
-		return err
-	}
-	f := flow{
-		Provider:  p.ID,
-		Workspace: w.Ceiling.ID(),
-		Address:   address,
-		Person:    v.form.text("smtp-username"),
-		Choices:   readChoices(v.form),
-		Grant:     v.form.has("grant"),
-	}
-	if err := f.Choices.Check(); err != nil {
-		return err
-	}
-	options := []oauth2.AuthCodeOption{oauth2.SetAuthURLParam("login_hint", cmp.Or(f.Person, address))}
-	options = append(options, p.Consent...)
-	return v.startFlow(f, p.Config, options...)
-}
-
-func finishProvider(v *visit, w *gate.Workspace, f flow) error {
-	p, err := findProvider(v, w, f.Provider)
-	if err != nil {
-		return err
-	}
-	token, err := v.exchangeCode(f, p.Config)
-	if err != nil {
-		return err
-	}
-	grant := mail.Grant{Provider: p, Token: token, Person: f.Person}
-	if err := w.Account.Admin().Mail.Connect(v.ctx, w.Ceiling.Name(), f.Address, grant, f.Choices); err != nil {
-		return err
-	}
-	return finishAdding(v, w, f.Address, f.Grant)
+	return v.done(workspacePath(w.Ceiling), "disconnected")
 }

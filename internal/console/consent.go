@@ -17,24 +17,17 @@ type consentView struct {
 	Destination string // where the browser goes afterwards
 	IsLocal     bool   // the destination is a program on the person's device
 	IsKnown     bool   // the person has approved this app before
-	Next        string // this page, to come back to as someone else
 }
 
 func showConsent(v *visit, account *gate.Account, request *oauth.Request) error {
 	if request.Fault != nil {
 		return v.redirect(request.Refuse())
 	}
-	apps, err := account.Admin().Team.Apps(v.ctx, v.person())
+	earlier, err := earlierConsent(v, account, request)
 	if err != nil {
 		return err
 	}
-	var earlier team.Credential
-	for _, app := range apps {
-		if app.ClientID == request.Client.ID {
-			earlier = app
-		}
-	}
-	limits, err := limitsForm(v, account, earlier)
+	limits, err := limitsForm(v, account, earlier, access.ClientPermissions())
 	if err != nil {
 		return err
 	}
@@ -45,8 +38,21 @@ func showConsent(v *visit, account *gate.Account, request *oauth.Request) error 
 		Destination: describeDestination(request.Redirect),
 		IsLocal:     request.Redirect.Scheme != "https" || netguard.IsLoopback(request.Redirect.Host),
 		IsKnown:     earlier.ID != "",
-		Next:        v.request.URL.RequestURI(),
 	})
+}
+
+// earlierConsent returns the zero Credential unless the person has approved the app before.
+func earlierConsent(v *visit, account *gate.Account, request *oauth.Request) (team.Credential, error) {
+	apps, err := account.Admin().Team.Apps(v.ctx, v.person())
+	if err != nil {
+		return team.Credential{}, err
+	}
+	for _, app := range apps {
+		if app.ClientID == request.Client.ID {
+			return app, nil
+		}
+	}
+	return team.Credential{}, nil
 }
 
 // describeDestination leaves out the path, with which an app could pose as another site.
@@ -66,7 +72,7 @@ func answerConsent(v *visit, account *gate.Account, request *oauth.Request) erro
 	if request.Fault != nil || v.form.Get("decision") != "approve" {
 		return v.redirect(request.Refuse())
 	}
-	limits, err := readLimits(v.form, account)
+	limits, err := readShownLimits(v, account, access.ClientPermissions())
 	if err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ import (
 	"ambit/internal/gate"
 	"ambit/internal/oauth"
 	"ambit/internal/signin"
+	"ambit/internal/submission"
 	"ambit/internal/throttle"
 )
 
@@ -31,12 +32,13 @@ const maxForm = 2 << 20
 
 // Options are what a Console needs.
 type Options struct {
-	Gate      *gate.Gate
-	SignIn    *signin.Service
-	OAuth     *oauth.Server
-	SSO       SSO
-	PublicURL *url.URL // nil if there is none
-	Logger    *slog.Logger
+	Gate        *gate.Gate
+	SignIn      *signin.Service
+	Submissions *submission.Log
+	OAuth       *oauth.Server
+	SSO         SSO
+	PublicURL   *url.URL // nil if there is none
+	Logger      *slog.Logger
 
 	// Failures counts failed sign-ins by network address.
 	Failures *throttle.Limiter
@@ -44,12 +46,13 @@ type Options struct {
 
 // A Console is safe for concurrent use.
 type Console struct {
-	gate    *gate.Gate
-	oauth   *oauth.Server
-	door    *door
-	site    *site
-	origins *http.CrossOriginProtection
-	logger  *slog.Logger
+	gate        *gate.Gate
+	submissions *submission.Log
+	oauth       *oauth.Server
+	door        *door
+	site        *site
+	origins     *http.CrossOriginProtection
+	logger      *slog.Logger
 }
 
 // New returns a Console.
@@ -59,28 +62,63 @@ func New(o Options) *Console {
 		_ = origins.AddTrustedOrigin(o.PublicURL.Scheme + "://" + o.PublicURL.Host) // fails only for what is not an origin
 	}
 	return &Console{
-		gate:    o.Gate,
-		oauth:   o.OAuth,
-		door:    newDoor(o),
-		site:    newSite(o),
-		origins: origins,
-		logger:  o.Logger,
+		gate:        o.Gate,
+		submissions: o.Submissions,
+		oauth:       o.OAuth,
+		door:        newDoor(o),
+		site:        newSite(o),
+		origins:     origins,
+		logger:      o.Logger,
 	}
 }
 
-// Register adds every route.
-func (c *Console) Register(mux *http.ServeMux) {
+// AddTo adds every route to a mux, and returns a handler that also gives a browser a page for any path that the mux lacks.
+func (c *Console) AddTo(mux *http.ServeMux) http.Handler {
 	mux.HandleFunc("GET /static/{file}", serveStatic)
 	all := routes(c.door, c.oauth)
 	for _, rt := range all {
-		formPage := formPageOf(rt, all)
-		mux.HandleFunc(rt.pattern, func(w http.ResponseWriter, r *http.Request) {
-			r.Body = http.MaxBytesReader(w, r.Body, maxForm)
-			v := newVisit(c.site, r)
-			c.serve(v, rt, formPage)
-			v.send(w)
-		})
+		mux.Handle(rt.pattern, c.handler(rt, formPageOf(rt, all)))
 	}
+	unknown := c.handler(beforeSignIn("", showUnknown), nil)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if isLostBrowser(mux, r) {
+			unknown.ServeHTTP(w, r)
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})
+}
+
+func isLostBrowser(mux *http.ServeMux, r *http.Request) bool {
+	if r.Method != http.MethodGet || !strings.Contains(r.Header.Get("Accept"), "text/html") {
+		return false
+	}
+	_, pattern := mux.Handler(r)
+	return pattern == ""
+}
+
+// showUnknown tries a path again without its final slash.
+func showUnknown(v *visit) error {
+	path, hasSlash := strings.CutSuffix(v.request.URL.EscapedPath(), "/")
+	if !hasSlash || !localPath.MatchString(path) {
+		return errNotFound
+	}
+	if query := v.request.URL.RawQuery; query != "" {
+		path += "?" + query
+	}
+	return v.goTo(path)
+}
+
+// handler serves a route. The form page is the route that shows this route's form, or nil.
+func (c *Console) handler(rt route, formPage *route) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
+		v := newVisit(c.site, r)
+		if err := c.serve(v, rt, formPage); err != nil {
+			c.showProblem(v, c.explain(v, err))
+		}
+		v.send(w)
+	})
 }
 
 func serveStatic(w http.ResponseWriter, r *http.Request) {
@@ -92,30 +130,23 @@ func serveStatic(w http.ResponseWriter, r *http.Request) {
 // LinkPath returns the path of the page for a link's token. The token is in the query, which is never logged.
 func LinkPath(token string) string { return "/join?token=" + token }
 
-// serve leaves a response in the visit. The form page is the route that shows this route's form, or nil.
-func (c *Console) serve(v *visit, rt route, formPage *route) {
+// serve leaves a response in the visit, unless it returns an error.
+func (c *Console) serve(v *visit, rt route, formPage *route) error {
 	if err := c.read(v); err != nil {
-		c.showProblem(v, c.explain(v, err))
-		return
+		return err
 	}
 	caller := c.gate.Caller(v.ceiling, gate.Client{})
 	v.countWaiting = sync.OnceValue(func() int {
 		_, messages, _ := caller.Waiting(v.ctx) // a page is still drawn in an outage
 		return messages
 	})
-	err := rt.pass(caller, v)
-	if err == nil {
-		return
-	}
-	p := c.explain(v, err)
-	if p == errSignedOut {
-		v.redirectToSignIn()
-		return
-	}
-	if v.isAdmitted && formPage != nil && c.showFormAgain(caller, v, *formPage, p) {
-		return
-	}
-	c.showProblem(v, p)
+	return c.actOnce(v, func() bool {
+		err := passAsOpener(caller, v, rt)
+		if err != nil {
+			c.showFailure(caller, v, formPage, c.explain(v, err))
+		}
+		return err == nil
+	})
 }
 
 var (

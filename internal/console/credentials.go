@@ -1,6 +1,7 @@
 package console
 
 import (
+	"ambit/internal/access"
 	"ambit/internal/clients"
 	"ambit/internal/gate"
 	"ambit/internal/team"
@@ -56,9 +57,10 @@ func findCredential(v *visit, all []team.Credential) (team.Credential, error) {
 }
 
 type credentialView struct {
-	Limits limitsView
-	IsNew  bool
-	IsKey  bool
+	Limits    limitsView
+	IsNew     bool
+	IsExpired bool
+	Back      string // the path of the list
 }
 
 func showApp(v *visit, account *gate.Account) error {
@@ -66,11 +68,7 @@ func showApp(v *visit, account *gate.Account) error {
 	if err != nil {
 		return err
 	}
-	limits, err := limitsForm(v, account, app)
-	if err != nil {
-		return err
-	}
-	return v.show("credential", "Limits of "+app.Name, credentialView{Limits: limits})
+	return showLimits(v, account, app, offeredFor(app), appsPath)
 }
 
 func showKey(v *visit, account *gate.Account) error {
@@ -78,57 +76,56 @@ func showKey(v *visit, account *gate.Account) error {
 	if err != nil {
 		return err
 	}
-	limits, err := keyLimitsForm(v, account, key)
-	if err != nil {
-		return err
-	}
-	return v.show("credential", "Limits of "+key.Name, credentialView{Limits: limits, IsKey: true})
+	return showLimits(v, account, key, offeredForKey(key, account), keysPath)
 }
 
 func showNewKey(v *visit, account *gate.Account) error {
-	limits, err := keyLimitsForm(v, account, team.Credential{})
+	return showLimits(v, account, team.Credential{}, offeredForKey(team.Credential{}, account), keysPath)
+}
+
+func showLimits(v *visit, account *gate.Account, c team.Credential, offered access.Permissions, list string) error {
+	limits, err := limitsForm(v, account, c, offered)
 	if err != nil {
 		return err
 	}
-	return v.show("credential", "New API key", credentialView{Limits: limits, IsNew: true, IsKey: true})
+	if c.ID == "" {
+		return v.show("credential", "New API key", credentialView{Limits: limits, IsNew: true, Back: list})
+	}
+	return v.show("credential", "Limits of "+c.Name, credentialView{Limits: limits, IsExpired: c.HasExpired(), Back: list})
 }
 
 func setApp(v *visit, account *gate.Account) error {
-	if v.form.asksForPreview() {
-		v.form.keepsTyped = true
-		return showApp(v, account)
-	}
 	app, err := findApp(v, account)
 	if err != nil {
 		return err
 	}
-	limits, err := readLimits(v.form, account)
-	if err != nil {
-		return err
-	}
-	if err := account.Admin().Team.SetLimits(v.ctx, v.person(), app.ID, limits); err != nil {
-		return err
-	}
-	return v.done(appsPath, "saved")
+	return setLimits(v, account, app, offeredFor(app), appsPath)
 }
 
 func setKey(v *visit, account *gate.Account) error {
-	if v.form.asksForPreview() {
-		v.form.keepsTyped = true
-		return showKey(v, account)
-	}
 	key, err := findKey(v, account)
 	if err != nil {
 		return err
 	}
-	limits, err := readKeyLimits(v.form, account)
+	return setLimits(v, account, key, offeredForKey(key, account), keysPath)
+}
+
+func setLimits(v *visit, account *gate.Account, c team.Credential, offered access.Permissions, list string) error {
+	if v.form.asksForPreview() {
+		v.form.keepsTyped = true
+		return showLimits(v, account, c, offered, list)
+	}
+	if err := v.form.checkUnchanged(limitFields(c)); err != nil {
+		return err
+	}
+	limits, err := readShownLimits(v, account, offered)
 	if err != nil {
 		return err
 	}
-	if err := account.Admin().Team.SetLimits(v.ctx, v.person(), key.ID, limits); err != nil {
+	if err := account.Admin().Team.SetLimits(v.ctx, v.person(), c.ID, limits); err != nil {
 		return err
 	}
-	return v.done(keysPath, "saved")
+	return v.done(list, "saved")
 }
 
 func createKey(v *visit, account *gate.Account) error {
@@ -136,7 +133,7 @@ func createKey(v *visit, account *gate.Account) error {
 		v.form.keepsTyped = true
 		return showNewKey(v, account)
 	}
-	limits, err := readKeyLimits(v.form, account)
+	limits, err := readShownLimits(v, account, offeredForKey(team.Credential{}, account))
 	if err != nil {
 		return err
 	}
@@ -146,7 +143,7 @@ func createKey(v *visit, account *gate.Account) error {
 	}
 	return v.show("secret", "Your new key", secretView{
 		Text:     key,
-		About:    "Copy it now. It cannot be shown again.",
+		About:    "Copy it now. Once you leave this page, it cannot be shown again.",
 		Back:     keysPath,
 		Settings: clients.HTTP(v.absolute("/mcp"), key),
 	})

@@ -1,12 +1,8 @@
 package console
 
 import (
-	"errors"
-	"fmt"
-	"strings"
+	"net/url"
 
-	"ambit/internal/access"
-	"ambit/internal/fault"
 	"ambit/internal/gate"
 	"ambit/internal/mail"
 )
@@ -14,93 +10,79 @@ import (
 // draftID returns the id in the path. The id comes from a draft's bytes, so what is sent is what was shown.
 func draftID(v *visit) string { return v.request.PathValue("id") }
 
+func draftsPath(box *gate.Mailbox) string { return mailboxPath(box.Ceiling) + "/drafts" }
+
 type draftsView struct {
-	Drafts []mail.Message
+	Page   mail.DraftPage
 	Status mail.Status
 }
 
 func showDrafts(v *visit, box *gate.Mailbox) error {
-	drafts, err := box.Mail.Drafts(v.ctx)
+	page, err := box.Mail.Drafts(v.ctx, v.query("cursor"))
 	if err != nil {
 		return err
 	}
-	return v.show("drafts", "Drafts", draftsView{Drafts: drafts, Status: box.Mail.Status()})
+	return v.show("drafts", "Drafts", draftsView{Page: page, Status: box.Mail.Status()})
 }
 
 type draftView struct {
-	Proof   mail.Proof
-	DraftID string
-	WhyNot  string // why the person cannot send it, if they cannot
+	Letter letterView
+	Send   *mail.Receipt // if it has been sent
+}
+
+func reviewDraft(v *visit, box *gate.Mailbox) (draftView, error) {
+	r, err := box.Mail.ReviewDraft(v.ctx, draftID(v))
+	path := draftsPath(box) + "/" + url.PathEscape(draftID(v))
+	return draftView{Letter: letterView{Path: path, Preview: r.Preview}, Send: r.Send}, err
 }
 
 func showDraft(v *visit, box *gate.Mailbox) error {
-	proof, err := box.Mail.Proof(v.ctx, draftID(v))
+	draft, err := reviewDraft(v, box)
 	if err != nil {
 		return err
 	}
-	return v.show("draft", "Review a draft", draftView{Proof: proof, DraftID: draftID(v), WhyNot: whyNot(proof.Refusal)})
+	return v.show("draft", "Review a draft", draft)
 }
 
-func whyNot(err error) string {
-	if err == nil {
-		return ""
-	}
-	if refusal, isRefusal := errors.AsType[*access.Refusal](err); isRefusal {
-		return refusal.Reason
-	}
-	return fault.Text(err)
+func draftProof(v *visit, box *gate.Mailbox) (mail.Proof, error) {
+	return box.Mail.DraftProof(v.ctx, draftID(v))
 }
 
-// sendDraft gives the audit log what the tool of that name does.
 func sendDraft(v *visit, box *gate.Mailbox) error {
 	receipt, err := box.Mail.SendDraft(v.ctx, draftID(v), "")
 	if err != nil {
 		return err
 	}
-	reportSend(box, receipt)
-	if receipt.IsHeld() {
-		return v.goTo(mail.ReviewPath(box.Ceiling, receipt.ID))
-	}
-	return v.done(mailboxPath(box.Ceiling)+"/outbox", "queued")
+	return goToSend(v, box, receipt)
 }
 
-// reportSend adds to a visit's audit entry whom a message is for, and how it fared.
-func reportSend(box *gate.Mailbox, receipt mail.Receipt) {
-	var recipients []string
-	for _, recipient := range receipt.Recipients {
-		recipients = append(recipients, recipient.Address)
-	}
-	box.Report.AddDetail(fmt.Sprintf("%s %s to=%s", receipt.ID, receipt.Status, strings.Join(recipients, ",")))
-	if receipt.HasFailed() {
-		box.Report.Fail("it reached no recipient")
-	}
-}
-
-func deleteDraft(v *visit, box *gate.Mailbox) error {
-	if err := box.Mail.DeleteDraft(v.ctx, draftID(v)); err != nil {
-		return err
-	}
-	return v.done(mailboxPath(box.Ceiling)+"/drafts", "removed")
-}
-
-func showOutbox(v *visit, box *gate.Mailbox) error {
-	sends, err := box.Mail.Outbox(v.ctx)
+func showDraftEdit(v *visit, box *gate.Mailbox) error {
+	draft, err := reviewDraft(v, box)
 	if err != nil {
 		return err
 	}
-	return v.show("outbox", "Outbox", outboxView{Sends: sends, MayCancel: box.Ceiling.Has(access.EmailsSend)})
+	if draft.Send != nil {
+		return v.goTo(draft.Letter.Path)
+	}
+	return showEdit(v, draft.Letter, "Send")
 }
 
-type outboxView struct {
-	Sends     []mail.Outgoing
-	MayCancel bool
-}
-
-func sendID(v *visit) string { return v.request.PathValue("id") }
-
-func cancelSend(v *visit, box *gate.Mailbox) error {
-	if _, err := box.Mail.CancelAnyones(v.ctx, sendID(v)); err != nil {
+func sendEditedDraft(v *visit, box *gate.Mailbox) error {
+	edit, err := readEdit(v.form)
+	if err != nil {
 		return err
 	}
-	return v.done(mailboxPath(box.Ceiling)+"/outbox", "cancelled")
+	box.Report.AddDetail("edited")
+	receipt, err := box.Mail.SendEditedDraft(v.ctx, draftID(v), edit)
+	if err != nil {
+		return err
+	}
+	return goToSend(v, box, receipt)
+}
+
+func deleteDraft(v *visit, box *gate.Mailbox) error {
+	if err := box.Mail.DeleteUnsentDraft(v.ctx, draftID(v)); err != nil {
+		return err
+	}
+	return v.done(draftsPath(box), "removed")
 }

@@ -1,8 +1,10 @@
 package console
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
 	"net/url"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -13,6 +15,8 @@ import (
 // A form is what a page's fields hold: what was typed, or else the page's own values.
 type form struct {
 	Problem string // with what was typed, if there was one
+	Version string // of the thing that the form edits, as the person has seen it
+	IsStale bool   // someone else has changed that thing since
 
 	values      url.Values
 	faultyField string // that the problem is about, if it is about one
@@ -25,6 +29,47 @@ func (f *form) fill(values url.Values) {
 		f.values = values
 	}
 }
+
+// fillOne is [form.fill] for one of several forms on a page. It keeps what was typed only if that form was the one sent.
+func (f *form) fillOne(values url.Values) {
+	for name := range values {
+		if f.keepsTyped && f.has(name) {
+			return
+		}
+	}
+	maps.Copy(f.values, values)
+}
+
+const versionField = "version"
+
+// edit is [form.fill] for something that is stored. The form's handler must call [form.checkUnchanged].
+func (f *form) edit(stored url.Values) {
+	f.fill(stored)
+	f.Version = digest(stored.Encode())
+	if f.keepsTyped && !f.IsStale {
+		f.Version = f.Get(versionField)
+	}
+}
+
+var errStale = fault.Conflict("someone else has changed this since you opened it, so nothing was saved. Save again to replace their version with yours")
+
+// checkUnchanged fails if what is stored is no longer what [form.edit] showed.
+func (f *form) checkUnchanged(stored url.Values) error {
+	version := f.Get(versionField)
+	f.IsStale = version != "" && version != digest(stored.Encode())
+	if f.IsStale {
+		return errStale
+	}
+	return nil
+}
+
+// errDeleted is an edit of something that is gone. Its page then offers what was typed as a new one.
+var errDeleted = fault.Conflict("someone has deleted this since you opened it, so nothing was saved. What you typed is below, if you want to add it as a new one")
+
+func digest(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(text))) }
+
+// asksForPreview reports whether a form was sent only to see what it would do.
+func (f *form) asksForPreview() bool { return f.has("preview") }
 
 // Get returns a field as it was typed.
 func (f *form) Get(name string) string { return f.values.Get(name) }
@@ -51,6 +96,22 @@ func (f *form) list(name string) []string {
 	return append([]string{}, strings.FieldsFunc(f.Get(name), isSeparator)...)
 }
 
+// phrases returns the items that were typed between commas. An item may have spaces, as a label or someone's name does.
+func (f *form) phrases(name string) []string { return phrasesIn(f.Get(name), ",") }
+
+// recipients is [form.phrases], but takes semicolons too, as mail programs do.
+func (f *form) recipients(name string) []string { return phrasesIn(f.Get(name), ",;") }
+
+func phrasesIn(text, separators string) []string {
+	var items []string
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
 // ticked returns the values of the boxes that were ticked, between commas.
 func (f *form) ticked(name string) string { return strings.Join(f.values[name], ",") }
 
@@ -58,47 +119,4 @@ func (f *form) ticked(name string) string { return strings.Join(f.values[name], 
 func (f *form) patterns(name string) (access.Patterns, error) {
 	patterns, err := access.ParsePatterns(strings.Join(f.list(name), ","))
 	return patterns, fault.InField(name, err)
-}
-
-// A control is one field, as the templates draw it.
-type control struct {
-	Name, Label, Kind, Hint string
-	Value, Problem          string
-	Checked                 bool
-	Options                 []string
-}
-
-// Input returns a field for text, of a kind such as "email". A password is never sent back.
-func (f *form) Input(kind, name, label, hint string) control {
-	c := control{Name: name, Label: label, Kind: kind, Hint: hint, Value: f.Get(name), Problem: f.Fault(name)}
-	if strings.HasSuffix(kind, "password") {
-		c.Value = ""
-	}
-	return c
-}
-
-// Select returns a field for one of some names.
-func (f *form) Select(name, label string, options []string) control {
-	return control{Name: name, Label: label, Value: f.Get(name), Problem: f.Fault(name), Options: options}
-}
-
-// Choice returns a "radio" or a "checkbox".
-func (f *form) Choice(kind, name, value, label, hint string) control {
-	return control{Name: name, Label: label, Kind: kind, Hint: hint, Value: value, Checked: slices.Contains(f.values[name], value)}
-}
-
-// Fault returns what is wrong with a field, if anything is.
-func (f *form) Fault(name string) string {
-	if f.faultyField != name {
-		return ""
-	}
-	return f.Problem
-}
-
-// tick returns the value of a box that is ticked or not.
-func tick(on bool) []string {
-	if on {
-		return []string{"yes"}
-	}
-	return nil
 }

@@ -53,7 +53,7 @@ func TestEverySendingToolAndRuleIsHeldUntilApproved(t *testing.T) {
 		testkit.Equal(t, serverkit.Send(c, "sendEmail", `{"to": ["colleague@example.com"], "subject": "Inside", "text": "x"}`).Status, "sent")
 
 		person := o.SignedIn(serverkit.Agent)
-		testkit.Equal(t, person.Get("/").Location(), "/waiting")
+		person.Get("/").Want(t, http.StatusOK, "Waiting for your approval")
 		waiting := person.Get("/waiting").Want(t, http.StatusOK, `Approvals <span class="badge warn">6</span>`, "A rule of "+serverkit.Agent, "assistant")
 		for _, path := range regexp.MustCompile(`/mailboxes/\w+/held/\w+`).FindAllString(waiting.HTML, -1) {
 			shown := person.Get(path + "/download").HTML
@@ -62,7 +62,7 @@ func TestEverySendingToolAndRuleIsHeldUntilApproved(t *testing.T) {
 			testkit.Equal(t, o.SMTP.Kept()[len(o.SMTP.Kept())-1].Raw, shown)
 		}
 		testkit.Equal(t, o.SubjectsSent(), []string{"Blind", "Fwd: question", "Fwd: question", "Hello", "Inside", "Re: question", "Template"})
-		testkit.Equal(t, person.Get("/").Location(), "/account/apps")
+		person.Get("/").Want(t, http.StatusOK, "Nothing is waiting")
 		audited := strings.Join(o.Audited(), "\n")
 		for _, action := range []string{"key assistant outbox.hold", "console session outbox.approve"} {
 			testkit.Equal(t, strings.Count(audited, action+" "+mailkit.Help+" ok"), 6)
@@ -258,7 +258,7 @@ func TestPersonApprovesEditsAndDeclinesInABrowser(t *testing.T) {
 	b.UsePhone()
 	b.Open(o.URL + path)
 	b.SignIn(serverkit.Agent, serverkit.Password)
-	testkit.Contains(t, b.Text(), "asks to send this", "Approvals 3")
+	testkit.Contains(t, b.Text(), "asks to send this", "Menu 3")
 	testkit.Equal(t, b.Eval("document.documentElement.scrollWidth <= innerWidth"), "true")
 	b.Eval(`document.querySelector("button.primary").addEventListener("click", (e) => fetch(location.href, {method: "POST", body: new URLSearchParams("answer=approve"), keepalive: true}))`)
 	b.Follow("button.primary") // which is now a double click

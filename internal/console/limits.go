@@ -18,8 +18,8 @@ import (
 const maxLifeInDays = 3650
 
 // readLimits reads the form for the limits of a key or an app. A field that is absent allows the least.
-func readLimits(f *form, account *gate.Account) (team.Limits, error) {
-	permissions, err := readPermissions(f)
+func readLimits(f *form, account *gate.Account, offered access.Permissions) (team.Limits, error) {
+	permissions, err := readPermissions(f, offered)
 	if err != nil {
 		return team.Limits{}, fault.InField("permission", err)
 	}
@@ -54,16 +54,21 @@ func readLimits(f *form, account *gate.Account) (team.Limits, error) {
 	}, nil
 }
 
-// readKeyLimits is [readLimits] for a key. Unlike an app, an operator's key may operate the server.
-func readKeyLimits(f *form, account *gate.Account) (team.Limits, error) {
-	limits, err := readLimits(f, account)
-	if err != nil {
-		return team.Limits{}, err
+// offeredFor returns the permissions that an app's form has a box for. Those include any that the credential has, so that an edit drops none unseen.
+func offeredFor(c team.Credential) access.Permissions {
+	offered := access.ClientPermissions()
+	for _, p := range storedPermissions(c.Permissions).Named.List() {
+		offered = offered.With(p)
 	}
-	if f.has("operate") && account.Self.Ceiling.Has(access.ServerOperate) {
-		limits.Permissions.Named = limits.Permissions.Named.With(access.ServerOperate)
+	return offered
+}
+
+// offeredForKey is [offeredFor] for a key. Unlike an app, an operator's key may operate the server.
+func offeredForKey(key team.Credential, account *gate.Account) access.Permissions {
+	if account.Self.Ceiling.Has(access.ServerOperate) {
+		return offeredFor(key).With(access.ServerOperate)
 	}
-	return limits, nil
+	return offeredFor(key)
 }
 
 // askingPreset is the choice that follows the role and asks first.
@@ -86,7 +91,18 @@ func askingFields(a team.Asking) url.Values {
 	return url.Values{"ask-first": tick(a.AsksFirst), "ask-first-except": {strings.Join(a.Except, ", ")}}
 }
 
-func readPermissions(f *form) (access.PermissionLimit, error) {
+func readPermissions(f *form, offered access.Permissions) (access.PermissionLimit, error) {
+	limit, err := readPreset(f, offered.Without(access.ServerOperate))
+	if err != nil {
+		return access.PermissionLimit{}, err
+	}
+	if f.has("operate") && offered.Has(access.ServerOperate) {
+		limit.Named = limit.Named.With(access.ServerOperate)
+	}
+	return limit, nil
+}
+
+func readPreset(f *form, offered access.Permissions) (access.PermissionLimit, error) {
 	if f.Get("preset") == askingPreset {
 		return access.PermissionLimit{FollowsRole: true}, nil
 	}
@@ -95,7 +111,7 @@ func readPermissions(f *form) (access.PermissionLimit, error) {
 			return preset.Limit, nil
 		}
 	}
-	named, err := access.ParsePermissions(f.ticked("permission"), access.ClientPermissions())
+	named, err := access.ParsePermissions(f.ticked("permission"), offered)
 	return access.PermissionLimit{Named: named}, err
 }
 
@@ -154,6 +170,9 @@ func readExpiry(f *form) (time.Time, error) {
 	expires, err := time.Parse(time.RFC3339, text)
 	if err != nil {
 		return time.Time{}, fault.Invalid("choose when it expires")
+	}
+	if time.Now().After(expires) {
+		return time.Time{}, fault.Invalid("it expired on %s: to make it work again, choose when it expires next", when(expires))
 	}
 	return expires, nil
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"ambit/internal/access"
-	"ambit/internal/fault"
 	"ambit/internal/gate"
 	"ambit/internal/team"
 )
@@ -20,52 +19,33 @@ type limitsView struct {
 	Workspaces  []access.Workspace
 	Addresses   []string
 	Scopes      []string // to suggest
-	Lives       []life
+	Lives       []option
 	MayOperate  bool
 	Reach       reach
 }
 
-// A life is one choice of when a credential expires.
-type life struct{ Value, Label string }
-
-// A reach is what the limits in the form would give now.
-type reach struct {
-	Tools     []*gate.Tool
-	Mailboxes []access.Mailbox
-	AsksFirst bool   // in every mailbox that it may send from
-	Problem   string // with the form, which then gives nothing
-}
-
 // limitsForm fills the form from a credential, which is zero for a new one.
-func limitsForm(v *visit, account *gate.Account, c team.Credential) (limitsView, error) {
+func limitsForm(v *visit, account *gate.Account, c team.Credential, offered access.Permissions) (limitsView, error) {
 	ceiling := account.Self.Ceiling
 	if c.ID == "" {
-		c = newCredential(ceiling)
+		v.form.fill(limitFields(newCredential(ceiling)))
+	} else {
+		v.form.edit(limitFields(c))
 	}
-	v.form.fill(limitFields(c))
 	reach, err := reachOfForm(v, account)
 	if err != nil {
 		return limitsView{}, err
 	}
 	return limitsView{
 		Presets:     access.Presets(),
-		Permissions: access.ClientPermissions().List(),
+		Permissions: offered.Without(access.ServerOperate).List(),
 		Workspaces:  ceiling.Workspaces(),
 		Addresses:   addressChoices(v.form, ceiling),
 		Scopes:      scopeSuggestions(account),
-		Lives:       lifeChoices(c),
+		Lives:       lifeOptions(c),
+		MayOperate:  offered.Has(access.ServerOperate),
 		Reach:       reach,
 	}, nil
-}
-
-// keyLimitsForm is [limitsForm] for a key.
-func keyLimitsForm(v *visit, account *gate.Account, key team.Credential) (limitsView, error) {
-	limits, err := limitsForm(v, account, key)
-	if err != nil {
-		return limitsView{}, err
-	}
-	limits.MayOperate = account.Self.Ceiling.Has(access.ServerOperate)
-	return limits, nil
 }
 
 // newCredential returns what the form first proposes: the safest preset, in all of the person's workspaces.
@@ -82,7 +62,7 @@ func newCredential(ceiling access.Ceiling) team.Credential {
 
 const anyone = string(access.Anyone)
 
-// limitFields is the inverse of [readKeyLimits].
+// limitFields is the inverse of [readLimits].
 func limitFields(c team.Credential) url.Values {
 	values := url.Values{
 		"preset":    {"custom"},
@@ -115,11 +95,8 @@ func limitFields(c team.Credential) url.Values {
 		values.Set("recipients", strings.Join(c.Recipients, ", "))
 	}
 
-	switch {
-	case time.Now().Before(c.Expires):
+	if !c.Expires.IsZero() {
 		values.Set("expires", c.Expires.Format(time.RFC3339))
-	case !c.Expires.IsZero():
-		values.Set("expires", "30") // so that saving an expired credential does not make it last for ever
 	}
 	return values
 }
@@ -147,47 +124,21 @@ func scopeSuggestions(account *gate.Account) []string {
 	return scopes
 }
 
-func lifeChoices(c team.Credential) []life {
-	choices := []life{
+func lifeOptions(c team.Credential) []option {
+	options := []option{
 		{Value: "", Label: "Never"},
 		{Value: "30", Label: "In 30 days"},
 		{Value: "90", Label: "In 90 days"},
 		{Value: "365", Label: "In a year"},
 	}
-	if time.Now().Before(c.Expires) {
-		choices = append(choices, life{Value: c.Expires.Format(time.RFC3339), Label: "As it is: " + when(c.Expires)})
+	if c.Expires.IsZero() {
+		return options
 	}
-	return choices
-}
-
-// asksForPreview reports whether a form was sent only to see what its limits would give. A browser without JavaScript does that.
-func (f *form) asksForPreview() bool { return f.has("preview") }
-
-// reachOfForm asks the real gate what it would list. A mistake in the form is no error, since the form is still being filled in.
-func reachOfForm(v *visit, account *gate.Account) (reach, error) {
-	limits, err := readLimits(v.form, account)
-	if fault.IsHidden(err) {
-		return reach{}, err
+	present := option{Value: c.Expires.Format(time.RFC3339), Label: "As it is: " + when(c.Expires)}
+	if c.HasExpired() {
+		present.Label = "It expired on " + when(c.Expires)
 	}
-	if err != nil {
-		return reach{Problem: sentence(fault.Text(err))}, nil
-	}
-	ceiling, err := account.Admin().Team.Preview(v.ctx, limits)
-	if err != nil {
-		return reach{}, err
-	}
-	sending := slices.DeleteFunc(ceiling.Mailboxes(), func(m access.Mailbox) bool { return !m.Has(access.EmailsSend) })
-	sendsFreely := slices.ContainsFunc(sending, func(m access.Mailbox) bool { return !m.Workspace().Unasked().AsksFirst() })
-	return reach{Tools: v.site.toolsFor(ceiling), Mailboxes: ceiling.Mailboxes(), AsksFirst: len(sending) > 0 && !sendsFreely}, nil
-}
-
-// showPreview draws only the part of the form that the page's script keeps up to date.
-func showPreview(v *visit, account *gate.Account) error {
-	reach, err := reachOfForm(v, account)
-	if err != nil {
-		return err
-	}
-	return v.draw("credential", "reach", "", credentialView{Limits: limitsView{Reach: reach}})
+	return append(options, present)
 }
 
 // storedPermissions reads the permissions of a credential. Any that it cannot read allow nothing.

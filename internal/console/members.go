@@ -11,10 +11,10 @@ import (
 	"ambit/internal/team"
 )
 
-func membersPath(w *gate.Workspace) string { return workspacePath(w.Ceiling) + "/members" }
+func membersPath(w access.Workspace) string { return workspacePath(w) + "/members" }
 
-func memberPath(w *gate.Workspace, email string) string {
-	return workspacePath(w.Ceiling) + "/member?email=" + url.QueryEscape(email)
+func memberPath(w access.Workspace, email string) string {
+	return workspacePath(w) + "/member?email=" + url.QueryEscape(email)
 }
 
 // givableRoles returns the names of the roles that the person may hand out.
@@ -34,8 +34,9 @@ func givableRoles(v *visit, w *gate.Workspace) ([]string, error) {
 
 type membersView struct {
 	Members     []team.Member
-	Invitations []signin.Link
-	Roles       []string
+	Invitations []signin.Invited
+	Roles       []option
+	Addresses   []string // that the person may grant
 }
 
 func showMembers(v *visit, w *gate.Workspace) error {
@@ -52,13 +53,18 @@ func showMembers(v *visit, w *gate.Workspace) error {
 	if err != nil {
 		return err
 	}
-	return v.show("members", "Members", membersView{Members: members, Invitations: invitations, Roles: roles})
+	addresses, err := grantable(v, w)
+	if err != nil {
+		return err
+	}
+	return v.show("members", "Members", membersView{Members: members, Invitations: invitations, Roles: optionsOf(roles), Addresses: addresses})
 }
 
 func invite(v *visit, w *gate.Workspace) error {
-	grants, err := v.form.patterns("addresses")
+	typed := append(v.form.list("addresses"), v.form.values["address"]...)
+	grants, err := readGrants(v, w, typed...)
 	if err != nil {
-		return err
+		return fault.InField("addresses", err)
 	}
 	email := v.form.text("email")
 	token, err := w.Account.Admin().SignIn.Invite(v.ctx, w.Ceiling.Name(), email, v.form.Get("role"), grants)
@@ -68,7 +74,7 @@ func invite(v *visit, w *gate.Workspace) error {
 	return v.show("secret", "Invitation", secretView{
 		Text:  v.absolute(LinkPath(token)),
 		About: "Send this to " + email + " yourself. It works once, within 7 days, for whoever opens it.",
-		Back:  membersPath(w),
+		Back:  membersPath(w.Ceiling),
 	})
 }
 
@@ -76,12 +82,14 @@ func uninvite(v *visit, w *gate.Workspace) error {
 	if err := w.Account.Admin().SignIn.Uninvite(v.ctx, w.Ceiling.Name(), v.query("email")); err != nil {
 		return err
 	}
-	return v.done(membersPath(w), "removed")
+	return v.done(membersPath(w.Ceiling), "removed")
 }
 
 type memberView struct {
-	Member team.Member
-	Roles  []string // nil if the member's role holds more than the person's own
+	Member    team.Member
+	Roles     []option // nil if the member's role holds more than the person's own
+	Grants    []grantRow
+	Addresses []string // that the person may grant
 }
 
 func showMember(v *visit, w *gate.Workspace) error {
@@ -100,10 +108,18 @@ func showMember(v *visit, w *gate.Workspace) error {
 	if !slices.Contains(roles, member.Role) {
 		roles = nil
 	}
-	values := askingFields(member.Asking)
-	values.Set("role", member.Role)
-	v.form.fill(values)
-	return v.show("member", member.Email, memberView{Member: member, Roles: roles})
+	addresses, err := grantable(v, w)
+	if err != nil {
+		return err
+	}
+	v.form.fillOne(url.Values{"role": {member.Role}})
+	v.form.fillOne(askingFields(member.Asking))
+	return v.show("member", member.Email, memberView{
+		Member:    member,
+		Roles:     optionsOf(roles),
+		Grants:    grantRows(w.Ceiling, member, addresses),
+		Addresses: addresses,
+	})
 }
 
 // changeMember serves each form of a member's page.
@@ -121,25 +137,6 @@ func changeMember(v *visit, w *gate.Workspace) error {
 	}
 }
 
-func revokeAddress(v *visit, w *gate.Workspace, email string) error {
-	pattern := access.Pattern(v.form.Get("revoke"))
-	if _, err := w.Account.Admin().Team.RevokeAddress(v.ctx, w.Ceiling.Name(), email, pattern); err != nil {
-		return err
-	}
-	return v.done(memberPath(w, email), "saved")
-}
-
-func grantAddress(v *visit, w *gate.Workspace, email string) error {
-	pattern, err := access.ParsePattern(v.form.Get("address"))
-	if err != nil {
-		return fault.InField("address", err)
-	}
-	if err := w.Account.Admin().Team.GrantAddress(v.ctx, w.Ceiling.Name(), email, pattern); err != nil {
-		return err
-	}
-	return v.done(memberPath(w, email), "saved")
-}
-
 func setMemberRole(v *visit, w *gate.Workspace, email string) error {
 	if err := w.Account.Admin().Team.SetMember(v.ctx, w.Ceiling.Name(), email, v.form.Get("role")); err != nil {
 		return err
@@ -147,7 +144,7 @@ func setMemberRole(v *visit, w *gate.Workspace, email string) error {
 	if email == v.person() {
 		return v.done(workspacePath(w.Ceiling), "saved") // their new role may not open the member's page
 	}
-	return v.done(memberPath(w, email), "saved")
+	return v.done(memberPath(w.Ceiling, email), "saved")
 }
 
 func setMemberAsking(v *visit, w *gate.Workspace, email string) error {
@@ -161,7 +158,7 @@ func setMemberAsking(v *visit, w *gate.Workspace, email string) error {
 	if err := w.Account.Admin().Team.SetMembership(v.ctx, w.Ceiling.Name(), email, team.Membership{Unasked: unasked}); err != nil {
 		return err
 	}
-	return v.done(memberPath(w, email), "saved")
+	return v.done(memberPath(w.Ceiling, email), "saved")
 }
 
 func removeMember(v *visit, w *gate.Workspace) error {
@@ -170,7 +167,7 @@ func removeMember(v *visit, w *gate.Workspace) error {
 		return err
 	}
 	if email == v.person() {
-		return v.done(appsPath, "removed") // they have left the workspace
+		return v.done(homePath, "removed") // they have left the workspace
 	}
-	return v.done(membersPath(w), "removed")
+	return v.done(membersPath(w.Ceiling), "removed")
 }

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"ambit/internal/access"
-	"ambit/internal/gate"
 )
 
 type link struct {
@@ -40,6 +39,7 @@ func (v *visit) isUnder(prefix string) bool { return strings.HasPrefix(v.request
 
 func (v *visit) accountLinks() []link {
 	return []link{
+		{Label: "Home", Path: homePath, Current: v.isAt(homePath)},
 		{Label: "Approvals", Path: waitingPath, Current: v.isAt(waitingPath), Count: v.countWaiting()},
 		{Label: "Connected apps", Path: "/account/apps", Current: v.isUnder("/account/apps")},
 		{Label: "API keys", Path: "/account/keys", Current: v.isUnder("/account/keys")},
@@ -59,7 +59,8 @@ func (v *visit) workspaceLinks() []link {
 func (v *visit) serverLinks() []link {
 	var links []link
 	if v.ceiling.Has(access.CatalogueRead) {
-		links = append(links, link{Label: "Catalogue", Path: "/catalogue", Current: v.isAt("/catalogue") || v.isAt("/catalogue/read")})
+		isBrowsing := v.isAt("/catalogue") || v.isAt(resourcePath) || v.isAt(promptPath)
+		links = append(links, link{Label: "Catalogue", Path: "/catalogue", Current: isBrowsing})
 	}
 	if v.ceiling.Has(access.ServerOperate) {
 		links = append(links,
@@ -135,11 +136,4 @@ func (v *visit) tabLinks(base string, tabs []tab) []link {
 		links = append(links, link{Label: t.label, Path: base + t.path, Current: v.isUnder(base + singular)})
 	}
 	return links
-}
-
-func goHome(v *visit, _ *gate.Account) error {
-	if v.countWaiting() > 0 {
-		return v.goTo(waitingPath)
-	}
-	return v.goTo(appsPath)
 }

@@ -53,12 +53,9 @@ func (c *Console) explain(v *visit, err error) problem {
 	}
 
 	p := problem{status: statusOf(kind), text: fault.Text(err), field: fault.FieldOf(err)}
-	if refusal, isRefusal := errors.AsType[*access.Refusal](err); isRefusal {
-		p.text = refusal.Reason
-		if refusal.Code == access.RateLimited {
-			p.status = http.StatusTooManyRequests
-			p.wait = refusal.Wait
-		}
+	if refusal, isRefusal := errors.AsType[*access.Refusal](err); isRefusal && refusal.Code == access.RateLimited {
+		p.status = http.StatusTooManyRequests
+		p.wait = refusal.Wait
 	}
 	if errors.Is(err, team.ErrOwnAccount) {
 		p.text += ", or use the command line"
@@ -83,6 +80,18 @@ func statusOf(kind fault.Kind) int {
 	}
 }
 
+// showFailure leaves the page that helps most after a route has failed.
+func (c *Console) showFailure(caller *gate.Caller, v *visit, formPage *route, p problem) {
+	if p == errSignedOut {
+		v.redirectToSignIn()
+		return
+	}
+	if v.isAdmitted && formPage != nil && c.showFormAgain(caller, v, *formPage, p) {
+		return
+	}
+	c.showProblem(v, p)
+}
+
 // showFormAgain shows a form with what was typed and what was wrong with it, and reports
 // whether it could. The form's page passes the gate as any other request for that page does.
 func (c *Console) showFormAgain(caller *gate.Caller, v *visit, formPage route, p problem) bool {
@@ -100,6 +109,11 @@ func (c *Console) showFormAgain(caller *gate.Caller, v *visit, formPage route, p
 	return true
 }
 
+type problemView struct {
+	Text     string
+	FormPage string // the path of the page that the form was on, if a form was sent
+}
+
 // showProblem replaces the response with a page that says only what went wrong.
 func (c *Console) showProblem(v *visit, p problem) {
 	title := "That did not work"
@@ -108,7 +122,7 @@ func (c *Console) showProblem(v *visit, p problem) {
 	}
 	v.form.keepsTyped = true
 	v.form.Problem = ""
-	if err := v.show("problem", title, sentence(p.text)); err != nil {
+	if err := v.show("problem", title, problemView{Text: sentence(p.text), FormPage: v.openedAt()}); err != nil {
 		c.logger.ErrorContext(v.ctx, "a problem could not be shown", "route", v.request.Pattern, "error", err)
 		v.response = response{status: http.StatusInternalServerError}
 		return

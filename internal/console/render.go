@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"crypto/rand"
 	"embed"
 	"fmt"
 	"html/template"
@@ -9,13 +10,9 @@ import (
 	"net/http"
 	"path"
 	"strings"
-	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"ambit/internal/access"
 	"ambit/internal/clients"
-	"ambit/internal/mail/message"
 	"ambit/internal/words"
 )
 
@@ -32,7 +29,10 @@ func parsePages(root string) map[string]*template.Template {
 		"count":       words.Count,
 		"sentence":    sentence,
 		"when":        when,
-		"outcome":     wordOutcome,
+		"theirs":      theirs,
+		"plain":       plain,
+		"standing":    standingOf,
+		"recipient":   describeRecipient,
 		"people":      describePeople,
 		"permissions": describePermissions,
 		"actions":     describeActions,
@@ -48,61 +48,29 @@ func parsePages(root string) map[string]*template.Template {
 	return pages
 }
 
-func describePeople(addresses []message.Address) string {
-	return strings.Join(message.Strings(addresses, len(addresses)), ", ")
-}
-
-// sentence gives an error's text a capital and a full stop. An address or an identifier that starts the text keeps its case.
-func sentence(text string) string {
-	if text == "" {
-		return ""
-	}
-	firstWord, _, _ := strings.Cut(text, " ")
-	if !strings.ContainsAny(firstWord, "@_") {
-		initial, size := utf8.DecodeRuneInString(text)
-		text = string(unicode.ToUpper(initial)) + text[size:]
-	}
-	text = strings.ReplaceAll(text, "\n", "; ")
-	return strings.TrimSuffix(text, ".") + "."
-}
-
-func when(t time.Time) string {
-	if t.IsZero() {
-		return "never"
-	}
-	return t.UTC().Format("2 Jan 2006, 15:04 UTC")
-}
-
-// notices are all that a URL can make a page say.
-var notices = map[string]string{
-	"saved":     "Saved.",
-	"cancelled": "It will not be sent.",
-	"answered":  "It already had an answer, so this click changed nothing.",
-	"removed":   "Removed.",
-	"tested":    "The receiver took it.",
-	"added":     "Added.",
-	"joined":    "Welcome.",
-	"queued":    "The draft is in the outbox, with its outcome below.",
-	"ungranted": "The mailbox was added. You will see it once an Owner grants it to you.",
-}
-
 // barePages have no navigation, even for someone who is signed in.
 var barePages = map[string]bool{"consent": true, "link": true, "signin": true}
 
 // A view is what a page's template gets.
 type view struct {
-	Title  string
-	Notice string
-	Person string
-	Here   string // the request's own URL, for a form
-	Bare   bool   // the page has no navigation
-	Place  place
-	Menu   []section
-	Form   *form
-	Data   any
+	Title   string
+	Notice  notice
+	Person  string
+	Path    string // of the page, with its query
+	Token   string // see [tokenField]
+	Waiting int    // the messages that the person could approve
+	Bare    bool   // the page has no navigation
+	Place   place
+	Menu    []section
+	Form    *form
+	Data    any
 
+	root      string
 	workspace access.Workspace
 }
+
+// Here returns the page's own URL, for a form.
+func (p view) Here() string { return p.root + p.Path }
 
 // Can reports whether the person has a permission in the page's workspace, so that a page offers only what would work.
 func (p view) Can(permission access.Permission) bool { return p.workspace.Require(permission) == nil }
@@ -115,16 +83,19 @@ func (v *visit) draw(page, part, title string, data any) error {
 	p := view{
 		Title:     title,
 		Person:    v.person(),
-		Here:      v.site.root + v.request.URL.RequestURI(),
+		Path:      v.here(),
+		Token:     rand.Text(),
+		Waiting:   v.countWaiting(),
 		Bare:      !v.isSignedIn() || barePages[page],
 		Place:     v.place(),
 		Menu:      v.menu(),
 		Form:      v.form,
 		Data:      data,
+		root:      v.site.root,
 		workspace: v.workspace,
 	}
 	if !v.form.keepsTyped {
-		p.Notice = notices[v.query("done")]
+		p.Notice = notices[v.query(noticeParameter)]
 	}
 	var html bytes.Buffer
 	if err := v.site.pages[page].ExecuteTemplate(&html, part, p); err != nil {

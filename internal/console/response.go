@@ -1,11 +1,11 @@
 package console
 
 import (
+	"cmp"
 	"maps"
 	"mime"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 )
 
@@ -91,20 +91,16 @@ func (v *visit) redirect(to string) error {
 func (v *visit) goTo(path string) error { return v.redirect(v.site.root + path) }
 
 // done goes on to a page that shows one of the [notices].
-func (v *visit) done(path, notice string) error {
-	if strings.Contains(path, "?") {
-		return v.goTo(path + "&done=" + notice)
-	}
-	return v.goTo(path + "?done=" + notice)
-}
+func (v *visit) done(path, notice string) error { return v.goTo(withNotice(path, notice)) }
 
-// redirectToSignIn comes back afterwards to a page, but not to a form that was sent.
+// redirectToSignIn comes back afterwards to the page. If a form was sent, both pages say that it did nothing.
 func (v *visit) redirectToSignIn() {
-	path := "/sign-in"
 	if v.request.Method == http.MethodGet {
-		path += "?next=" + url.QueryEscape(v.request.URL.RequestURI())
+		_ = v.goTo("/sign-in?next=" + url.QueryEscape(v.request.URL.RequestURI()))
+		return
 	}
-	_ = v.goTo(path)
+	next := withNotice(cmp.Or(v.openedAt(), homePath), "unsent")
+	_ = v.done("/sign-in?next="+url.QueryEscape(next), "lapsed")
 }
 
 const (

@@ -1,8 +1,8 @@
 package console
 
 import (
+	"errors"
 	"net/url"
-	"strings"
 
 	"ambit/internal/access"
 	"ambit/internal/fault"
@@ -25,26 +25,37 @@ type roleView struct {
 	Permissions []access.Permission
 }
 
-// showRole shows the form of the role that the query names, or of a new one.
-func showRole(v *visit, w *gate.Workspace) error {
-	data := roleView{Name: v.query("name"), Permissions: access.RolePermissions().List()}
-	if data.Name == "" {
-		return v.show("role", "New role", data)
-	}
+// findRole returns the role that the query names.
+func findRole(v *visit, w *gate.Workspace) (team.Role, error) {
 	roles, err := w.Account.Admin().Team.Roles(v.ctx, w.Ceiling.Name())
 	if err != nil {
-		return err
+		return team.Role{}, err
 	}
-	role, err := find(roles, func(r team.Role) bool { return strings.EqualFold(r.Name, data.Name) })
-	if err != nil {
-		return err
-	}
-	values := url.Values{}
+	return find(roles, func(r team.Role) bool { return access.Fold(r.Name) == access.Fold(v.query("name")) })
+}
+
+func roleFields(role team.Role) url.Values {
+	values := url.Values{"name": {role.Name}}
 	for _, p := range role.Permissions {
 		values.Add("permission", string(p))
 	}
-	v.form.fill(values)
-	return v.show("role", data.Name, data)
+	return values
+}
+
+// showRole shows the form of the role that the query names, or of a new one.
+func showRole(v *visit, w *gate.Workspace) error {
+	data := roleView{Permissions: access.RolePermissions().List()}
+	role, err := findRole(v, w)
+	isNew := v.query("name") == "" || v.form.keepsTyped
+	if errors.Is(err, errNotFound) && isNew {
+		return v.show("role", "New role", data)
+	}
+	if err != nil {
+		return err
+	}
+	data.Name = role.Name
+	v.form.edit(roleFields(role))
+	return v.show("role", role.Name, data)
 }
 
 // saveRole changes the role that the query names, or adds the one that the form names.
@@ -53,16 +64,33 @@ func saveRole(v *visit, w *gate.Workspace) error {
 	if err != nil {
 		return fault.InField("permissions", err)
 	}
-	admin := w.Account.Admin().Team
-	if name := v.query("name"); name != "" {
-		err = admin.SetRole(v.ctx, w.Ceiling.Name(), name, permissions)
+	if v.query("name") == "" {
+		err = w.Account.Admin().Team.AddRole(v.ctx, w.Ceiling.Name(), v.form.text("name"), permissions)
 	} else {
-		err = admin.AddRole(v.ctx, w.Ceiling.Name(), v.form.text("name"), permissions)
+		err = changeRole(v, w, permissions)
 	}
 	if err != nil {
 		return err
 	}
 	return v.done(rolesPath(w), "saved")
+}
+
+func changeRole(v *visit, w *gate.Workspace, permissions access.Permissions) error {
+	before, err := findRole(v, w)
+	if errors.Is(err, errNotFound) {
+		return errDeleted
+	}
+	if err != nil {
+		return err
+	}
+	if err := v.form.checkUnchanged(roleFields(before)); err != nil {
+		return err
+	}
+	after := access.Role{Name: before.Name, Permissions: permissions}
+	if v.form.has("name") {
+		after.Name = v.form.text("name")
+	}
+	return w.Account.Admin().Team.ChangeRole(v.ctx, w.Ceiling.Name(), before.Name, after)
 }
 
 func removeRole(v *visit, w *gate.Workspace) error {

@@ -13,6 +13,7 @@ func routes(d *door, apps *oauth.Server) []route {
 	const (
 		workspace = "/workspaces/{workspace}"
 		mailbox   = "/mailboxes/{mailbox}"
+		draft     = mailbox + "/drafts/{id}"
 		held      = mailbox + "/held/{id}"
 	)
 	return []route{
@@ -27,7 +28,7 @@ func routes(d *door, apps *oauth.Server) []route {
 		forApp(apps, "GET "+oauth.AuthorizePath, showConsent, unrecorded),
 		forApp(apps, "POST "+oauth.AuthorizePath, answerConsent, recordedByDomain),
 
-		onServer("GET /{$}", goHome, unrecorded),
+		onServer("GET /{$}", showHome, unrecorded),
 		onServer("GET "+waitingPath, showWaiting, unrecorded),
 		onServer("GET /account", showAccount, unrecorded),
 		onServer("POST /account", d.changePassword, recordedByDomain),
@@ -46,10 +47,11 @@ func routes(d *door, apps *oauth.Server) []route {
 		onServer("GET "+webhooksPath+"/{id}", showWebhook, unrecorded),
 		onServer("POST "+webhooksPath+"/{id}/test", testWebhook, recordedByDomain),
 		onServer("POST "+webhooksPath+"/{id}/remove", removeWebhook, recordedByDomain),
-		onServer("POST /account/preview", showPreview, unrecorded),
+		onServer("POST /account/preview", showReach, unrecorded),
 
 		onServer("GET /catalogue", showCatalogue, unrecorded, access.CatalogueRead),
-		onServer("GET /catalogue/read", showResource, unrecorded, access.CatalogueRead),
+		onServer("GET "+resourcePath, showResource, unrecorded, access.CatalogueRead),
+		onServer("GET "+promptPath, showPrompt, unrecorded, access.CatalogueRead),
 		onServer("GET /catalogue/usage", showUsage, unrecorded, access.ServerOperate),
 		onServer("GET /catalogue/diagnostics", showDiagnostics, unrecorded, access.ServerOperate),
 
@@ -62,7 +64,7 @@ func routes(d *door, apps *oauth.Server) []route {
 		onServer("GET /server/audit", showServerAudit, unrecorded, access.ServerOperate),
 		onServer("GET /server/workspaces", showWorkspaces, unrecorded, access.ServerOperate),
 		onServer("GET /server/workspace", showOperatedWorkspace, unrecorded, access.ServerOperate),
-		onServer("POST /server/workspace", setOperatedWorkspace, recordedByDomain, access.ServerOperate),
+		onServer("POST /server/workspace", changeOperatedWorkspace, recordedByDomain, access.ServerOperate),
 		onServer("POST /server/workspaces", addWorkspace, recordedByDomain, access.ServerOperate),
 
 		inWorkspace("GET "+workspace, showMailboxes, unrecorded),
@@ -97,22 +99,29 @@ func routes(d *door, apps *oauth.Server) []route {
 
 		onMailbox("POST "+mailbox+"/default", makeDefault, changes("user.default", noDetail)),
 		onMailbox("GET "+mailbox+"/drafts", showDrafts, reads("drafts.list", noDetail), access.ThreadsRead),
-		onMailbox("GET "+mailbox+"/drafts/{id}", showDraft, reads("draft.read", draftID), access.ThreadsRead),
-		onMailbox("POST "+mailbox+"/drafts/{id}/send", sendDraft, changes("sendDraft", draftID), access.EmailsSend, access.ThreadsRead),
-		onMailbox("POST "+mailbox+"/drafts/{id}/delete", deleteDraft, changes("deleteDraft", draftID), access.DraftsWrite),
+		onMailbox("GET "+draft, showDraft, reads("draft.read", draftID), access.ThreadsRead),
+		onMailbox("GET "+draft+"/html", proofReader(draftProof).showHTML, reads("draft.read", draftID), access.ThreadsRead),
+		onMailbox("GET "+draft+"/download", proofReader(draftProof).download, reads("draft.read", draftID), access.ThreadsRead),
+		onMailbox("GET "+draft+"/edit", showDraftEdit, reads("draft.read", draftID), access.EmailsSend, access.ThreadsRead),
+		onMailbox("POST "+draft+"/edit", sendEditedDraft, changes("sendDraft", draftID), access.EmailsSend, access.ThreadsRead),
+		onMailbox("POST "+draft+"/send", sendDraft, changes("sendDraft", draftID), access.EmailsSend, access.ThreadsRead),
+		onMailbox("POST "+draft+"/delete", deleteDraft, changes("deleteDraft", draftID), access.DraftsWrite),
+
 		onMailbox("GET "+mailbox+"/outbox", showOutbox, reads("outbox.list", noDetail), access.ThreadsRead),
 		onMailbox("POST "+mailbox+"/outbox/{id}/cancel", cancelSend, changes("cancelSend", sendID), access.EmailsSend, access.ThreadsRead),
 
 		onMailbox("GET "+held, showReview, reads("outbox.read", sendID), access.ThreadsRead),
 		onMailbox("POST "+held, answerReview, recordAnswer, access.EmailsSend, access.ThreadsRead),
-		onMailbox("GET "+held+"/edit", showEdit, reads("outbox.read", sendID), access.EmailsSend, access.ThreadsRead),
+		onMailbox("GET "+held+"/edit", showHeldEdit, reads("outbox.read", sendID), access.EmailsSend, access.ThreadsRead),
 		onMailbox("POST "+held+"/edit", approveEdit, changes("outbox.approve", sendID), access.EmailsSend, access.ThreadsRead),
-		onMailbox("GET "+held+"/html", showHeldHTML, reads("outbox.read", sendID), access.ThreadsRead),
-		onMailbox("GET "+held+"/download", downloadHeld, reads("outbox.read", sendID), access.ThreadsRead),
+		onMailbox("GET "+held+"/html", proofReader(heldProof).showHTML, reads("outbox.read", sendID), access.ThreadsRead),
+		onMailbox("GET "+held+"/download", proofReader(heldProof).download, reads("outbox.read", sendID), access.ThreadsRead),
 
 		onMailbox("GET "+mailbox+"/rules", showRules, reads("listRules", noDetail), access.RulesRead),
-		onMailbox("GET "+mailbox+"/rule", showRule, newRuleOr(unrecorded, reads("listRules", ruleID)), access.RulesWrite),
-		onMailbox("POST "+mailbox+"/rule", saveRule, newRuleOr(changes("createRule", noDetail), changes("updateRule", ruleID)), access.RulesWrite),
+		onMailbox("GET "+mailbox+"/rule", showRule, reads("testRule", ruleID), access.RulesWrite),
+		onMailbox("POST "+mailbox+"/rule", saveRule, recordRuleForm, access.RulesWrite),
+		onMailbox("POST "+mailbox+"/rule/matches", showMatches, reads("testRule", ruleID), access.RulesWrite),
+		onMailbox("POST "+mailbox+"/rule/refresh", refreshRule, changes("updateRule", ruleID), access.RulesWrite),
 		onMailbox("POST "+mailbox+"/rule/switch", switchRule, changes("updateRule", ruleID), access.RulesWrite),
 		onMailbox("POST "+mailbox+"/rule/delete", deleteRule, changes("deleteRule", ruleID), access.RulesWrite),
 	}

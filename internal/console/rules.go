@@ -1,11 +1,11 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
-	"net/url"
-	"strconv"
 	"strings"
+
+	"ambit/internal/fault"
+	"ambit/internal/mail/template"
 
 	"ambit/internal/gate"
 	"ambit/internal/mail/rule"
@@ -14,24 +14,53 @@ import (
 // ruleID returns the id in the query, or "" for a new rule.
 func ruleID(v *visit) string { return v.query("id") }
 
-// newRuleOr is the recording of a route that serves both a new rule and one that exists.
-func newRuleOr(ofNew, ofExisting recording) recording {
-	return func(v *visit) gate.Action {
-		if ruleID(v) == "" {
-			return ofNew(v)
-		}
-		return ofExisting(v)
-	}
+func rulesPath(box *gate.Mailbox) string { return mailboxPath(box.Ceiling) + "/rules" }
+
+// A ruleRow is a rule, with what has become of the template that it has a copy of.
+type ruleRow struct {
+	Rule     rule.Rule
+	Original template.Template // zero if the template has been deleted
 }
 
-func rulesPath(box *gate.Mailbox) string { return mailboxPath(box.Ceiling) + "/rules" }
+// IsStale reports whether the template has changed since the rule copied it.
+func (r ruleRow) IsStale() bool {
+	return r.Original.Name != "" && r.Original.Version() != r.Rule.Template.Version()
+}
+
+var ruleStandings = map[string]standing{
+	rule.Active:   {Label: "On", Tone: good},
+	rule.Paused:   {Label: "Paused", Tone: warn},
+	rule.Disabled: {Label: "Off"},
+}
+
+// Standing words the rule's status.
+func (r ruleRow) Standing() standing { return ruleStandings[r.Rule.Status] }
 
 func showRules(v *visit, box *gate.Mailbox) error {
 	rules, err := box.Rules.List(v.ctx)
 	if err != nil {
 		return err
 	}
-	return v.show("rules", "Rules", rules)
+	var rows []ruleRow
+	for _, r := range rules {
+		row, err := rowOfRule(v, box, r)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, row)
+	}
+	return v.show("rules", "Rules", rows)
+}
+
+func rowOfRule(v *visit, box *gate.Mailbox, r rule.Rule) (ruleRow, error) {
+	if r.Template.Name == "" {
+		return ruleRow{Rule: r}, nil
+	}
+	original, err := box.Templates.Get(v.ctx, r.Template.Name)
+	if fault.KindOf(err) == fault.KindNotFound {
+		return ruleRow{Rule: r}, nil
+	}
+	return ruleRow{Rule: r, Original: original}, err
 }
 
 func describeActions(a rule.Actions) string {
@@ -64,80 +93,17 @@ func either(isOn bool, on, off string) string {
 	return off
 }
 
-func showRule(v *visit, box *gate.Mailbox) error {
-	var r rule.Rule
-	if id := ruleID(v); id != "" {
-		var err error
-		r, err = box.Rules.Get(v.ctx, id)
-		if err != nil {
-			return err
-		}
-	}
-	v.form.fill(ruleFields(r))
-	return v.show("rule", cmp.Or(r.Name, "New rule"), r)
-}
-
-// ruleFields is the inverse of [readRule].
-func ruleFields(r rule.Rule) url.Values {
-	return url.Values{
-		"name":              {r.Name},
-		"query":             {r.Query},
-		"from":              {r.From},
-		"read":              {formatFlag(r.Actions.Read)},
-		"starred":           {formatFlag(r.Actions.Starred)},
-		"addLabels":         {strings.Join(r.Actions.AddLabels, ", ")},
-		"moveTo":            {r.Actions.MoveTo},
-		"forwardTo":         {strings.Join(r.Actions.ForwardTo, ", ")},
-		"replyWithTemplate": {r.Actions.ReplyWithTemplate},
-	}
-}
-
-func readRule(f *form) rule.Edit {
-	isSeparator := func(r rune) bool { return r == ',' || r == ';' } // not a space, since a recipient may have a name
-	return rule.Edit{
-		Name:  new(f.text("name")),
-		Query: new(f.text("query")),
-		From:  new(f.text("from")),
-		Actions: &rule.Actions{
-			Read:              parseFlag(f.Get("read")),
-			Starred:           parseFlag(f.Get("starred")),
-			AddLabels:         f.list("addLabels"),
-			MoveTo:            f.text("moveTo"),
-			ForwardTo:         strings.FieldsFunc(f.text("forwardTo"), isSeparator),
-			ReplyWithTemplate: f.text("replyWithTemplate"),
-		},
-	}
-}
-
-// formatFlag returns "" for a flag that a rule leaves as it is.
-func formatFlag(flag *bool) string {
-	if flag == nil {
-		return ""
-	}
-	return strconv.FormatBool(*flag)
-}
-
-func parseFlag(text string) *bool {
-	isOn, err := strconv.ParseBool(text)
-	if err != nil {
-		return nil
-	}
-	return &isOn
-}
-
-func saveRule(v *visit, box *gate.Mailbox) error {
-	if ruleID(v) != "" {
-		return updateRule(v, box, readRule(v.form))
-	}
-	saved, err := box.Rules.Create(v.ctx, readRule(v.form))
-	if err != nil {
-		return err
-	}
-	return finishSavingRule(v, box, saved)
-}
-
 func switchRule(v *visit, box *gate.Mailbox) error {
 	return updateRule(v, box, rule.Edit{Enabled: new(v.form.has("on"))})
+}
+
+// refreshRule gives a rule the version of its template that the page showed.
+func refreshRule(v *visit, box *gate.Mailbox) error {
+	version := v.form.Get("template")
+	if version == "" {
+		return errMalformed
+	}
+	return updateRule(v, box, rule.Edit{TemplateVersion: version})
 }
 
 func updateRule(v *visit, box *gate.Mailbox, edit rule.Edit) error {

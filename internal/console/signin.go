@@ -35,15 +35,15 @@ func newDoor(o Options) *door {
 	return &door{service: o.SignIn, failures: o.Failures, guesses: throttle.New(guessesPerMinute), sso: o.SSO}
 }
 
-// localPath matches a slash, a letter, and then printable ASCII without a backslash. No browser reads that as another site's URL.
-var localPath = regexp.MustCompile(`^/[a-z][!-\[\]-~]*$`)
+// localPath matches a slash, a letter or a question mark, and then printable ASCII without a backslash. No browser reads that as another site's URL.
+var localPath = regexp.MustCompile(`^/[a-z?][!-\[\]-~]*$`)
 
 // orHome returns a path that is safe to redirect to.
 func orHome(path string) string {
 	if localPath.MatchString(path) {
 		return path
 	}
-	return "/"
+	return homePath
 }
 
 // network returns the address that the request comes from.
@@ -55,6 +55,7 @@ func (d *door) beginSession(v *visit, session, next string) error {
 		_ = d.service.SignOut(v.ctx, old) // the browser forgets it either way
 	}
 	v.setCookie(sessionCookie, session, signin.SessionLife)
+	v.startsSession = true
 	return v.goTo(orHome(next))
 }
 
@@ -120,10 +121,13 @@ func (d *door) changePassword(v *visit, account *gate.Account) error {
 	session, err := d.guess(v, email, "current", func() (string, error) {
 		return d.service.ChangePassword(v.ctx, email, v.form.Get("current"), v.form.Get("password"))
 	})
+	if errors.Is(err, signin.ErrWrongPassword) {
+		return fault.InField("current", fault.Invalid("that is not your current password"))
+	}
 	if err != nil {
 		return err
 	}
-	return d.beginSession(v, session, "/account?done=saved")
+	return d.beginSession(v, session, withNotice("/account", "password"))
 }
 
 func (d *door) signOut(v *visit) error {
@@ -132,53 +136,4 @@ func (d *door) signOut(v *visit) error {
 	}
 	v.dropCookie(sessionCookie)
 	return v.goTo("/sign-in?next=" + url.QueryEscape(orHome(v.form.Get("next"))))
-}
-
-type linkView struct {
-	Link  signin.Link
-	Token string
-	Path  string
-	SSO   bool
-}
-
-func (d *door) showLink(v *visit) error {
-	token := v.query("token")
-	l, err := d.service.Link(v.ctx, token)
-	if err != nil {
-		return err
-	}
-	return v.show("link", linkTitle(l), linkView{Link: l, Token: token, Path: LinkPath(token), SSO: v.site.hasSSO})
-}
-
-func linkTitle(l signin.Link) string {
-	switch l.Purpose {
-	case signin.SetUp:
-		return "Set up Ambit"
-	case signin.Reset:
-		return "Choose a password"
-	default:
-		return "Join " + l.Workspace
-	}
-}
-
-func (d *door) useLink(v *visit) error {
-	token := v.query("token")
-	l, err := d.service.Link(v.ctx, token)
-	if err != nil {
-		return err
-	}
-	password := v.form.Get("password")
-	var session string
-	switch l.Purpose {
-	case signin.SetUp:
-		session, err = d.service.SetUp(v.ctx, token, v.form.text("email"), password, v.form.text("name"))
-	case signin.Reset:
-		session, err = d.service.ResetPassword(v.ctx, token, password)
-	default:
-		session, err = d.service.Join(v.ctx, token, v.person(), password)
-	}
-	if err != nil {
-		return err
-	}
-	return d.beginSession(v, session, appsPath+"?done=joined")
 }

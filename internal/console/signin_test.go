@@ -97,7 +97,7 @@ func TestCookiesAndLinksFollowThePublicURL(t *testing.T) {
 		token, _ := s.Admin.SignIn.ResetLink(t.Context(), serverkit.Agent)
 		s.Stranger().Get(console.LinkPath(token)).Want(t, http.StatusOK, `action="`+u.Path+"/join?", `href="`+u.Path+"/static/")
 		p := s.Stranger().Post(console.LinkPath(token), "password", serverkit.Password)
-		testkit.Contains(t, p.Header.Get("Set-Cookie")+" "+p.Location(), cookie, "Secure", " "+u.Path+"/account")
+		testkit.Contains(t, p.Header.Get("Set-Cookie")+" "+p.Location(), cookie, "Secure", " "+u.Path+"/?done=joined")
 		s.Stranger().Get("/.well-known/oauth-authorization-server"+u.Path).Want(t, http.StatusOK, `"issuer":"`+public+`"`)
 	}
 }

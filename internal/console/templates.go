@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 
+	"ambit/internal/fault"
 	"ambit/internal/gate"
 	"ambit/internal/mail/template"
 )
@@ -21,17 +22,23 @@ func showTemplates(v *visit, w *gate.Workspace) error {
 	return v.show("templates", "Templates", all)
 }
 
+func templateFields(t template.Template) url.Values {
+	return url.Values{"subject": {t.Subject}, "text": {t.Text}, "html": {t.HTML}}
+}
+
 // showTemplate shows the form of the template that the query names, or of a new one.
 func showTemplate(v *visit, w *gate.Workspace) error {
-	name := v.query("name")
-	if name == "" {
+	if v.query("name") == "" {
 		return v.show("template", "New template", template.Template{})
 	}
-	t, err := w.Templates.Get(v.ctx, name)
+	t, err := w.Templates.Get(v.ctx, v.query("name"))
+	if fault.KindOf(err) == fault.KindNotFound && v.form.keepsTyped {
+		return v.show("template", "New template", template.Template{})
+	}
 	if err != nil {
 		return err
 	}
-	v.form.fill(url.Values{"subject": {t.Subject}, "text": {t.Text}, "html": {t.HTML}})
+	v.form.edit(templateFields(t))
 	return v.show("template", t.Name, t)
 }
 
@@ -43,14 +50,30 @@ func saveTemplate(v *visit, w *gate.Workspace) error {
 		Text:    v.form.lines("text"),
 		HTML:    v.form.lines("html"),
 	}
-	save := w.Templates.Save
+	var err error
 	if v.query("name") == "" {
-		save = w.Templates.Add
+		err = w.Templates.Add(v.ctx, t)
+	} else {
+		err = replaceTemplate(v, w, t)
 	}
-	if err := save(v.ctx, t); err != nil {
+	if err != nil {
 		return err
 	}
 	return v.done(templatesPath(w), "saved")
+}
+
+func replaceTemplate(v *visit, w *gate.Workspace, edited template.Template) error {
+	stored, err := w.Templates.Get(v.ctx, edited.Name)
+	if fault.KindOf(err) == fault.KindNotFound {
+		return errDeleted
+	}
+	if err != nil {
+		return err
+	}
+	if err := v.form.checkUnchanged(templateFields(stored)); err != nil {
+		return err
+	}
+	return w.Templates.Replace(v.ctx, stored, edited)
 }
 
 func deleteTemplate(v *visit, w *gate.Workspace) error {

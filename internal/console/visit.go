@@ -50,7 +50,8 @@ type visit struct {
 
 	countWaiting func() int // the messages that the person could approve
 
-	isAdmitted bool // the route's handler has been called
+	isAdmitted    bool // the route's handler has been called
+	startsSession bool // the response has the cookie of a new session
 
 	// Nothing is sent until the gate has finished, so a read that cannot be recorded shows nothing.
 	response response
@@ -67,6 +68,17 @@ func (v *visit) person() string { return v.ceiling.Who().Person }
 func (v *visit) isSignedIn() bool { return v.ceiling.Who().IsSignedIn() }
 
 func (v *visit) query(name string) string { return v.request.URL.Query().Get(name) }
+
+// here returns the path and the query of the request, without any notice.
+func (v *visit) here() string {
+	u := *v.request.URL
+	query := u.Query()
+	if query.Has(noticeParameter) {
+		query.Del(noticeParameter)
+		u.RawQuery = query.Encode()
+	}
+	return u.RequestURI()
+}
 
 // absolute returns the URL of one of this server's paths.
 func (v *visit) absolute(path string) string { return v.site.issuer(v.request) + path }

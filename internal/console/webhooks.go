@@ -11,18 +11,18 @@ import (
 
 const webhooksPath = "/account/webhooks"
 
-var eventHints = map[event.Type]string{
-	event.MailReceived:      "A message has come into an inbox.",
-	event.SendHeld:          "A message waits for approval.",
-	event.SendSent:          "A message has left.",
-	event.SendFailed:        "A message failed, was declined, or may not have left.",
-	event.RulePaused:        "A rule has stopped, since its author may no longer do what it does.",
-	event.ConnectionFailing: "A mailbox cannot be reached.",
+var eventLabels = map[event.Type]string{
+	event.MailReceived:      "A message comes into an inbox",
+	event.SendHeld:          "A message waits for approval",
+	event.SendSent:          "A message has left",
+	event.SendFailed:        "A message fails, is declined, or may not have left",
+	event.RulePaused:        "A rule is paused",
+	event.ConnectionFailing: "A mailbox cannot be reached",
 }
 
 type webhooksView struct {
 	Webhooks []webhook.Webhook
-	Keys     []string
+	Keys     []option
 	Events   []control
 }
 
@@ -38,10 +38,12 @@ func showWebhooks(v *visit, account *gate.Account) error {
 	v.form.fill(url.Values{"events": {string(event.MailReceived)}})
 	view := webhooksView{Webhooks: hooks}
 	for _, k := range keys {
-		view.Keys = append(view.Keys, k.Name)
+		if !k.HasExpired() {
+			view.Keys = append(view.Keys, option{Value: k.Name, Label: k.Name})
+		}
 	}
 	for _, t := range event.Types {
-		view.Events = append(view.Events, v.form.Choice("checkbox", "events", string(t), string(t), eventHints[t]))
+		view.Events = append(view.Events, v.form.Choice("checkbox", "events", string(t), eventLabels[t], "The receiver gets the type "+string(t)+"."))
 	}
 	return v.show("webhooks", "Webhooks", view)
 }
@@ -60,7 +62,7 @@ func addWebhook(v *visit, account *gate.Account) error {
 	}
 	return v.show("secret", "The webhook's signing secret", secretView{
 		Text:  s.Secret,
-		About: "The receiver checks each post's signature with it. Copy it now. It cannot be shown again.",
+		About: "The receiver checks each post's signature with it. Copy it now. Once you leave this page, it cannot be shown again.",
 		Back:  webhooksPath,
 	})
 }
@@ -97,8 +99,8 @@ func testWebhook(v *visit, account *gate.Account) error {
 		return err
 	}
 	err = account.Admin().Webhooks.Test(v.ctx, v.person(), h.Name)
-	if _, hasFailed := errors.AsType[*webhook.Failure](err); hasFailed { // which the list of deliveries explains
-		return v.goTo(webhooksPath + "/" + h.ID)
+	if _, hasFailed := errors.AsType[*webhook.Failure](err); hasFailed {
+		return v.done(webhooksPath+"/"+h.ID, "undelivered")
 	}
 	if err != nil {
 		return err

@@ -10,11 +10,19 @@ func showWorkspaceSettings(v *visit, _ *gate.Workspace) error {
 }
 
 func removeWorkspace(v *visit, w *gate.Workspace) error {
-	if v.form.text("name") != w.Ceiling.Name() {
-		return fault.InField("name", fault.Invalid("type the name of the workspace to remove it"))
+	if err := checkTypedName(v.form, "name", w.Ceiling.Name()); err != nil {
+		return err
 	}
 	if err := w.Account.Admin().Team.RemoveWorkspace(v.ctx, w.Ceiling.Name()); err != nil {
 		return err
 	}
-	return v.done(appsPath, "removed")
+	return v.done(homePath, "removed")
+}
+
+// checkTypedName is how a person confirms that they mean to remove a workspace.
+func checkTypedName(f *form, field, workspace string) error {
+	if f.text(field) != workspace {
+		return fault.InField(field, fault.Invalid("type %s to remove that workspace", workspace))
+	}
+	return nil
 }

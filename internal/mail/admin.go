@@ -140,7 +140,15 @@ func (a Admin) save(ctx context.Context, before connection.Connection, s Setting
 	if err != nil {
 		return err
 	}
-	return a.connections.Save(ctx, after, s.Password)
+	return a.saveTried(ctx, after, s.Password)
+}
+
+// saveTried saves a connection that has just signed in with a secret.
+func (a Admin) saveTried(ctx context.Context, c connection.Connection, secret string) error {
+	if err := a.connections.Save(ctx, c, secret); err != nil {
+		return err
+	}
+	return index.ForgetProblem(ctx, a.service.db, c.ID)
 }
 
 // saveWithStoredSecret signs in only if there are new folder names to check.
@@ -211,7 +219,7 @@ func (a Admin) Connect(ctx context.Context, workspace, address string, g Grant, 
 	if err != nil {
 		return err
 	}
-	return a.connections.Save(ctx, after, g.Token.RefreshToken)
+	return a.saveTried(ctx, after, g.Token.RefreshToken)
 }
 
 // RemoveConnection removes a connection, with its index. The mail stays on its server.

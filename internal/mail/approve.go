@@ -15,7 +15,7 @@ import (
 // ErrNotHeld is an answer to a send that has had one, or that needed none.
 var ErrNotHeld = outbox.ErrNotHeld
 
-// An Edit is a held message as its approver has rewritten it. It is plain text.
+// An Edit is a held message or a draft as a person has rewritten it. It is plain text.
 type Edit struct {
 	To, Cc, Bcc   []string
 	Subject, Text string
@@ -30,7 +30,7 @@ func (m *Mailbox) Approve(ctx context.Context, id string, edit *Edit) (Receipt, 
 	}
 	var edited *message.Outgoing
 	if edit != nil {
-		edited, err = m.rewrite(ctx, s, *edit)
+		edited, err = m.rewriteHeld(ctx, s, *edit)
 		if err != nil {
 			return Receipt{}, err
 		}
@@ -51,16 +51,31 @@ func (m *Mailbox) toDecide(ctx context.Context, id string) (*outbox.Send, error)
 	return s, m.ceiling.RequireApprover(s.From, s.Addresses()...)
 }
 
-// rewrite keeps the sender of a held message and its place in a thread.
-func (m *Mailbox) rewrite(ctx context.Context, s *outbox.Send, edit Edit) (*message.Outgoing, error) {
+func (m *Mailbox) rewriteHeld(ctx context.Context, s *outbox.Send, edit Edit) (*message.Outgoing, error) {
 	old, err := m.heldProof(ctx, s)
 	if err != nil {
 		return nil, err
 	}
+	raw, err := m.rewrite(old, edit)
+	if err != nil {
+		return nil, err
+	}
+	out, err := message.ToSend(raw)
+	if err != nil {
+		return nil, err
+	}
+	if s.SendAt.After(time.Now()) {
+		out.Redate(s.SendAt)
+	}
+	return &out, nil
+}
+
+// rewrite keeps the sender of a message and its place in a thread.
+func (m *Mailbox) rewrite(old Proof, edit Edit) ([]byte, error) {
 	if old.IsPartial || len(old.From) == 0 {
 		return nil, fault.Conflict("this message cannot be read whole, so an edit could lose some of it")
 	}
-	c, err := m.compose(Letter{To: edit.To, Cc: edit.Cc, Bcc: edit.Bcc, Subject: edit.Subject, Text: edit.Text}, s.From)
+	c, err := m.compose(Letter{To: edit.To, Cc: edit.Cc, Bcc: edit.Bcc, Subject: edit.Subject, Text: edit.Text}, old.From[0].Email)
 	if err != nil {
 		return nil, err
 	}
@@ -77,15 +92,7 @@ func (m *Mailbox) rewrite(ctx context.Context, s *outbox.Send, edit Edit) (*mess
 			c.Attachments = append(c.Attachments, a)
 		}
 	}
-	raw, err := c.Bytes()
-	if err != nil {
-		return nil, err
-	}
-	out, err := message.ToSend(raw)
-	if err == nil && s.SendAt.After(time.Now()) {
-		out.Redate(s.SendAt)
-	}
-	return &out, err
+	return c.Bytes()
 }
 
 // maxNote is in characters.

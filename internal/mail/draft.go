@@ -146,6 +146,12 @@ func (m *Mailbox) DeleteDraft(ctx context.Context, id string) error {
 
 // SendDraft sends a draft as the IMAP server holds it, once, and deletes it when it has gone.
 func (m *Mailbox) SendDraft(ctx context.Context, id, sendAt string) (Receipt, error) {
+	unchanged := func(raw []byte) ([]byte, error) { return raw, nil }
+	return m.sendDraft(ctx, id, sendAt, unchanged)
+}
+
+// sendDraft sends what a function makes of a draft's bytes.
+func (m *Mailbox) sendDraft(ctx context.Context, id, sendAt string, edit func([]byte) ([]byte, error)) (Receipt, error) {
 	if err := m.ceiling.Require(access.EmailsSend, access.ThreadsRead); err != nil {
 		return Receipt{}, err
 	}
@@ -155,20 +161,30 @@ func (m *Mailbox) SendDraft(ctx context.Context, id, sendAt string) (Receipt, er
 	}
 	request := outbox.Request{Needs: access.NewPermissions(access.ThreadsRead), Draft: digest}
 	return m.sendOnce(ctx, request, sendAt, func() (written, error) {
-		stored, err := m.draft(ctx, id)
+		raw, err := m.draftBytes(ctx, id)
 		if err != nil {
 			return written{}, err
 		}
-		raw, _, err := m.load(ctx, stored, writeCopies)
-		if errors.Is(err, imapsync.ErrStale) {
-			return written{}, fmt.Errorf("draft %w: another program has just changed or deleted it", ErrNotFound)
-		}
+		raw, err = edit(raw)
 		if err != nil {
 			return written{}, err
 		}
 		original, err := m.originalOfDraft(ctx, id)
 		return written{raw: raw, original: original}, err
 	})
+}
+
+// draftBytes fetches a draft from the IMAP server.
+func (m *Mailbox) draftBytes(ctx context.Context, id string) ([]byte, error) {
+	stored, err := m.draft(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	raw, _, err := m.load(ctx, stored, writeCopies)
+	if errors.Is(err, imapsync.ErrStale) {
+		return nil, fmt.Errorf("draft %w: another program has just changed or deleted it", ErrNotFound)
+	}
+	return raw, err
 }
 
 // originalOfDraft returns the message that a draft names as its parent, if the thread has it.

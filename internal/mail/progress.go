@@ -75,7 +75,7 @@ func progressOf(ctx context.Context, x *index.Index, mayNameFolders bool) (Progr
 			return Progress{}, err
 		}
 		p.Indexed += count.Messages
-		p.Total += f.OnServer
+		p.Total += max(f.OnServer, count.Messages) // a call files a message before the sync counts the folder again
 	}
 	return p, nil
 }

@@ -49,6 +49,9 @@ type Receipt struct {
 	Warning    string             `json:"warning,omitempty"`
 }
 
+// A Recipient is how far a message has got for one address.
+type Recipient = outbox.Recipient
+
 // HasFailed reports whether nobody got the message, or will.
 func (r Receipt) HasFailed() bool { return r.Status == outbox.Failed }
 
@@ -57,6 +60,14 @@ func (r Receipt) IsQueued() bool { return r.Status == outbox.Queued }
 
 // IsHeld reports whether the message waits for approval.
 func (r Receipt) IsHeld() bool { return r.Status == outbox.Held }
+
+// IsWaiting reports whether the message has yet to leave for some recipient, and so can be cancelled.
+func (r Receipt) IsWaiting() bool { return r.IsQueued() || r.IsHeld() || r.Status == outbox.Scheduled }
+
+// IsPartlySent reports whether the message has left, but never will for some recipient.
+func (r Receipt) IsPartlySent() bool {
+	return r.Status == outbox.Sent && slices.ContainsFunc(r.Recipients, func(to outbox.Recipient) bool { return to.Status != outbox.Sent })
+}
 
 func (m *Mailbox) receipt(s *outbox.Send) Receipt {
 	r := Receipt{ID: m.id(sendID, s.ID), Status: s.Status(), Recipients: s.Recipients, Note: s.Note, Warning: s.Warning}

@@ -125,6 +125,24 @@ func TestOutageIsReportedWhileTheIndexAnswers(t *testing.T) {
 	d.waitFor("INBOX: one", "INBOX: two")
 }
 
+func TestProgressShowsNeitherAMendedFailureNorMoreMessagesThanItsTotal(t *testing.T) {
+	t.Parallel()
+	s := mailkit.InProcess(t, mailkit.Quirks{})
+	s.SignIn(t, mailkit.Help).Deliver("INBOX", letter{Subject: "one"})
+	d := newDesk(t, store.Options{}).connect(s.URL(), mailkit.Help)
+	stop := d.sync(quickly)
+	d.waitFor("INBOX: one")
+	stop()
+	testkit.Exec(t, d.db, "UPDATE mail_indexes SET problem = 'the password was refused', checked_at = 1, taken_at = 1")
+	testkit.Exec(t, d.db, "UPDATE mail_folders SET on_server = 0")
+
+	testkit.Must(t, d.admin.SetConnection(t.Context(), "support", mailkit.Help, mail.Settings{Password: mailkit.Password}))
+	listed, err := d.admin.Connections(t.Context(), "")
+	testkit.Must(t, err)
+	progress := listed[0].Sync
+	testkit.Equal(t, fmt.Sprintln(progress.State, progress.Indexed, progress.Total, progress.Problem), "syncing 1 1 \n")
+}
+
 func TestMessageThatTheServerCannotSendStopsNoOther(t *testing.T) {
 	t.Parallel()
 	s := mailkit.InProcess(t, mailkit.Quirks{BeforeFetch: func(uids imap.UIDSet) error {

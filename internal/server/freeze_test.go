@@ -92,6 +92,7 @@ func fillEveryTable(t *testing.T, o serverkit.Office) keepsake {
 	k.Client = a.ID
 	k.Access = granted.Access
 	k.Refresh = granted.Refresh
+	person.Post(o.MailboxPath(mailkit.Help)+"/default", "once", "sample").Want(t, http.StatusSeeOther)
 	k.Invitation = o.Invite(o.SignedIn(serverkit.Owner), "new@example.com", "Viewer")
 	signedIn := o.Stranger().Post("/sign-in", "email", serverkit.Agent, "password", serverkit.Password).Want(t, http.StatusSeeOther)
 	k.Session = regexp.MustCompile(`ambit_session_\w+`).FindString(signedIn.Header.Get("Set-Cookie"))

@@ -112,16 +112,16 @@ func (s *Server) Handler() http.Handler {
 	mux.Handle("GET /metrics", s.forOperators(gate.Unrecorded, s.metrics.handler().ServeHTTP))
 	s.oauth.Register(mux)
 	pages := console.New(console.Options{
-		Gate:      s.gate,
-		SignIn:    s.App.SignIn,
-		OAuth:     s.oauth,
-		SSO:       s.SSO,
-		PublicURL: s.PublicURL,
-		Logger:    s.Logger,
-		Failures:  s.failures,
+		Gate:        s.gate,
+		SignIn:      s.App.SignIn,
+		Submissions: s.App.Submissions,
+		OAuth:       s.oauth,
+		SSO:         s.SSO,
+		PublicURL:   s.PublicURL,
+		Logger:      s.Logger,
+		Failures:    s.failures,
 	})
-	pages.Register(mux)
-	return paced(s.behindProxies(s.logged(s.ownHost(mux))), writeTimeout)
+	return paced(s.behindProxies(s.logged(s.ownHost(pages.AddTo(mux)))), writeTimeout)
 }
 
 func (s *Server) api(transfers *transfer.Limiter) *rest.API {

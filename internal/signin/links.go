@@ -36,7 +36,9 @@ type Link struct {
 	Workspace, Role string
 	Addresses       []string
 	Expires         time.Time
-	HasAccount      bool
+	HasAccount      bool // and somebody has used it, so an invitation cannot set its password
+	CanSignIn       bool // to that account, with a password or by single sign-on
+	IsDead          bool // it is an invitation that its inviter could not make now
 
 	hash        string
 	workspaceID access.WorkspaceID
@@ -47,15 +49,28 @@ type Link struct {
 var ErrNoLink = fault.NotFound("this link has expired, or was used already")
 
 func (l *Link) fields() []any {
-	return []any{&l.hash, &l.Purpose, &l.Email, &l.Workspace, &l.inviter, &l.Role, (*store.Items)(&l.Addresses), &l.Expires, &l.HasAccount}
+	return []any{&l.hash, &l.Purpose, &l.Email, &l.Workspace, &l.inviter, &l.Role, (*store.Items)(&l.Addresses), &l.Expires, &l.HasAccount, &l.CanSignIn}
 }
+
+// canSignIn is the SQL for whether the person p has a password or an identity.
+const canSignIn = "(p.password_hash <> '' OR EXISTS (SELECT 1 FROM identities WHERE person_id = p.id))"
+
+// isInUse is the SQL for whether the person p has anything that the inviter i could gain by opening the invitation
+// themselves. Someone who has only been added has nothing, unless an operator gave them other skills than the inviter's.
+const isInUse = "(" + canSignIn + ` OR p.operator OR p.disabled
+	OR (p.scope <> '' AND i.scope NOT IN ('', p.scope))
+	OR EXISTS (SELECT 1 FROM members WHERE person_id = p.id)
+	OR EXISTS (SELECT 1 FROM credentials WHERE person_id = p.id))`
 
 // loadLinks picks the links that have not expired by a condition that takes $1.
 func loadLinks(ctx context.Context, q store.Querier, condition string, value any) ([]Link, error) {
 	return store.All(ctx, q, (*Link).fields, `
 		SELECT l.hash, l.purpose, l.email, COALESCE(w.name, ''), COALESCE(l.inviter, ''), l.role, l.addresses, l.expires_at,
-			EXISTS (SELECT 1 FROM people WHERE email = l.email)
-		FROM links l LEFT JOIN workspaces w ON w.id = l.workspace_id WHERE `+condition+" AND l.expires_at > $2 ORDER BY l.email", value, time.Now())
+			p.id IS NOT NULL AND COALESCE(`+isInUse+`, TRUE), COALESCE(`+canSignIn+`, FALSE)
+		FROM links l LEFT JOIN workspaces w ON w.id = l.workspace_id
+		LEFT JOIN people p ON p.email = l.email
+		LEFT JOIN credentials c ON c.id = l.inviter LEFT JOIN people i ON i.id = c.person_id
+		WHERE `+condition+" AND l.expires_at > $2 ORDER BY l.email", value, time.Now())
 }
 
 // findLink finds no link for setting up once there has been a person, however they were added.
@@ -91,7 +106,12 @@ func (l Link) insert(ctx context.Context, tx *store.Tx, life time.Duration) (str
 
 // Link returns what a link is for, without using it.
 func (s *Service) Link(ctx context.Context, secret string) (Link, error) {
-	return findLink(ctx, s.db, secret)
+	l, err := findLink(ctx, s.db, secret)
+	if err != nil || l.Purpose != Invitation {
+		return l, err
+	}
+	l.IsDead, err = l.isDead(ctx, s.db)
+	return l, err
 }
 
 // takeLink deletes a link that has a purpose, and returns it.

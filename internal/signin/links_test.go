@@ -115,6 +115,45 @@ func TestInvitationOpensNoAccountThatExists(t *testing.T) {
 	})
 }
 
+func TestInvitationSetsThePasswordOnlyOfAnAccountThatHoldsNothing(t *testing.T) {
+	narrow, err := access.ParseScope("library=support")
+	testkit.Must(t, err)
+	other, err := access.ParseScope("library=sales")
+	testkit.Must(t, err)
+	set := func(settings team.PersonSettings) func(*testing.T, *teamkit.Sample) {
+		return func(t *testing.T, s *teamkit.Sample) {
+			testkit.Must(t, s.Root.SetPerson(t.Context(), newcomer, settings))
+		}
+	}
+	const unused = "nothing"
+	for holding, give := range map[string]func(*testing.T, *teamkit.Sample){
+		unused:         set(team.PersonSettings{}),
+		"a password":   set(team.PersonSettings{Password: new("their own password")}),
+		"the server":   set(team.PersonSettings{Operator: new(true)}),
+		"other skills": set(team.PersonSettings{Scope: &other}),
+		"a key":        func(_ *testing.T, s *teamkit.Sample) { s.Key(newcomer, team.Limits{}) },
+		"a membership": func(t *testing.T, s *teamkit.Sample) {
+			testkit.Must(t, s.Root.SetMember(t.Context(), "Sales", newcomer, access.Viewer))
+		},
+	} {
+		t.Run(holding, func(t *testing.T) {
+			teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
+				ctx := t.Context()
+				testkit.Must(t, s.Root.SetPerson(ctx, owner, team.PersonSettings{Scope: &narrow}))
+				testkit.Must(t, s.Root.AddPerson(ctx, newcomer, team.PersonSettings{}))
+				give(t, s)
+				_, err := s.SignIn.Join(ctx, invite(t, s, owner, "Support", newcomer), "", typed)
+				if holding != unused {
+					testkit.Equal(t, fault.Text(err), "sign in as "+newcomer+" to accept this invitation")
+					return
+				}
+				testkit.Must(t, err)
+				testkit.Equal(t, s.Ceiling(s.Key(newcomer, team.Limits{})).Scope(), "library=support")
+			})
+		})
+	}
+}
+
 func TestInvitationGivesNoMoreThanItsInviterHoldsThenAndNow(t *testing.T) {
 	teamkit.OnBothDatabases(t, func(t *testing.T, s *teamkit.Sample) {
 		const deputy = "deputy@example.com"

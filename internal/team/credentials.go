@@ -30,6 +30,9 @@ type Credential struct {
 	IsApplied bool `json:"applied,omitempty"` // a team file made it
 }
 
+// HasExpired reports whether c has stopped working with age.
+func (c Credential) HasExpired() bool { return !c.Expires.IsZero() && !time.Now().Before(c.Expires) }
+
 // Limits returns those that c has now.
 func (c Credential) Limits() (l Limits, err error) {
 	l = Limits{Workspaces: c.Workspaces, Unasked: c.Unasked(), Expires: c.Expires}

@@ -20,7 +20,8 @@ type Member struct {
 	Role      string   `json:"role"`
 	Addresses []string `json:"addresses"` // the patterns that they are granted
 	Asking
-	IsApplied bool `json:"applied,omitempty"` // a team file made the membership
+	IsDisabled bool `json:"disabled,omitempty"` // the person is, on the whole server
+	IsApplied  bool `json:"applied,omitempty"`  // a team file made the membership
 }
 
 // Members lists the members of one workspace, or of all for "".
@@ -34,10 +35,10 @@ func (a *Admin) Members(ctx context.Context, workspace string) ([]Member, error)
 
 func membersOf(ctx context.Context, q store.Querier, place Place) ([]Member, error) {
 	fields := func(m *Member) []any {
-		return []any{&m.Workspace, &m.Email, &m.Role, &m.Asking, &m.IsApplied, (*store.Items)(&m.Addresses)}
+		return []any{&m.Workspace, &m.Email, &m.Role, &m.Asking, &m.IsDisabled, &m.IsApplied, (*store.Items)(&m.Addresses)}
 	}
 	members, err := store.All(ctx, q, fields, `
-		SELECT w.name, p.email, COALESCE(r.name, m.role), m.unasked, m.applied,
+		SELECT w.name, p.email, COALESCE(r.name, m.role), m.unasked, p.disabled, m.applied,
 			(SELECT string_agg(pattern, ',') FROM address_grants g WHERE g.person_id = p.id AND g.workspace_id = w.id)
 		FROM members m JOIN workspaces w ON w.id = m.workspace_id JOIN people p ON p.id = m.person_id
 		LEFT JOIN roles r ON r.workspace_id = w.id AND r.folded = m.role
@@ -199,6 +200,16 @@ func (p Place) Offer(ctx context.Context, q store.Querier, email, roleName strin
 		return Role{}, fault.InField("addresses", err)
 	}
 	return role, nil
+}
+
+// MayWithdraw fails unless the Actor holds all that an invitation offers. A role that has been removed offers nothing.
+func (p Place) MayWithdraw(ctx context.Context, q store.Querier, roleName string, grants access.Patterns) error {
+	roles, err := rolesOf(ctx, q, p)
+	if err != nil {
+		return err
+	}
+	role, _ := roleNamed(roles, roleName)
+	return p.MayGive(role.Held(), grants)
 }
 
 // Admit makes a newcomer a member, if the Actor could offer them that now.

@@ -2,6 +2,7 @@ package team
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -116,7 +117,7 @@ func (a *Admin) saveRole(ctx context.Context, workspace string, role access.Role
 		}
 		before, exists := roleNamed(roles, role.Name)
 		if exists && !mayReplace {
-			return fault.InField("name", fault.Conflict("there is a role of that name already"))
+			return errRoleTaken
 		}
 		if err := place.mayRedefine(ctx, tx, before.Held(), role); err != nil {
 			return fault.InField("permissions", err)
@@ -126,6 +127,56 @@ func (a *Admin) saveRole(ctx context.Context, workspace string, role access.Role
 			ON CONFLICT (workspace_id, folded) DO UPDATE SET name = $2, permissions = $4`,
 			place.ID, role.Name, access.Fold(role.Name), role.Permissions.String(), place.IsApplying)
 	})
+}
+
+// ChangeRole gives a role of a workspace's own a new name and new permissions. Its members and its invitations keep it.
+func (a *Admin) ChangeRole(ctx context.Context, workspace, oldName string, role access.Role) error {
+	role, err := checkRole(role)
+	if err != nil {
+		return err
+	}
+	return a.actor.ChangeIn(ctx, a.db, workspace, "role.set", access.RolesWrite, func(tx *store.Tx, place Place, e *audit.Entry) error {
+		before, err := findOwnRole(ctx, tx, place, oldName)
+		if err != nil {
+			return err
+		}
+		if err := place.mayRedefine(ctx, tx, before.Held(), role); err != nil {
+			return fault.InField("permissions", err)
+		}
+		e.Detail = role.Name + " permissions=" + role.Permissions.String()
+		if role.Name != before.Name {
+			e.Detail += fmt.Sprintf(" was=%q", before.Name)
+		}
+		return place.replaceRole(ctx, tx, before.Name, role)
+	})
+}
+
+func findOwnRole(ctx context.Context, q store.Querier, place Place, name string) (Role, error) {
+	role, err := findRole(ctx, q, place, name)
+	if err != nil {
+		return Role{}, err
+	}
+	if role.BuiltIn {
+		return Role{}, fault.Invalid("%s is a built-in role and cannot be removed or changed", role.Name)
+	}
+	return role, nil
+}
+
+var errRoleTaken = fault.InField("name", fault.Conflict("there is a role of that name already"))
+
+func (p Place) replaceRole(ctx context.Context, tx *store.Tx, oldName string, role access.Role) error {
+	oldFolded := access.Fold(oldName)
+	folded := access.Fold(role.Name)
+	err := tx.ChangeOr(ctx, errRoleTaken, `UPDATE roles SET name = $3, folded = $4, permissions = $5 WHERE workspace_id = $1 AND folded = $2
+		AND NOT EXISTS (SELECT 1 FROM roles WHERE workspace_id = $1 AND folded = $4 AND folded <> $2)`,
+		p.ID, oldFolded, role.Name, folded, role.Permissions.String())
+	if err != nil {
+		return err
+	}
+	if err := tx.Exec(ctx, "UPDATE members SET role = $3 WHERE workspace_id = $1 AND role = $2", p.ID, oldFolded, folded); err != nil {
+		return err
+	}
+	return tx.Exec(ctx, "UPDATE links SET role = $3 WHERE workspace_id = $1 AND role = $2", p.ID, oldName, role.Name)
 }
 
 // checkRole returns a role of a workspace's own, with its name tidied.
@@ -152,18 +203,15 @@ func (p Place) mayRedefine(ctx context.Context, q store.Querier, before, after a
 	if err := p.MayGive(before, nil); err != nil {
 		return err
 	}
-	return p.mayChange(ctx, q, func(m Member) bool { return compareNames(m.Role, after.Name) == 0 })
+	return p.mayChange(ctx, q, func(m Member) bool { return compareNames(m.Role, before.Name) == 0 })
 }
 
 // RemoveRole removes a role that no member has.
 func (a *Admin) RemoveRole(ctx context.Context, workspace, name string) error {
 	return a.actor.ChangeIn(ctx, a.db, workspace, "role.remove", access.RolesWrite, func(tx *store.Tx, place Place, e *audit.Entry) error {
-		role, err := findRole(ctx, tx, place, name)
+		role, err := findOwnRole(ctx, tx, place, name)
 		if err != nil {
 			return err
-		}
-		if role.BuiltIn {
-			return fault.Invalid("%s is a built-in role and cannot be removed", role.Name)
 		}
 		if err := place.MayGive(role.Held(), nil); err != nil {
 			return err

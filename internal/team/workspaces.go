@@ -24,6 +24,10 @@ func noWorkspace(name string) error {
 	return fault.Reword(ErrNoWorkspace, "there is no workspace %q", name)
 }
 
+func workspaceTaken(name string) error {
+	return fault.InField("name", fault.Conflict("there is already a workspace named %q", name))
+}
+
 // findWorkspace returns a Place that allows nothing.
 func findWorkspace(ctx context.Context, q store.Querier, name string) (Place, error) {
 	fields := func(p *Place) []any { return []any{&p.ID, &p.Name} }
@@ -65,8 +69,7 @@ func InsertWorkspace(ctx context.Context, tx *store.Tx, name string, owner Perso
 	e.Workspace = name
 	e.Detail = "owner " + owner.Email
 
-	taken := fault.InField("name", fault.Conflict("there is already a workspace named %q", name))
-	if err := tx.ChangeOr(ctx, taken, "INSERT INTO workspaces (id, name, folded) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", id, name, access.Fold(name)); err != nil {
+	if err := tx.ChangeOr(ctx, workspaceTaken(name), "INSERT INTO workspaces (id, name, folded) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", id, name, access.Fold(name)); err != nil {
 		return err
 	}
 	return Place{ID: id}.setRole(ctx, tx, owner, access.Owner)
@@ -81,6 +84,43 @@ func (a *Admin) SetSlice(ctx context.Context, workspace string, scope access.Sco
 		e.Detail = fmt.Sprintf("scope=%q", scope)
 		return tx.Exec(ctx, "UPDATE workspaces SET scope = $2 WHERE id = $1", place.ID, scope.String())
 	})
+}
+
+// RenameWorkspace gives a workspace another name. Its members, keys and audit log stay with it.
+func (a *Admin) RenameWorkspace(ctx context.Context, workspace, name string) error {
+	name, err := CheckName("workspace", name)
+	if err != nil {
+		return err
+	}
+	return a.operateOn(ctx, workspace, "workspace.set", func(tx *store.Tx, place Place, e *audit.Entry) error {
+		e.Detail = fmt.Sprintf("name=%q was=%q", name, place.Name)
+		return tx.ChangeOr(ctx, workspaceTaken(name),
+			"UPDATE workspaces SET name = $2, folded = $3 WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM workspaces WHERE folded = $3 AND id <> $1)",
+			place.ID, name, access.Fold(name))
+	})
+}
+
+// AddOwner makes someone an Owner of a workspace, for an operator. It is for a workspace whose Owners have left.
+func (a *Admin) AddOwner(ctx context.Context, workspace, email string) error {
+	return a.operateOn(ctx, workspace, "member.set", func(tx *store.Tx, place Place, e *audit.Entry) error {
+		p, err := FindPerson(ctx, tx, email)
+		if err != nil {
+			return fault.InField("owner", err)
+		}
+		e.Detail = p.Email + " role=" + access.Owner
+		return place.setRole(ctx, tx, p, access.Owner)
+	})
+}
+
+// RemoveAnyWorkspace is [Admin.RemoveWorkspace] for an operator, who need not be a member.
+func (a *Admin) RemoveAnyWorkspace(ctx context.Context, name string) error {
+	return a.operateOn(ctx, name, "workspace.remove", func(tx *store.Tx, place Place, _ *audit.Entry) error {
+		return place.remove(ctx, tx)
+	})
+}
+
+func (p Place) remove(ctx context.Context, tx *store.Tx) error {
+	return tx.Exec(ctx, "DELETE FROM workspaces WHERE id = $1", p.ID)
 }
 
 // operateOn is [Actor.Change] for an operator's change to a workspace, of which they need not be a member.
@@ -103,7 +143,7 @@ func (a *Admin) RemoveWorkspace(ctx context.Context, name string) error {
 		if err := place.mayChange(ctx, tx, everyone); err != nil {
 			return err
 		}
-		return tx.Exec(ctx, "DELETE FROM workspaces WHERE id = $1", place.ID)
+		return place.remove(ctx, tx)
 	})
 }
 

@@ -10,39 +10,30 @@ function offerCopy(button) {
   });
 }
 
-/**
- * Asks the server what the form's limits would give, whenever they change.
- * @param {HTMLElement} reach
- * @param {HTMLFormElement} form
- */
-function keepCurrent(reach, form) {
-  /** @type {number} */
-  let latest = 0;
-  form.addEventListener("change", async () => {
-    /** @type {number} */
-    const turn = ++latest;
-    /** @type {URLSearchParams} */
-    const body = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
-    /** @type {string} */
-    const html = await fetch(reach.dataset.preview ?? "", { method: "POST", body, redirect: "error" })
-      .then((answer) => (answer.ok ? answer.text() : ""))
-      .catch(() => "");
-    if (turn === latest) {
-      reach.innerHTML = html || "The list of tools could not be updated.";
+/** @param {HTMLElement} button */
+function askFirst(button) {
+  button.addEventListener("click", (/** @type {Event} */ event) => {
+    if (!confirm(button.dataset.confirm)) {
+      event.preventDefault();
     }
   });
+}
+
+/** A page that the Back button brings back may be sent again on purpose, and must then act again. */
+function renewTokens() {
+  for (const field of document.getElementsByName("once")) {
+    /** @type {HTMLInputElement} */ (field).value = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  }
 }
 
 for (const button of document.querySelectorAll(".copy button")) {
   offerCopy(/** @type {HTMLButtonElement} */ (button));
 }
-for (const button of document.querySelectorAll(".buttons:not(p) > .danger")) {
-  button.addEventListener("click", (/** @type {Event} */ event) => {
-    if (!confirm(`${button.textContent} it for good?`)) {
-      event.preventDefault();
-    }
-  });
+for (const button of document.querySelectorAll("[data-confirm]")) {
+  askFirst(/** @type {HTMLElement} */ (button));
 }
-for (const reach of document.querySelectorAll("[data-preview]")) {
-  keepCurrent(/** @type {HTMLElement} */ (reach), /** @type {HTMLFormElement} */ (reach.closest("form")));
-}
+addEventListener("pageshow", (/** @type {PageTransitionEvent} */ event) => {
+  if (event.persisted) {
+    renewTokens();
+  }
+});

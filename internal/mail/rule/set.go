@@ -45,6 +45,9 @@ type Rule struct {
 	Problem string  `json:"problem,omitempty"`
 
 	IsLiteral bool `json:"-"` // see [mail.Listing]
+
+	// Template is the rule's own copy, which is what it sends. It is zero for a caller who may not read templates.
+	Template template.Template `json:"-"`
 }
 
 func (s Set) show(ctx context.Context, r Saved) (Rule, error) {
@@ -60,6 +63,9 @@ func (s Set) show(ctx context.Context, r Saved) (Rule, error) {
 	}
 	if s.box.Ceiling().Has(access.ThreadsRead) { // a problem may tell of a message
 		shown.Problem = r.problem
+	}
+	if s.box.Ceiling().Has(access.TemplatesRead) {
+		shown.Template = r.definition.Template
 	}
 	status, cause, err := s.store.statusOf(ctx, r)
 	if err != nil {
@@ -125,6 +131,9 @@ type Edit struct {
 	Name, Query, From *string
 	Actions           *Actions
 	Enabled           *bool
+
+	// TemplateVersion asks for a new copy of the rule's template, which must still have that [template.Template.Version].
+	TemplateVersion string
 }
 
 func (e Edit) onlyDisables() bool {
@@ -170,12 +179,15 @@ func (s Set) edited(ctx context.Context, r Saved, e Edit) (Saved, error) {
 	}
 
 	// An edit of anything else must not bring in what others have since made of the template.
-	if d.Actions.ReplyWithTemplate != oldTemplate {
+	if d.Actions.ReplyWithTemplate != oldTemplate || e.TemplateVersion != "" {
 		copied, err := s.copyTemplate(ctx, d.Actions.ReplyWithTemplate)
 		if err != nil {
 			return Saved{}, fault.InField("replyWithTemplate", err)
 		}
 		d.Template = copied
+	}
+	if e.TemplateVersion != "" && e.TemplateVersion != d.Template.Version() {
+		return Saved{}, template.ErrChanged
 	}
 	if err := d.check(ctx, s.box); err != nil {
 		return Saved{}, err

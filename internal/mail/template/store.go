@@ -112,6 +112,25 @@ func (s Set) save(ctx context.Context, t Template, mayReplace bool) error {
 	})
 }
 
+// ErrChanged is an edit of a template that someone else has changed or deleted since it was read.
+var ErrChanged = fault.Conflict("someone else has changed or deleted this template meanwhile")
+
+// Replace stores an edit of a template, unless the template is no longer as it was read. The name stays.
+func (s Set) Replace(ctx context.Context, read, edited Template) error {
+	if err := s.ceiling.Require(access.TemplatesWrite); err != nil {
+		return err
+	}
+	edited.Name = read.Name
+	if err := edited.check(); err != nil {
+		return err
+	}
+	return s.db.Write(ctx, func(tx *store.Tx) error {
+		return tx.ChangeOr(ctx, ErrChanged, `UPDATE templates SET subject = $6, text = $7, html = $8
+			WHERE workspace_id = $1 AND folded = $2 AND subject = $3 AND text = $4 AND html = $5`,
+			s.ceiling.ID(), fold(read.Name), read.Subject, read.Text, read.HTML, edited.Subject, edited.Text, edited.HTML)
+	})
+}
+
 // Delete removes a template. Rules keep their copies of it.
 func (s Set) Delete(ctx context.Context, name string) error {
 	if err := s.ceiling.Require(access.TemplatesWrite); err != nil {

@@ -1,6 +1,7 @@
 package template_test
 
 import (
+	"errors"
 	"reflect"
 	"strings"
 	"testing"
@@ -71,6 +72,21 @@ func TestTemplateIsKeptInItsWorkspaceByItsNameInAnyCase(t *testing.T) {
 	})
 }
 
+func TestEditReplacesOnlyTheVersionThatWasRead(t *testing.T) {
+	testkit.OnBothDatabases(t, func(t *testing.T, database store.Options) {
+		ctx := t.Context()
+		set := newShelf(t, database).in("support", "all")
+		read := template.Template{Name: "away", Text: "first"}
+		testkit.Must(t, set.Add(ctx, read))
+		second := template.Template{Name: "away", Text: "second"}
+		testkit.Must(t, set.Replace(ctx, read, second))
+		testkit.Equal(t, errors.Is(set.Replace(ctx, read, template.Template{Text: "lost"}), template.ErrChanged), true)
+
+		testkit.Must(t, set.Delete(ctx, "away"))
+		testkit.Equal(t, errors.Is(set.Replace(ctx, second, read), template.ErrChanged), true)
+	})
+}
+
 func TestBadTemplateIsRefusedInItsField(t *testing.T) {
 	set := newShelf(t, store.Options{DataDir: t.TempDir()}).in("support", "all")
 	for _, row := range []struct {
@@ -106,12 +122,13 @@ func TestEveryMethodOfASetNeedsItsOwnPermission(t *testing.T) {
 		arguments []any
 	}
 	methods := map[string]method{
-		"List":   {access.TemplatesRead, []any{ctx}},
-		"Get":    {access.TemplatesRead, []any{ctx, "n"}},
-		"ToSend": {access.EmailsSend, []any{ctx, "n"}},
-		"Add":    {access.TemplatesWrite, []any{ctx, template.Template{Name: "n"}}},
-		"Save":   {access.TemplatesWrite, []any{ctx, template.Template{Name: "n"}}},
-		"Delete": {access.TemplatesWrite, []any{ctx, "n"}},
+		"List":    {access.TemplatesRead, []any{ctx}},
+		"Get":     {access.TemplatesRead, []any{ctx, "n"}},
+		"ToSend":  {access.EmailsSend, []any{ctx, "n"}},
+		"Add":     {access.TemplatesWrite, []any{ctx, template.Template{Name: "n"}}},
+		"Save":    {access.TemplatesWrite, []any{ctx, template.Template{Name: "n"}}},
+		"Replace": {access.TemplatesWrite, []any{ctx, template.Template{Name: "n"}, template.Template{}}},
+		"Delete":  {access.TemplatesWrite, []any{ctx, "n"}},
 	}
 	for declared := range reflect.TypeFor[template.Set]().Methods() {
 		m, hasCase := methods[declared.Name]

@@ -3,6 +3,8 @@ package template
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"html"
 	"regexp"
 	"slices"
@@ -76,6 +78,11 @@ func checkTags(page string) error {
 		}
 	}
 	return nil
+}
+
+// Version changes whenever anything that t would send does.
+func (t Template) Version() string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", t.Subject, t.Text, t.HTML)))
 }
 
 // Variables returns the names that t uses, sorted.

@@ -2,12 +2,16 @@ package web
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"ambit/internal/testkit"
 )
@@ -21,7 +25,7 @@ type Browser struct {
 // NewBrowser starts one until the test ends.
 func NewBrowser(t testing.TB) Browser {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testkit.Program(t, "chromium")), chromedp.NoSandbox, chromedp.WSURLReadTimeout(time.Minute),
@@ -32,10 +36,25 @@ func NewBrowser(t testing.TB) Browser {
 	return Browser{ctx, t}
 }
 
-// UsePhone gives the tab the screen of a small phone.
+// UsePhone gives the tab the screen of a phone.
 func (b Browser) UsePhone() {
 	b.t.Helper()
-	testkit.Must(b.t, chromedp.Do(b.Tab, chromedp.EmulateViewport(360, 740)))
+	testkit.Must(b.t, chromedp.Do(b.Tab, chromedp.EmulateViewport(390, 664)))
+}
+
+// UseDarkColours has the tab ask pages for their dark colours.
+func (b Browser) UseDarkColours() {
+	b.t.Helper()
+	dark := &emulation.MediaFeature{Name: "prefers-color-scheme", Value: "dark"}
+	_, err := chromedp.Call(b.Tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{dark}})
+	testkit.Must(b.t, err)
+}
+
+// NewTab returns another tab of the same browser, which shares its cookies.
+func (b Browser) NewTab() Browser {
+	tab, cancel := chromedp.NewContext(b.Tab)
+	b.t.Cleanup(cancel)
+	return Browser{Tab: tab, t: b.t}
 }
 
 // Open goes to a URL.
@@ -63,6 +82,66 @@ func (b Browser) Follow(selector string) {
 	testkit.Must(b.t, err)
 }
 
+// Press clicks the first button or link that has some text, says yes to any question, and waits for the page that it leads to.
+func (b Browser) Press(text string) {
+	b.t.Helper()
+	b.Eval(fmt.Sprintf(`window.confirm = () => true, %s.dataset.pressed = "yes"`, labelled(text)))
+	b.Follow("[data-pressed]")
+}
+
+// labelled returns an expression for the first button or link that has some text.
+func labelled(text string) string {
+	return fmt.Sprintf(`[...document.querySelectorAll("button, a")].find((e) => e.innerText.trim() === %q)`, text)
+}
+
+// Load runs some JavaScript, and waits for the page that it leads to.
+func (b Browser) Load(script string) {
+	b.t.Helper()
+	_, err := chromedp.RunResponse(b.Tab, chromedp.Evaluate[chromedp.Void](script))
+	testkit.Must(b.t, err)
+}
+
+// Replace types over what a field holds.
+func (b Browser) Replace(selector, text string) {
+	b.t.Helper()
+	b.Eval(fmt.Sprintf(`document.querySelector(%q).value = ""`, selector))
+	b.Type(selector, text)
+}
+
+// Keys types into whatever has the focus.
+func (b Browser) Keys(keys string) {
+	b.t.Helper()
+	testkit.Must(b.t, chromedp.Do(b.Tab, chromedp.KeyEvent(keys)))
+}
+
+// TabTo presses Tab until the focus is on what a selector picks.
+func (b Browser) TabTo(selector string) {
+	b.t.Helper()
+	for range 100 {
+		b.Keys(kb.Tab)
+		if b.Eval(fmt.Sprintf("document.activeElement.matches(%q)", selector)) == "true" {
+			return
+		}
+	}
+	b.t.Fatalf("Tab never reaches %s on %s", selector, b.Eval("location.href"))
+}
+
+// Enter presses that key, and waits for the page that it leads to.
+func (b Browser) Enter() {
+	b.t.Helper()
+	_, err := chromedp.RunResponse(b.Tab, chromedp.KeyEvent(kb.Enter))
+	testkit.Must(b.t, err)
+}
+
+// WaitFor waits until the page shows some text. The page may change or load meanwhile.
+func (b Browser) WaitFor(text string) {
+	b.t.Helper()
+	testkit.Eventually(b.t, "the page shows "+text, func() bool {
+		shown, err := chromedp.Run(b.Tab, chromedp.Evaluate[string]("document.body.innerText"))
+		return err == nil && strings.Contains(shown, text)
+	})
+}
+
 // SignIn fills in the sign-in page.
 func (b Browser) SignIn(email, password string) {
 	b.t.Helper()
@@ -71,10 +150,10 @@ func (b Browser) SignIn(email, password string) {
 	b.Follow("button.primary")
 }
 
-// Eval returns the value of a JavaScript expression, as text.
+// Eval returns the value of a JavaScript expression, as text. It waits for a promise.
 func (b Browser) Eval(expression string) string {
 	b.t.Helper()
-	value, err := chromedp.Run(b.Tab, chromedp.Evaluate[string]("String("+expression+")"))
+	value, err := chromedp.Run(b.Tab, chromedp.Evaluate[string]("Promise.resolve(("+expression+")).then(String)", chromedp.EvalAwaitPromise))
 	testkit.Must(b.t, err)
 	return value
 }

@@ -111,6 +111,13 @@ func (x *Index) SetState(ctx context.Context, s State) error {
 	})
 }
 
+// ForgetProblem marks a connection's index as catching up, if it has a problem. It is for a connection that has just
+// signed in with new settings, so that the old failure is not shown until the sync next reports.
+func ForgetProblem(ctx context.Context, db *store.DB, connectionID access.ConnectionID) error {
+	return db.Exec(ctx, `UPDATE mail_indexes SET problem = '', complete = FALSE, taken_at = $2
+		WHERE problem <> '' AND id = (SELECT index_id FROM connections WHERE id = $1)`, connectionID, time.Now())
+}
+
 // raiseFailing tells the webhooks of a problem, if the index had none.
 func (x *Index) raiseFailing(ctx context.Context, tx *store.Tx, problem string) error {
 	if problem == "" {

@@ -79,15 +79,33 @@ func (o *Outbox) FindAnyones(ctx context.Context, m access.Mailbox, id string) (
 	return loadOne(ctx, o.db, "id = $1 AND connection_id = $2 AND $3 IN ('', correspondent)", id, m.ID(), m.Correspondent().String())
 }
 
-// Newest returns the latest sends from a mailbox: so many that are unfinished, and then so many others, newest first.
-func (o *Outbox) Newest(ctx context.Context, m access.Mailbox, n int) ([]*Send, error) {
+// Newest returns a page of a mailbox's sends. Those that are unfinished come first, and then the others, newest first.
+func (o *Outbox) Newest(ctx context.Context, m access.Mailbox, skip, n int) ([]*Send, error) {
+	const visible = "connection_id = $1 AND $2 IN ('', correspondent)"
 	only := m.Correspondent().String()
-	unfinished, err := load(ctx, o.db, "connection_id = $1 AND due_at <> 0 AND $3 IN ('', correspondent) ORDER BY due_at LIMIT $2", m.ID(), n, only)
+	unfinished, err := load(ctx, o.db, visible+" AND due_at <> 0 ORDER BY due_at, id LIMIT $3 OFFSET $4", m.ID(), only, n, skip)
+	if err != nil || len(unfinished) == n {
+		return unfinished, err
+	}
+	allUnfinished, _, err := store.One(ctx, o.db, store.Column[int], "SELECT count(*) FROM outbox WHERE "+visible+" AND due_at <> 0", m.ID(), only)
 	if err != nil {
 		return nil, err
 	}
-	finished, err := load(ctx, o.db, "connection_id = $1 AND due_at = 0 AND $3 IN ('', correspondent) ORDER BY created_at DESC LIMIT $2", m.ID(), n, only)
+	finished, err := load(ctx, o.db, visible+" AND due_at = 0 ORDER BY created_at DESC, id LIMIT $3 OFFSET $4",
+		m.ID(), only, n-len(unfinished), max(skip-allUnfinished, 0))
 	return append(unfinished, finished...), err
+}
+
+// OfDraft returns the send of a draft that is under way or has gone, whoever made it, or nil.
+func (o *Outbox) OfDraft(ctx context.Context, m access.Mailbox, digest string) (*Send, error) {
+	s, err := liveSendOf(ctx, o.db, m, digest)
+	if err != nil || s == nil {
+		return nil, err
+	}
+	if only := m.Correspondent(); !only.IsZero() && only.String() != s.correspondent {
+		return nil, nil
+	}
+	return s, nil
 }
 
 const (

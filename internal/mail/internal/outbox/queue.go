@@ -79,21 +79,26 @@ func earlierWithKey(ctx context.Context, q store.Querier, by team.Mandate, r Req
 	return s, nil
 }
 
-// earlierOfDraft passes over the sends that reached nobody, so that such a draft can be sent again.
 func earlierOfDraft(ctx context.Context, q store.Querier, m access.Mailbox, draft string) (*Send, error) {
+	s, err := liveSendOf(ctx, q, m, draft)
+	if err != nil || s == nil || s.isOwnedBy(m) {
+		return s, err
+	}
+	if s.has(Held) {
+		return nil, errDraftHeld
+	}
+	return nil, errDraftTaken
+}
+
+// liveSendOf returns the send of a draft, or nil. It passes over the sends that reached nobody, so that such a draft can be sent again.
+func liveSendOf(ctx context.Context, q store.Querier, m access.Mailbox, draft string) (*Send, error) {
 	sends, err := load(ctx, q, "draft = $1 AND draft <> '' AND connection_id = $2", draft, m.ID())
 	if err != nil {
 		return nil, err
 	}
 	for _, s := range sends {
-		switch {
-		case slices.Contains([]Status{Failed, Cancelled, Declined, Expired}, s.Status()):
-		case s.isOwnedBy(m):
+		if !slices.Contains([]Status{Failed, Cancelled, Declined, Expired}, s.Status()) {
 			return s, nil
-		case s.has(Held):
-			return nil, errDraftHeld
-		default:
-			return nil, errDraftTaken
 		}
 	}
 	return nil, nil

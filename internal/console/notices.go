@@ -1,0 +1,43 @@
+package console
+
+import "strings"
+
+// A notice says at the top of a page what has just happened.
+type notice struct {
+	Text string
+	Tone tone
+}
+
+// A tone is the CSS class that colours a notice or a badge. The zero tone is grey.
+type tone string
+
+const (
+	good tone = "good"
+	warn tone = "warn"
+	bad  tone = "bad"
+)
+
+// notices are all that a URL can make a page say.
+var notices = map[string]notice{
+	"saved":        {Tone: good, Text: "Saved."},
+	"added":        {Tone: good, Text: "Added."},
+	"removed":      {Tone: good, Text: "Removed."},
+	"joined":       {Tone: good, Text: "Welcome."},
+	"password":     {Tone: good, Text: "Your password is changed, and you are signed out everywhere else."},
+	"tested":       {Tone: good, Text: "The receiver took it."},
+	"undelivered":  {Tone: bad, Text: "The receiver did not take it. The newest delivery below says why."},
+	"answered":     {Tone: warn, Text: "It already had an answer, so this click changed nothing."},
+	"ungranted":    {Tone: warn, Text: "The mailbox was added. You can use it once an Owner grants it to you."},
+	"disconnected": {Tone: warn, Text: "The mailbox was removed. Members keep their grants of its addresses, which will open any mailbox that is connected with them. Revoke those under Members."},
+	"lapsed":       {Tone: warn, Text: "Your sign-in had ended, so the form did nothing. Sign in to return to it."},
+	"unsent":       {Tone: warn, Text: "Nothing was done, since your sign-in had ended. Check the form, and send it again."},
+}
+
+const noticeParameter = "done"
+
+func withNotice(path, name string) string {
+	if strings.Contains(path, "?") {
+		return path + "&" + noticeParameter + "=" + name
+	}
+	return path + "?" + noticeParameter + "=" + name
+}

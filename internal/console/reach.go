@@ -1,0 +1,90 @@
+package console
+
+import (
+	"fmt"
+	"slices"
+
+	"ambit/internal/access"
+	"ambit/internal/fault"
+	"ambit/internal/gate"
+	"ambit/internal/team"
+)
+
+// A reach is what the limits in a form would give now. The form shows it as a preview.
+type reach struct {
+	Tools     []*gate.Tool
+	Mailboxes []access.Mailbox
+	AsksFirst bool   // in every mailbox that it may send from
+	Problem   string // with the form, which then gives nothing
+}
+
+// Digest stands for all that the preview says.
+func (r reach) Digest() string {
+	text := fmt.Sprint(r.AsksFirst)
+	for _, t := range r.Tools {
+		text += " " + t.Name
+	}
+	for _, m := range r.Mailboxes {
+		text += " " + string(m.ID())
+	}
+	return digest(text)
+}
+
+// Changes reports whether a tool changes or sends mail.
+func (reach) Changes(t *gate.Tool) bool { return !t.ReadOnly && (t.Destructive || t.OpenWorld) }
+
+// ChangesMail reports whether any of the tools does.
+func (r reach) ChangesMail() bool { return slices.ContainsFunc(r.Tools, r.Changes) }
+
+// reachOf asks the real gate what it would list.
+func reachOf(v *visit, account *gate.Account, limits team.Limits) (reach, error) {
+	ceiling, err := account.Admin().Team.Preview(v.ctx, limits)
+	if err != nil {
+		return reach{}, err
+	}
+	sending := slices.DeleteFunc(ceiling.Mailboxes(), func(m access.Mailbox) bool { return !m.Has(access.EmailsSend) })
+	sendsFreely := slices.ContainsFunc(sending, func(m access.Mailbox) bool { return !m.Workspace().Unasked().AsksFirst() })
+	return reach{Tools: v.site.toolsFor(ceiling), Mailboxes: ceiling.Mailboxes(), AsksFirst: len(sending) > 0 && !sendsFreely}, nil
+}
+
+// reachOfForm takes a mistake in the form as no error, since the form is still being filled in.
+func reachOfForm(v *visit, account *gate.Account) (reach, error) {
+	limits, err := readLimits(v.form, account, access.RolePermissions())
+	if fault.IsHidden(err) {
+		return reach{}, err
+	}
+	if err != nil {
+		return reach{Problem: sentence(fault.Text(err))}, nil
+	}
+	return reachOf(v, account, limits)
+}
+
+// showReach draws only the part of the form that the page's script keeps up to date.
+func showReach(v *visit, account *gate.Account) error {
+	reach, err := reachOfForm(v, account)
+	if err != nil {
+		return err
+	}
+	return v.draw("credential", "reach", "", credentialView{Limits: limitsView{Reach: reach}})
+}
+
+// shownField has the [reach.Digest] of the preview that was on the screen. It is absent while the script fetches a new one.
+const shownField = "shown"
+
+var errNotShown = fault.Conflict("nothing was granted, since the list of tools was out of date. Check what it gets now, below, and send the form again")
+
+// readShownLimits is [readLimits] for a form that grants them. It fails if the preview on the screen said something else.
+func readShownLimits(v *visit, account *gate.Account, offered access.Permissions) (team.Limits, error) {
+	limits, err := readLimits(v.form, account, offered)
+	if err != nil || !v.form.has(shownField) {
+		return limits, err
+	}
+	given, err := reachOf(v, account, limits)
+	if err != nil {
+		return team.Limits{}, err
+	}
+	if given.Digest() != v.form.Get(shownField) {
+		return team.Limits{}, errNotShown
+	}
+	return limits, nil
+}
