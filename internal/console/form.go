@@ -42,9 +42,14 @@ func (f *form) fillOne(values url.Values) {
 
 const versionField = "version"
 
-// edit is [form.fill] for something that is stored. The form's handler must call [form.checkUnchanged].
+// edit is [form.fill] and [form.watch], for the one form of something that is stored.
 func (f *form) edit(stored url.Values) {
 	f.fill(stored)
+	f.watch(stored)
+}
+
+// watch gives the page's forms the version of what is stored. Their handlers must call [form.checkUnchanged].
+func (f *form) watch(stored url.Values) {
 	f.Version = digest(stored.Encode())
 	if f.keepsTyped && !f.IsStale {
 		f.Version = f.Get(versionField)
@@ -53,7 +58,7 @@ func (f *form) edit(stored url.Values) {
 
 var errStale = fault.Conflict("someone else has changed this since you opened it, so nothing was saved. Save again to replace their version with yours")
 
-// checkUnchanged fails if what is stored is no longer what [form.edit] showed.
+// checkUnchanged fails if what is stored is no longer what the page showed.
 func (f *form) checkUnchanged(stored url.Values) error {
 	version := f.Get(versionField)
 	f.IsStale = version != "" && version != digest(stored.Encode())

@@ -227,7 +227,7 @@ func TestFormOffersAskingFirstAndAnEditKeepsIt(t *testing.T) {
 	form := []string{"decision", "approve", "preset", "ask", "ask-first-except", "*@example.com", "workspace", "support", "addresses", "all", "write-to", "anyone"}
 	app := o.Register("App", "none", serverkit.Callback)
 	person.Get(app.Request()).Want(t, http.StatusOK, "Send with my approval")
-	person.Post("/account/preview", form...).Want(t, http.StatusOK, "waits for approval")
+	person.Post("/account/preview", form...).Want(t, http.StatusOK, "waits for approval, except to *@example.com")
 	c := o.Using(app.Redeem(serverkit.AnswerIn(t, person.Post(app.Request(), form...)).Get("code")).Access)
 	serverkit.Hold(c, "sendEmail", serverkit.LetterTo(serverkit.Customer, ""))
 	person.Get("/account/apps").Want(t, http.StatusOK, "Except for *@example.com")

@@ -2,6 +2,7 @@ package console_test
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -213,4 +214,32 @@ func TestMailboxsStateFollowsItsSyncWithNoReload(t *testing.T) {
 	d.wantText("Up to date", "0 messages")
 	d.office.Other.Deliver("INBOX", mailkit.Letter{Subject: "one"})
 	d.WaitFor("1 message, checked")
+}
+
+func TestNobodyBecomesTheAuthorOfARuleThatChangedSinceTheySawIt(t *testing.T) {
+	t.Parallel()
+	d := sit(t, serverkit.Owner)
+	c := d.office.Asking(serverkit.Agent, "key")
+	id := serverkit.CreateRule(c, `{"name": "harmless", "query": "", "actions": {"read": true}}`)
+	c.Tool("updateRule", wire.Rawf(`{"ruleId": %q, "enabled": false}`, id)).OK(t)
+	d.visit(d.mailbox + "/rules")
+	c.Tool("updateRule", wire.Rawf(`{"ruleId": %q, "actions": {"forwardTo": [%q]}}`, id, serverkit.Outsider)).OK(t)
+	d.Press("Turn on as me")
+	d.wantText("Someone else has changed this rule")
+	testkit.Equal(t, d.office.Value("SELECT author FROM rules"), serverkit.Agent)
+
+	d.Press("Open the form's page again")
+	d.Press("Turn on as me")
+	testkit.Equal(t, d.office.Value("SELECT author FROM rules"), serverkit.Owner)
+}
+
+func TestEditOfADraftThatIsQueuedIsRefusedAndAQueuedEditIsMarked(t *testing.T) {
+	t.Parallel()
+	o := serverkit.SmallOffice(t)
+	page := o.MailboxPath(mailkit.Help) + "/drafts/" + serverkit.SaveDraft(o.As(serverkit.Agent, "key"), serverkit.LetterTo(serverkit.Customer, ""))
+	o.SMTP.Fail(func(mailkit.Step, string) error { return mailkit.ErrLater })
+	v := o.SignedIn(serverkit.Agent)
+	v.Post(page+"/edit", "to", serverkit.Outsider).Want(t, http.StatusSeeOther)
+	v.Get(page).Want(t, http.StatusOK, "An edited version of this draft")
+	v.Post(page+"/edit", "to", serverkit.Customer).Want(t, http.StatusConflict, "this edit was not sent")
 }

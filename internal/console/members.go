@@ -92,12 +92,23 @@ type memberView struct {
 	Addresses []string // that the person may grant
 }
 
-func showMember(v *visit, w *gate.Workspace) error {
+// findMember returns the one whom the query names.
+func findMember(v *visit, w *gate.Workspace) (team.Member, error) {
 	members, err := w.Account.Admin().Team.Members(v.ctx, w.Ceiling.Name())
 	if err != nil {
-		return err
+		return team.Member{}, err
 	}
-	member, err := find(members, func(m team.Member) bool { return m.Email == v.query("email") })
+	return find(members, func(m team.Member) bool { return m.Email == access.Fold(v.query("email")) })
+}
+
+func memberFields(m team.Member) url.Values {
+	values := askingFields(m.Asking)
+	values.Set("role", m.Role)
+	return values
+}
+
+func showMember(v *visit, w *gate.Workspace) error {
+	member, err := findMember(v, w)
 	if err != nil {
 		return err
 	}
@@ -114,6 +125,7 @@ func showMember(v *visit, w *gate.Workspace) error {
 	}
 	v.form.fillOne(url.Values{"role": {member.Role}})
 	v.form.fillOne(askingFields(member.Asking))
+	v.form.watch(memberFields(member))
 	return v.show("member", member.Email, memberView{
 		Member:    member,
 		Roles:     optionsOf(roles),
@@ -124,17 +136,23 @@ func showMember(v *visit, w *gate.Workspace) error {
 
 // changeMember serves each form of a member's page.
 func changeMember(v *visit, w *gate.Workspace) error {
-	email := v.query("email")
-	switch {
-	case v.form.has("revoke"):
-		return revokeAddress(v, w, email)
-	case v.form.has("address"):
-		return grantAddress(v, w, email)
-	case v.form.has("ask-first-except"):
-		return setMemberAsking(v, w, email)
-	default:
-		return setMemberRole(v, w, email)
+	member, err := findMember(v, w)
+	if err != nil {
+		return err
 	}
+	if v.form.has("revoke") {
+		return revokeAddress(v, w, member.Email)
+	}
+	if v.form.has("address") {
+		return grantAddress(v, w, member.Email)
+	}
+	if err := v.form.checkUnchanged(memberFields(member)); err != nil {
+		return err
+	}
+	if v.form.has("ask-first-except") {
+		return setMemberAsking(v, w, member.Email)
+	}
+	return setMemberRole(v, w, member.Email)
 }
 
 func setMemberRole(v *visit, w *gate.Workspace, email string) error {

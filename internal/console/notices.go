@@ -29,6 +29,7 @@ var notices = map[string]notice{
 	"answered":     {Tone: warn, Text: "It already had an answer, so this click changed nothing."},
 	"ungranted":    {Tone: warn, Text: "The mailbox was added. You can use it once an Owner grants it to you."},
 	"disconnected": {Tone: warn, Text: "The mailbox was removed. Members keep their grants of its addresses, which will open any mailbox that is connected with them. Revoke those under Members."},
+	"unproven":     {Tone: warn, Text: "They are an Owner now. Their account was made through an invitation, which does not prove whose it is. To be sure, give them a password link under People."},
 	"lapsed":       {Tone: warn, Text: "Your sign-in had ended, so the form did nothing. Sign in to return to it."},
 	"unsent":       {Tone: warn, Text: "Nothing was done, since your sign-in had ended. Check the form, and send it again."},
 }

@@ -198,6 +198,7 @@ func TestStaleFormOverwritesNothingUnasked(t *testing.T) {
 	rule := serverkit.CreateRule(c, `{"name": "rule", "query": "", "actions": {"read": true}}`)
 	testkit.Must(t, o.Admin.Team.AddRole(t.Context(), "support", "Helper", access.Permissions{}))
 	o.Key(serverkit.Owner, "edited", "all", "")
+	testkit.Must(t, o.Admin.Team.AddWorkspace(t.Context(), "sales", serverkit.Agent))
 	other := d.inOtherTab()
 	for _, form := range []struct{ page, field, theirs, ours string }{
 		{d.workspace + "/template?name=away", "#text", "their words", "our words"},
@@ -205,11 +206,13 @@ func TestStaleFormOverwritesNothingUnasked(t *testing.T) {
 		{d.mailbox + "/rule?id=" + rule, "#name", "theirs", "ours"},
 		{d.workspace + "/connection?address=" + mailkit.Help, "#alias", "a@example.com", "b@example.com"},
 		{"/server/person?email=" + serverkit.Agent, "#scope", "library=n8n", "library=penpot"},
+		{d.workspace + "/member?email=" + serverkit.Agent, "#role", "Viewer", "Admin"},
+		{"/server/workspace?name=sales", "#scope", "library=n8n", "tags=oncall"},
 		{"/account/keys/" + o.Value("SELECT id FROM credentials WHERE name = 'edited'"), "#scope", "library=n8n", "library=penpot"},
 	} {
 		save := func(tab desk, text string) {
 			tab.Eval(fmt.Sprintf("document.querySelector(%q).value = %q", form.field, text))
-			tab.Load(`document.querySelector("button.primary").click()`)
+			tab.Load(fmt.Sprintf(`document.querySelector(%q).form.querySelector("button:enabled").click()`, form.field))
 		}
 		d.visit(form.page)
 		other.visit(form.page)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ambit/internal/access"
 	"ambit/internal/gate"
 	"ambit/internal/team"
 )
@@ -12,7 +13,7 @@ import (
 const workspacesPath = "/server/workspaces"
 
 // people are the addresses of everyone on the server.
-type people struct{ Active, Disabled []string }
+type people struct{ Active, Disabled, Unproven []string }
 
 func peopleOf(v *visit, account *gate.Account) (people, error) {
 	all, err := account.Admin().Team.People(v.ctx)
@@ -21,6 +22,9 @@ func peopleOf(v *visit, account *gate.Account) (people, error) {
 	}
 	var p people
 	for _, person := range all {
+		if person.IsUnproven {
+			p.Unproven = append(p.Unproven, person.Email)
+		}
 		if person.Disabled {
 			p.Disabled = append(p.Disabled, person.Email)
 		} else {
@@ -40,6 +44,15 @@ func (p people) Describe(emails []string) string {
 		described = append(described, email)
 	}
 	return strings.Join(described, ", ")
+}
+
+// ownerNotice warns an operator who has made an Owner of an account that its inviter may hold.
+func ownerNotice(v *visit, account *gate.Account, otherwise string) string {
+	people, _ := peopleOf(v, account) // the change is made, and the next page shows any outage
+	if slices.Contains(people.Unproven, access.Fold(v.form.text("owner"))) {
+		return "unproven"
+	}
+	return otherwise
 }
 
 type workspacesView struct {
@@ -64,7 +77,7 @@ func addWorkspace(v *visit, account *gate.Account) error {
 	if err := account.Admin().Team.AddWorkspace(v.ctx, v.form.Get("name"), v.form.text("owner")); err != nil {
 		return err
 	}
-	return v.done(workspacesPath, "added")
+	return v.done(workspacesPath, ownerNotice(v, account, "added"))
 }
 
 // findWorkspace returns the one that the query names.
@@ -81,6 +94,8 @@ type operatedView struct {
 	People    people
 }
 
+func sliceFields(w team.Workspace) url.Values { return url.Values{"scope": {w.Scope}} }
+
 func showOperatedWorkspace(v *visit, account *gate.Account) error {
 	w, err := findWorkspace(v, account)
 	if err != nil {
@@ -91,7 +106,8 @@ func showOperatedWorkspace(v *visit, account *gate.Account) error {
 		return err
 	}
 	v.form.fillOne(url.Values{"name": {w.Name}})
-	v.form.fillOne(url.Values{"scope": {w.Scope}})
+	v.form.fillOne(sliceFields(w))
+	v.form.watch(sliceFields(w))
 	return v.show("operated", "Workspace "+w.Name, operatedView{Workspace: w, People: people})
 }
 
@@ -108,20 +124,27 @@ func changeOperatedWorkspace(v *visit, account *gate.Account) error {
 	case v.form.has("owner"):
 		err = admin.AddOwner(v.ctx, workspace, v.form.text("owner"))
 	default:
-		err = setSlice(v, account, workspace)
+		err = setSlice(v, account)
 	}
 	if err != nil {
 		return err
 	}
-	return v.done(workspacesPath, "saved")
+	return v.done(workspacesPath, ownerNotice(v, account, "saved"))
 }
 
-func setSlice(v *visit, account *gate.Account, workspace string) error {
+func setSlice(v *visit, account *gate.Account) error {
+	w, err := findWorkspace(v, account)
+	if err != nil {
+		return err
+	}
+	if err := v.form.checkUnchanged(sliceFields(w)); err != nil {
+		return err
+	}
 	scope, err := readAnyScope(v.form, account)
 	if err != nil {
 		return err
 	}
-	return account.Admin().Team.SetSlice(v.ctx, workspace, scope)
+	return account.Admin().Team.SetSlice(v.ctx, w.Name, scope)
 }
 
 func removeOperatedWorkspace(v *visit, admin *team.Admin, workspace string) error {

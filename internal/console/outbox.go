@@ -78,6 +78,18 @@ func showOutbox(v *visit, box *gate.Mailbox) error {
 	return v.show("outbox", "Outbox", outboxView{Page: page, NextPage: int(number) + 1})
 }
 
+// A cancelling is what the button that cancels a send is drawn from.
+type cancelling struct {
+	Page    view
+	Send    mail.Receipt
+	Subject string
+}
+
+// Cancelling is for a page that offers to cancel a send.
+func (p view) Cancelling(send mail.Receipt, subject string) cancelling {
+	return cancelling{Page: p, Send: send, Subject: subject}
+}
+
 func cancelSend(v *visit, box *gate.Mailbox) error {
 	receipt, err := box.Mail.CancelAnyones(v.ctx, sendID(v))
 	if err != nil {

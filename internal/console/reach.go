@@ -14,13 +14,14 @@ import (
 type reach struct {
 	Tools     []*gate.Tool
 	Mailboxes []access.Mailbox
-	AsksFirst bool   // in every mailbox that it may send from
-	Problem   string // with the form, which then gives nothing
+	AsksFirst bool     // in every mailbox that it may send from
+	Except    []string // the recipients that need no approval even so
+	Problem   string   // with the form, which then gives nothing
 }
 
 // Digest stands for all that the preview says.
 func (r reach) Digest() string {
-	text := fmt.Sprint(r.AsksFirst)
+	text := fmt.Sprint(r.AsksFirst, r.Except)
 	for _, t := range r.Tools {
 		text += " " + t.Name
 	}
@@ -42,9 +43,19 @@ func reachOf(v *visit, account *gate.Account, limits team.Limits) (reach, error)
 	if err != nil {
 		return reach{}, err
 	}
-	sending := slices.DeleteFunc(ceiling.Mailboxes(), func(m access.Mailbox) bool { return !m.Has(access.EmailsSend) })
-	sendsFreely := slices.ContainsFunc(sending, func(m access.Mailbox) bool { return !m.Workspace().Unasked().AsksFirst() })
-	return reach{Tools: v.site.toolsFor(ceiling), Mailboxes: ceiling.Mailboxes(), AsksFirst: len(sending) > 0 && !sendsFreely}, nil
+	r := reach{Tools: v.site.toolsFor(ceiling), Mailboxes: ceiling.Mailboxes()}
+	var unasked access.Patterns
+	for _, m := range r.Mailboxes {
+		if m.Has(access.EmailsSend) {
+			r.AsksFirst = true
+			unasked = append(unasked, m.Workspace().Unasked()...)
+		}
+	}
+	r.AsksFirst = r.AsksFirst && unasked.AsksFirst()
+	for _, pattern := range slices.Compact(slices.Sorted(slices.Values(unasked))) {
+		r.Except = append(r.Except, string(pattern))
+	}
+	return r, nil
 }
 
 // reachOfForm takes a mistake in the form as no error, since the form is still being filled in.

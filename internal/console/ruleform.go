@@ -122,6 +122,7 @@ func templateNames(v *visit, box *gate.Mailbox) ([]string, error) {
 // ruleFields is the inverse of [readRule].
 func ruleFields(r rule.Rule) url.Values {
 	return url.Values{
+		"rule":              {r.Version}, // which no field shows, but which covers the copy of its template
 		"name":              {r.Name},
 		"query":             {r.Query},
 		"from":              {r.From},
@@ -189,5 +190,7 @@ func changeRule(v *visit, box *gate.Mailbox) error {
 	if err := v.form.checkUnchanged(ruleFields(before)); err != nil {
 		return err
 	}
-	return updateRule(v, box, readRule(v.form))
+	edit := readRule(v.form)
+	edit.IfVersion = before.Version
+	return updateRule(v, box, edit)
 }

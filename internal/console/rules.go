@@ -94,7 +94,10 @@ func either(isOn bool, on, off string) string {
 }
 
 func switchRule(v *visit, box *gate.Mailbox) error {
-	return updateRule(v, box, rule.Edit{Enabled: new(v.form.has("on"))})
+	if !v.form.has("on") {
+		return updateRule(v, box, rule.Edit{Enabled: new(false)})
+	}
+	return updateRule(v, box, rule.Edit{Enabled: new(true), IfVersion: v.form.Get("rule")})
 }
 
 // refreshRule gives a rule the version of its template that the page showed.
@@ -103,7 +106,7 @@ func refreshRule(v *visit, box *gate.Mailbox) error {
 	if version == "" {
 		return errMalformed
 	}
-	return updateRule(v, box, rule.Edit{TemplateVersion: version})
+	return updateRule(v, box, rule.Edit{TemplateVersion: version, IfVersion: v.form.Get("rule")})
 }
 
 func updateRule(v *visit, box *gate.Mailbox, edit rule.Edit) error {

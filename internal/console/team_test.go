@@ -37,6 +37,10 @@ func TestPersonWhoWasAddedAcceptsAnInvitationWithTheMailboxThatWasTicked(t *test
 	d.Type("#password", serverkit.Password)
 	d.Press("Continue")
 	d.wantText("Welcome.", "Your mailboxes", mailkit.Help, "Next step: Connect an AI client", d.base+"/mcp")
+
+	operator := d.office.SignedIn(serverkit.Owner)
+	operator.Get("/server/people").Want(t, http.StatusOK, "Joined by invitation")
+	operator.Get(operator.Post("/server/workspaces", "name", "finance", "owner", added).Location()).Want(t, http.StatusOK, "does not prove whose it is")
 }
 
 func TestMembersPageSaysWhoAndWhatNoLongerWorks(t *testing.T) {
@@ -52,6 +56,10 @@ func TestMembersPageSaysWhoAndWhatNoLongerWorks(t *testing.T) {
 	d.visit(d.workspace + "/members")
 	d.wantText("Admin Disabled", "Invitation does not work")
 	o.Stranger().Get(link).Want(t, http.StatusConflict, "no longer holds")
+	testkit.Must(t, o.Admin.Team.AddPerson(t.Context(), "gone@example.com", team.PersonSettings{Disabled: new(true)}))
+	d.Type("#email", "gone@example.com")
+	d.Press("Make an invitation link")
+	d.wantText("An operator has disabled gone@example.com")
 
 	d.visit(d.workspace + "/connection?address=" + mailkit.Help)
 	d.Click(".removal summary")
@@ -70,7 +78,11 @@ func TestOperatorRenamesHandsOverAndRemovesAWorkspaceOfOthers(t *testing.T) {
 	d.Replace("#name", "Support")
 	d.Press("Rename")
 	d.wantText("already a workspace")
+	testkit.Exec(t, o.App.DB, "UPDATE workspaces SET applied = TRUE")
 	d.Replace("#name", "deals")
+	d.Press("Rename")
+	d.wantText("A team file knows sales")
+	testkit.Exec(t, o.App.DB, "UPDATE workspaces SET applied = FALSE")
 	d.Press("Rename")
 	entries, err := o.App.Audit.List(t.Context(), "deals", audit.Filter{Action: "workspace.add", Limit: 10})
 	testkit.Must(t, err)

@@ -146,12 +146,11 @@ func (m *Mailbox) DeleteDraft(ctx context.Context, id string) error {
 
 // SendDraft sends a draft as the IMAP server holds it, once, and deletes it when it has gone.
 func (m *Mailbox) SendDraft(ctx context.Context, id, sendAt string) (Receipt, error) {
-	unchanged := func(raw []byte) ([]byte, error) { return raw, nil }
-	return m.sendDraft(ctx, id, sendAt, unchanged)
+	return m.sendDraft(ctx, id, sendAt, nil)
 }
 
-// sendDraft sends what a function makes of a draft's bytes.
-func (m *Mailbox) sendDraft(ctx context.Context, id, sendAt string, edit func([]byte) ([]byte, error)) (Receipt, error) {
+// sendDraft sends a draft with an edit, which is nil if there is none.
+func (m *Mailbox) sendDraft(ctx context.Context, id, sendAt string, edit *Edit) (Receipt, error) {
 	if err := m.ceiling.Require(access.EmailsSend, access.ThreadsRead); err != nil {
 		return Receipt{}, err
 	}
@@ -159,15 +158,17 @@ func (m *Mailbox) sendDraft(ctx context.Context, id, sendAt string, edit func([]
 	if digest == "" {
 		return Receipt{}, m.notFound("draft")
 	}
-	request := outbox.Request{Needs: access.NewPermissions(access.ThreadsRead), Draft: digest}
+	request := outbox.Request{Needs: access.NewPermissions(access.ThreadsRead), Draft: digest, IsEdit: edit != nil}
 	return m.sendOnce(ctx, request, sendAt, func() (written, error) {
 		raw, err := m.draftBytes(ctx, id)
 		if err != nil {
 			return written{}, err
 		}
-		raw, err = edit(raw)
-		if err != nil {
-			return written{}, err
+		if edit != nil {
+			raw, err = m.rewriteDraft(ctx, raw, *edit)
+			if err != nil {
+				return written{}, err
+			}
 		}
 		original, err := m.originalOfDraft(ctx, id)
 		return written{raw: raw, original: original}, err

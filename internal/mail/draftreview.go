@@ -119,13 +119,15 @@ func (m *Mailbox) envelopeOfDraft(ctx context.Context, proof Proof) (recipients 
 
 // SendEditedDraft is [Mailbox.SendDraft] for a draft as a person has rewritten it.
 func (m *Mailbox) SendEditedDraft(ctx context.Context, id string, edit Edit) (Receipt, error) {
-	return m.sendDraft(ctx, id, "", func(raw []byte) ([]byte, error) {
-		old, err := m.proofOf(ctx, raw)
-		if err != nil {
-			return nil, err
-		}
-		return m.rewrite(old, edit)
-	})
+	return m.sendDraft(ctx, id, "", &edit)
+}
+
+func (m *Mailbox) rewriteDraft(ctx context.Context, raw []byte, edit Edit) ([]byte, error) {
+	old, err := m.proofOf(ctx, raw)
+	if err != nil {
+		return nil, err
+	}
+	return m.rewrite(old, edit)
 }
 
 // DeleteUnsentDraft is [Mailbox.DeleteDraft] for a person, who would take the message to be stopped. It refuses a draft whose send is waiting.

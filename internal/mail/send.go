@@ -47,6 +47,7 @@ type Receipt struct {
 	SendAt     string             `json:"sendAt,omitempty"` // if it is scheduled
 	Note       string             `json:"note,omitempty"`   // from the person who declined it
 	Warning    string             `json:"warning,omitempty"`
+	IsEdited   bool               `json:"-"` // by a person, which the warning says too
 }
 
 // A Recipient is how far a message has got for one address.
@@ -70,7 +71,7 @@ func (r Receipt) IsPartlySent() bool {
 }
 
 func (m *Mailbox) receipt(s *outbox.Send) Receipt {
-	r := Receipt{ID: m.id(sendID, s.ID), Status: s.Status(), Recipients: s.Recipients, Note: s.Note, Warning: s.Warning}
+	r := Receipt{ID: m.id(sendID, s.ID), Status: s.Status(), Recipients: s.Recipients, Note: s.Note, Warning: s.Warning, IsEdited: s.IsEdited()}
 	if r.Status == outbox.Scheduled {
 		r.SendAt = timestamp(s.Starts)
 	}

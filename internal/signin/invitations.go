@@ -98,11 +98,7 @@ func (l Link) isDead(ctx context.Context, q store.Querier) (bool, error) {
 	if fault.IsHidden(err) {
 		return false, err
 	}
-	if err != nil {
-		return true, nil
-	}
-	a, _, err := findAccount(ctx, q, "email = $1", l.Email)
-	return a.isDisabled, err
+	return err != nil, nil
 }
 
 // endInvitation deletes someone's invitation to a workspace, if the Actor could have made it. It returns [ErrNoLink] if they have none.

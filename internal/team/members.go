@@ -192,6 +192,9 @@ func (p Place) Offer(ctx context.Context, q store.Querier, email, roleName strin
 	if !errors.Is(err, ErrNoPerson) && !errors.Is(err, ErrNoMember) {
 		return Role{}, err
 	}
+	if err := checkNotDisabled(ctx, q, email); err != nil {
+		return Role{}, fault.InField("email", err)
+	}
 	role, err := p.givableRole(ctx, q, roleName)
 	if err != nil {
 		return Role{}, err

@@ -20,7 +20,8 @@ type Person struct {
 	Disabled    bool   `json:"disabled"`
 	Scope       string `json:"scope"`
 	HasPassword bool   `json:"hasPassword"`
-	IsApplied   bool   `json:"applied,omitempty"` // a team file made them
+	IsUnproven  bool   `json:"unproven,omitempty"` // see [HandOver]
+	IsApplied   bool   `json:"applied,omitempty"`  // a team file made them
 }
 
 // A PersonID names a person.
@@ -52,6 +53,17 @@ func FindPerson(ctx context.Context, q store.Querier, email string) (PersonRef, 
 		return PersonRef{}, fault.Reword(ErrNoPerson, "there is no person %s", email)
 	}
 	return PersonRef{ID: id, Email: email}, nil
+}
+
+func checkNotDisabled(ctx context.Context, q store.Querier, email string) error {
+	isDisabled, _, err := store.One(ctx, q, store.Column[bool], "SELECT disabled FROM people WHERE email = $1", email)
+	if err != nil {
+		return err
+	}
+	if isDisabled {
+		return fault.Conflict("an operator has disabled %s", email)
+	}
+	return nil
 }
 
 // HasHadPeople reports whether a person has ever been added.
@@ -219,9 +231,9 @@ func (a *Admin) People(ctx context.Context) ([]Person, error) {
 		return nil, err
 	}
 	fields := func(p *Person) []any {
-		return []any{&p.Email, &p.Operator, &p.Disabled, &p.Scope, &p.HasPassword, &p.IsApplied}
+		return []any{&p.Email, &p.Operator, &p.Disabled, &p.Scope, &p.HasPassword, &p.IsUnproven, &p.IsApplied}
 	}
-	people, err := store.All(ctx, a.db, fields, "SELECT email, operator, disabled, scope, password_hash <> '', applied FROM people")
+	people, err := store.All(ctx, a.db, fields, "SELECT email, operator, disabled, scope, password_hash <> '', unproven, applied FROM people")
 	if err != nil {
 		return nil, err
 	}

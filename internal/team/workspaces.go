@@ -93,6 +93,13 @@ func (a *Admin) RenameWorkspace(ctx context.Context, workspace, name string) err
 		return err
 	}
 	return a.operateOn(ctx, workspace, "workspace.set", func(tx *store.Tx, place Place, e *audit.Entry) error {
+		isApplied, _, err := store.One(ctx, tx, store.Column[bool], "SELECT applied FROM workspaces WHERE id = $1", place.ID)
+		if err != nil {
+			return err
+		}
+		if isApplied {
+			return fault.InField("name", fault.Conflict("a team file knows %s by that name, and its next apply could prune a renamed workspace", place.Name))
+		}
 		e.Detail = fmt.Sprintf("name=%q was=%q", name, place.Name)
 		return tx.ChangeOr(ctx, workspaceTaken(name),
 			"UPDATE workspaces SET name = $2, folded = $3 WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM workspaces WHERE folded = $3 AND id <> $1)",
@@ -105,6 +112,9 @@ func (a *Admin) AddOwner(ctx context.Context, workspace, email string) error {
 	return a.operateOn(ctx, workspace, "member.set", func(tx *store.Tx, place Place, e *audit.Entry) error {
 		p, err := FindPerson(ctx, tx, email)
 		if err != nil {
+			return fault.InField("owner", err)
+		}
+		if err := checkNotDisabled(ctx, tx, p.Email); err != nil {
 			return fault.InField("owner", err)
 		}
 		e.Detail = p.Email + " role=" + access.Owner

@@ -1,6 +1,9 @@
 // @ts-check
 // Keeps a form's preview in step with its fields. Without this file, a button does that.
 
+// With this field the server grants nothing, and shows the form again with its preview.
+const failure = '<input type="hidden" name="shown" value="nothing">This could not be worked out. Your sign-in may have ended or changed.';
+
 /**
  * @param {HTMLFormElement} form
  * @returns {string} the fields, without the one that would make the server take the request as the form's one sending
@@ -57,7 +60,7 @@ function keepCurrent(preview, form) {
     /** @type {string} */
     const html = await fetchPreview(preview.dataset.preview ?? "", encode(form));
     if (turn === latest) {
-      preview.innerHTML = html || "This could not be worked out. Reload the page: your sign-in may have ended or changed.";
+      preview.innerHTML = html || failure;
       preview.ariaBusy = "false";
     }
   }

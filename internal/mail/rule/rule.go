@@ -5,6 +5,8 @@ package rule
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -73,6 +75,11 @@ type definition struct {
 
 	// HasPrefixes is set once the query has been saved by a release in which * marks a prefix. Until then it means nothing, as it did.
 	HasPrefixes bool `json:"prefixes,omitempty"`
+}
+
+func (d definition) version() string {
+	encoded, _ := json.Marshal(d) // strings and booleans always encode
+	return fmt.Sprintf("%x", sha256.Sum256(encoded))
 }
 
 // permits returns a refusal unless a ceiling has the permissions and the address for every action.

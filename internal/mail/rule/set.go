@@ -20,6 +20,7 @@ const maxRules = 200
 
 var (
 	errNotFound = fmt.Errorf("rule %w", mail.ErrNotFound)
+	errChanged  = fault.Conflict("someone else has changed this rule since you opened it, so nothing was done: look at it again")
 	errTooMany  = fault.Conflict("a mailbox may have %d rules", maxRules)
 )
 
@@ -48,6 +49,9 @@ type Rule struct {
 
 	// Template is the rule's own copy, which is what it sends. It is zero for a caller who may not read templates.
 	Template template.Template `json:"-"`
+
+	// Version changes whenever anything that the rule matches, does or sends does.
+	Version string `json:"-"`
 }
 
 func (s Set) show(ctx context.Context, r Saved) (Rule, error) {
@@ -60,6 +64,7 @@ func (s Set) show(ctx context.Context, r Saved) (Rule, error) {
 		Author:  r.author,
 
 		IsLiteral: !r.definition.HasPrefixes,
+		Version:   r.definition.version(),
 	}
 	if s.box.Ceiling().Has(access.ThreadsRead) { // a problem may tell of a message
 		shown.Problem = r.problem
@@ -134,6 +139,9 @@ type Edit struct {
 
 	// TemplateVersion asks for a new copy of the rule's template, which must still have that [template.Template.Version].
 	TemplateVersion string
+
+	// IfVersion makes the edit fail unless the rule still has that [Rule.Version], so that nobody becomes the author of what they have not seen.
+	IfVersion string
 }
 
 func (e Edit) onlyDisables() bool {
@@ -237,6 +245,9 @@ func (s Set) Update(ctx context.Context, id string, e Edit) (Rule, error) {
 	}
 	if e.onlyDisables() {
 		return s.disable(ctx, r)
+	}
+	if e.IfVersion != "" && e.IfVersion != r.definition.version() {
+		return Rule{}, errChanged
 	}
 	r, err = s.edited(ctx, r, e)
 	if err != nil {

@@ -160,7 +160,10 @@ func (s *Send) replace(ctx context.Context, tx *store.Tx, edited *message.Outgoi
 	return tx.Exec(ctx, "UPDATE outbox_messages SET raw = $2 WHERE id = $1", s.ID, edited.Raw)
 }
 
-const wasEdited = "A person edited it before they approved it."
+const wasEdited = "A person edited it before they let it go."
+
+// IsEdited reports whether a person has rewritten the message, which then differs from any draft that it was made from.
+func (s *Send) IsEdited() bool { return strings.HasPrefix(s.Warning, wasEdited) }
 
 // Decline ends a held send, with a note for whoever asked.
 func (o *Outbox) Decline(ctx context.Context, approver access.Mailbox, s *Send, note string) (*Send, error) {

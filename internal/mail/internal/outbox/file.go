@@ -14,7 +14,7 @@ import (
 // file puts a message that has left in Sent, marks its original and deletes its draft. It is safe to repeat, and a failure is only a warning.
 func (a *attempt) file(ctx context.Context, c connection.Connection) {
 	var warnings []string
-	if a.send.Warning == wasEdited {
+	if a.send.IsEdited() {
 		warnings = append(warnings, wasEdited)
 	}
 	try := func(failure string, fn func(context.Context, imapsync.Editor) error) {

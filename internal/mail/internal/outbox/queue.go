@@ -27,6 +27,7 @@ type Request struct {
 	Digest string // of its arguments
 	Shared bool   // the key is the mailbox's, whichever credential gives it, as a rule's is
 	Draft  string // the digest of the draft that it sends, if any
+	IsEdit bool   // a person has rewritten that draft
 
 	Sources  []string // the ids of the connections that its attachments were taken from
 	Original Original
@@ -40,10 +41,11 @@ type Request struct {
 var ErrKeyReused = fault.Conflict("that idempotencyKey was already used for a different message, and nothing more was sent: use a new key for a new message")
 
 var (
-	errDraftTaken = fault.Conflict("someone else has already sent that draft")
-	errDraftHeld  = fault.Conflict("someone else has sent that draft, and it is waiting for approval")
-	errCrowded    = fmt.Errorf("%w: its outbox is busy, and nothing was sent. Try again", imapsync.ErrUnavailable)
-	errNoSMTP     = fault.Conflict("this mailbox cannot send, since it has no SMTP server: an administrator can give it one")
+	errDraftTaken  = fault.Conflict("someone else has already sent that draft")
+	errDraftHeld   = fault.Conflict("someone else has sent that draft, and it is waiting for approval")
+	errEditTooLate = fault.Conflict("that draft is in the outbox already, so this edit was not sent")
+	errCrowded     = fmt.Errorf("%w: its outbox is busy, and nothing was sent. Try again", imapsync.ErrUnavailable)
+	errNoSMTP      = fault.Conflict("this mailbox cannot send, since it has no SMTP server: an administrator can give it one")
 )
 
 // Earlier returns the send that answers a request which was made before, or nil.
@@ -63,7 +65,7 @@ func earlier(ctx context.Context, q store.Querier, m access.Mailbox, r Request) 
 	case r.Key != "":
 		return earlierWithKey(ctx, q, team.MandateOf(m), r)
 	case r.Draft != "":
-		return earlierOfDraft(ctx, q, m, r.Draft)
+		return earlierOfDraft(ctx, q, m, r)
 	}
 	return nil, nil
 }
@@ -79,10 +81,16 @@ func earlierWithKey(ctx context.Context, q store.Querier, by team.Mandate, r Req
 	return s, nil
 }
 
-func earlierOfDraft(ctx context.Context, q store.Querier, m access.Mailbox, draft string) (*Send, error) {
-	s, err := liveSendOf(ctx, q, m, draft)
-	if err != nil || s == nil || s.isOwnedBy(m) {
-		return s, err
+func earlierOfDraft(ctx context.Context, q store.Querier, m access.Mailbox, r Request) (*Send, error) {
+	s, err := liveSendOf(ctx, q, m, r.Draft)
+	if err != nil || s == nil {
+		return nil, err
+	}
+	if r.IsEdit {
+		return nil, errEditTooLate
+	}
+	if s.isOwnedBy(m) {
+		return s, nil
 	}
 	if s.has(Held) {
 		return nil, errDraftHeld
@@ -179,6 +187,9 @@ func (o *Outbox) storeOnce(ctx context.Context, tx *store.Tx, m access.Mailbox, 
 		by:            by,
 		correspondent: m.Correspondent().String(),
 	}
+	if r.IsEdit {
+		s.Warning = wasEdited
+	}
 	if m.MustAsk(out.Recipients...) {
 		if err := s.holdFor(ctx, tx, m); err != nil {
 			return nil, err
@@ -229,10 +240,10 @@ func (s *Send) insert(ctx context.Context, tx *store.Tx, r Request, raw []byte) 
 	due = cmp.Or(s.Starts, due)
 	recipients, _ := json.Marshal(s.Recipients) // strings always encode
 	err := tx.Exec(ctx, `INSERT INTO outbox (id, credential_id, connection_id, needs, idempotency_key, request, draft, sender, recipients, subject,
-			created_at, due_at, starts_at, original, original_flag, held, send_at, sources, correspondent)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)`,
+			created_at, due_at, starts_at, original, original_flag, held, send_at, sources, correspondent, warning)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)`,
 		s.ID, s.by.CredentialID, s.by.ConnectionID, r.Needs.String(), r.Key, r.Digest, r.Draft, s.From, string(recipients), s.Subject, s.Created, due,
-		s.Starts, r.Original.Digest, r.Original.Flag, s.has(Held), r.At, strings.Join(r.Sources, ","), s.correspondent)
+		s.Starts, r.Original.Digest, r.Original.Flag, s.has(Held), r.At, strings.Join(r.Sources, ","), s.correspondent, s.Warning)
 	if err != nil {
 		return err
 	}
