@@ -82,9 +82,13 @@ func (p *plan) startFromWords(conjuncts []query.Node) (rest []query.Node) {
 
 // startFromHashes takes the rows that PostgreSQL's index lists for some words.
 func (p *plan) startFromHashes(wanted query.Node) {
-	held := combine(wanted, p.testHashes)
-	if p.index.HasDue {
-		held = "(" + held + " OR hashes @> " + p.arg([]int32{unhashed}) + ")"
+	held := "TRUE" // for a prefix that is too short to have a stem
+	for _, choice := range choicesOf(wanted) {
+		hashes := hashesOf(choice)
+		if p.index.HasDue {
+			hashes = append(hashes, unhashed)
+		}
+		held += " AND hashes && " + p.arg(hashes)
 	}
 	firstPeriod := p.low >> periodBits
 	lastPeriod := p.top >> periodBits
@@ -95,20 +99,54 @@ func (p *plan) startFromHashes(wanted query.Node) {
 		"CROSS JOIN LATERAL (SELECT * FROM mail_messages WHERE seq = w.rowid OFFSET 0) AS m"
 }
 
-// testHashes returns a condition that each message with a phrase meets.
-func (p *plan) testHashes(n query.Node) string {
+// maxChoices is enough to leave few messages that do not match.
+const maxChoices = 16
+
+// choicesOf returns lists of tokens, such that a message which matches has a token from every list. PostgreSQL
+// answers that form from one scan of its index. Given a tree with OR in it, it reads the hashes of each row instead.
+func choicesOf(n query.Node) [][]string {
+	var choices [][]string
+	switch n.Kind {
+	case query.Or:
+		choices = choicesOfAny(rows(n.Children, choicesOf))
+	case query.And:
+		choices = slices.Concat(rows(n.Children, choicesOf)...)
+	default:
+		choices = choicesOfPhrase(n)
+	}
+	return choices[:min(len(choices), maxChoices)]
+}
+
+func choicesOfPhrase(n query.Node) [][]string {
+	choices := rows(n.Tokens, func(token string) []string { return []string{token} })
 	if !n.IsPrefix {
-		return "hashes @> " + p.arg(hashesOf(n.Tokens))
+		return choices
 	}
-	last := len(n.Tokens) - 1
-	conditions := []string{"TRUE"}
-	if last > 0 {
-		conditions = append(conditions, "hashes @> "+p.arg(hashesOf(n.Tokens[:last])))
+	last := len(choices) - 1
+	stem := query.Stem(n.Tokens[last])
+	if stem == "" {
+		return choices[:last]
 	}
-	if stem := query.Stem(n.Tokens[last]); stem != "" {
-		conditions = append(conditions, "hashes && "+p.arg(hashesOf([]string{stem, stem + "*"})))
+	choices[last] = []string{stem, stem + "*"}
+	return choices
+}
+
+// choicesOfAny joins a list from each alternative, for as many lists as the longest has. An alternative that has none may match any message.
+func choicesOfAny(alternatives [][][]string) [][]string {
+	longest := 0
+	for _, choices := range alternatives {
+		if len(choices) == 0 {
+			return nil
+		}
+		longest = max(longest, len(choices))
 	}
-	return "(" + strings.Join(conditions, " AND ") + ")"
+	joined := make([][]string, longest)
+	for i := range joined {
+		for _, choices := range alternatives {
+			joined[i] = append(joined[i], choices[i%len(choices)]...)
+		}
+	}
+	return joined
 }
 
 func (p *plan) testWords(n query.Node) string {
