@@ -113,14 +113,14 @@ func TestRestoreSendsNothingAgain(t *testing.T) {
 		if database.URL == "" {
 			wantFailure(t, s.Binary, "", "restore "+backup, "stop the server")
 			testkit.Must(t, s.process.Stop())
-			testkit.Contains(t, s.tell("restore "+backup), "Held 1 message", "key.revoke", "spare", "The database that it replaces is in")
+			testkit.Contains(t, s.tell("restore "+backup), "Stopped 1 message", "key.revoke", "spare", "The database that it replaces is in")
 		} else {
 			testkit.Must(t, s.process.Stop())
 			fresh := testkit.PostgreSQL(t)
 			testkit.Output(t, exec.CommandContext(t.Context(), "pg_restore", "-d", fresh, backup))
 			s.Env = append(s.Env, "AMBIT_DATABASE="+fresh)
 			wantFailure(t, s.Binary, "", "restore "+backup, "pg_restore")
-			testkit.Contains(t, s.tell("restore"), "Held 1 message", "keys and apps that were revoked")
+			testkit.Contains(t, s.tell("restore"), "Stopped 1 message", "keys and apps that were revoked")
 		}
 
 		s.start()

@@ -72,7 +72,7 @@ func describeRestoration(w io.Writer, r app.Restoration, keptIn string) {
 	}
 	line("Rules will act only on mail that arrives from now on.")
 	if r.Held > 0 {
-		line("Held %s from the outbox, which may have been sent since: see ambit outbox list.", words.Count(r.Held, "message"))
+		line("Stopped %s in the outbox, which may have been sent since: see ambit outbox list.", words.Count(r.Held, "message"))
 	}
 	if r.KeyErr != nil {
 		line("Its mailboxes will not work yet: %v.", r.KeyErr)

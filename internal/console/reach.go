@@ -21,14 +21,14 @@ type reach struct {
 
 // Digest stands for all that the preview says.
 func (r reach) Digest() string {
-	text := fmt.Sprint(r.AsksFirst, r.Except)
+	var names []string
 	for _, t := range r.Tools {
-		text += " " + t.Name
+		names = append(names, t.Name)
 	}
 	for _, m := range r.Mailboxes {
-		text += " " + string(m.ID())
+		names = append(names, string(m.ID()))
 	}
-	return digest(text)
+	return digest(fmt.Sprint(r.AsksFirst, r.Except, names))
 }
 
 // Changes reports whether a tool changes or sends mail.

@@ -10,8 +10,8 @@ import (
 
 	"ambit/internal/access"
 	"ambit/internal/catalogue"
-	"ambit/internal/console/markdown"
 	"ambit/internal/gate"
+	"ambit/internal/markdown"
 )
 
 const (

@@ -82,20 +82,21 @@ func (p *plan) startFromWords(conjuncts []query.Node) (rest []query.Node) {
 
 // startFromHashes takes the rows that PostgreSQL's index lists for some words.
 func (p *plan) startFromHashes(wanted query.Node) {
-	held := "TRUE" // for a prefix that is too short to have a stem
+	conditions := []string{p.inRange("rowid + 0")}
 	for _, choice := range choicesOf(wanted) {
 		hashes := hashesOf(choice)
 		if p.index.HasDue {
 			hashes = append(hashes, unhashed)
 		}
-		held += " AND hashes && " + p.arg(hashes)
+		conditions = append(conditions, "hashes && "+p.arg(hashes))
 	}
 	firstPeriod := p.low >> periodBits
 	lastPeriod := p.top >> periodBits
 	if lastPeriod-firstPeriod < maxPeriods {
-		held += fmt.Sprintf(" AND ARRAY[rowid >> %d] && ARRAY(SELECT generate_series(%s::bigint, %s::bigint))", periodBits, p.arg(firstPeriod), p.arg(lastPeriod))
+		periods := fmt.Sprintf("ARRAY(SELECT generate_series(%s::bigint, %s::bigint))", p.arg(firstPeriod), p.arg(lastPeriod))
+		conditions = append(conditions, fmt.Sprintf("ARRAY[rowid >> %d] && %s", periodBits, periods))
 	}
-	p.from = "(SELECT rowid + 0 AS rowid FROM mail_words WHERE " + held + " AND " + p.inRange("rowid + 0") + " ORDER BY 1 DESC OFFSET 0) AS w " +
+	p.from = "(SELECT rowid + 0 AS rowid FROM mail_words WHERE " + strings.Join(conditions, " AND ") + " ORDER BY 1 DESC OFFSET 0) AS w " +
 		"CROSS JOIN LATERAL (SELECT * FROM mail_messages WHERE seq = w.rowid OFFSET 0) AS m"
 }
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"ambit/internal/console/markdown"
+	"ambit/internal/markdown"
 	"ambit/internal/testkit"
 )
 
