@@ -61,7 +61,7 @@ func showDraftEdit(v *visit, box *gate.Mailbox) error {
 	if err != nil {
 		return err
 	}
-	if draft.Send != nil {
+	if draft.Send != nil && !v.form.keepsTyped {
 		return v.goTo(draft.Letter.Path)
 	}
 	return showEdit(v, draft.Letter, "Send")

@@ -33,6 +33,7 @@ func TestNothingIsGrantedBesideAPreviewThatSaysOtherwise(t *testing.T) {
 	d := sit(t, serverkit.Agent)
 	for granted, page := range []string{d.consentPage(), "/account/keys/new"} {
 		d.visit(page)
+		d.Eval(`new Promise((done) => setTimeout(done))`)                     // after which the page has looked for restored choices
 		d.Eval(`document.querySelector("` + everything + `").checked = true`) // with no event, as in a browser with no script
 		d.Eval(`(document.querySelector("#name") ?? {}).value = "laptop"`)
 		d.Follow("button.primary")

@@ -67,7 +67,7 @@ func TestDoubleClickOnASlowLinkActsOnceAndSaysThatItWorked(t *testing.T) {
 	d.visit("/account/keys/new")
 	d.Type("#name", "laptop")
 	clickTwice("button.primary")
-	d.WaitFor("Your new key")
+	d.WaitFor("Connect a client")
 	key := d.Eval(`document.querySelector(".copy pre").innerText`)
 	testkit.Equal(t, o.Accepts(key), true)
 	o.WantNowhere(key)

@@ -142,7 +142,7 @@ func (k keepsake) wantAllElseWhole(t *testing.T, database store.Options) {
 	testkit.Must(t, connections.Save(ctx, help, stored))
 	testkit.Exec(t, a.DB, "UPDATE outbox SET created_at = $1", time.Now())
 	testkit.Exec(t, a.DB, "UPDATE rule_replies SET at = $1", time.Now())
-	listed, err := a.Audit.List(ctx, "", audit.Filter{Limit: 1000})
+	listed, err := a.Audit.List(ctx, "", audit.Filter{Limit: 100_000})
 	entries := listed.Entries
 	testkit.Must(t, err)
 	testkit.Contains(t, fmt.Sprint(entries), "app.approve", "rule.run")
