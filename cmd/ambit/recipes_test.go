@@ -55,7 +55,7 @@ func follow(t *testing.T, recipe string) *cook {
 		c.blocks = append(c.blocks, indent.ReplaceAllString(match[2], ""))
 	}
 	t.Cleanup(func() {
-		if !t.Failed() {
+		if !t.Failed() && !t.Skipped() {
 			testkit.Equal(t, c.blocks, nil)
 		}
 	})
