@@ -17,14 +17,9 @@ func mayGrant(w access.Workspace, pattern access.Pattern) bool {
 
 // grantable returns those addresses of a workspace's mailboxes that the person may grant.
 func grantable(v *visit, w *gate.Workspace) ([]string, error) {
-	connections, err := w.Account.Admin().Mail.Connections(v.ctx, w.Ceiling.Name())
+	addresses, err := w.Account.Admin().Mail.Addresses(v.ctx, w.Ceiling.Name())
 	if err != nil {
 		return nil, err
-	}
-	var addresses []string
-	for _, c := range connections {
-		addresses = append(addresses, c.Address)
-		addresses = append(addresses, c.Aliases...)
 	}
 	return slices.DeleteFunc(addresses, func(address string) bool { return !mayGrant(w.Ceiling, access.Pattern(address)) }), nil
 }

@@ -48,8 +48,12 @@ func (p people) Describe(emails []string) string {
 
 // ownerNotice warns an operator who has made an Owner of an account that its inviter may hold.
 func ownerNotice(v *visit, account *gate.Account, otherwise string) string {
+	owner := access.Fold(v.form.text("owner"))
+	if owner == "" {
+		return otherwise
+	}
 	people, _ := peopleOf(v, account) // the change is made, and the next page shows any outage
-	if slices.Contains(people.Unproven, access.Fold(v.form.text("owner"))) {
+	if slices.Contains(people.Unproven, owner) {
 		return "unproven"
 	}
 	return otherwise

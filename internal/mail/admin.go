@@ -41,6 +41,20 @@ func (a Admin) FindConnection(ctx context.Context, workspace, address string) (c
 	return a.connections.Find(ctx, workspace, address)
 }
 
+// Addresses lists the main addresses and the aliases of a workspace's connections.
+func (a Admin) Addresses(ctx context.Context, workspace string) ([]string, error) {
+	all, err := a.connections.List(ctx, workspace)
+	if err != nil {
+		return nil, err
+	}
+	var addresses []string
+	for _, c := range all {
+		addresses = append(addresses, c.Address)
+		addresses = append(addresses, c.Aliases...)
+	}
+	return addresses, nil
+}
+
 // AddConnection adds a connection, once it has signed in to its servers.
 func (a Admin) AddConnection(ctx context.Context, workspace, address string, s Settings) error {
 	c, err := a.NewConnection(ctx, workspace, address)

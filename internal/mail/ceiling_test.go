@@ -173,6 +173,7 @@ func TestAdminChecksItsActorInEveryMethod(t *testing.T) {
 		"AddConnection":    a.AddConnection(ctx, "support", mailkit.Sales, settings),
 		"Connect":          a.Connect(ctx, "support", mailkit.Help, mail.Grant{Provider: provider.OAuth{IMAP: s.URL()}, Token: &oauth2.Token{RefreshToken: "sample"}}, mail.Choices{}),
 		"Test":             errorOf(a.Test(ctx, "support", mailkit.Help)),
+		"Addresses":        errorOf(a.Addresses(ctx, "support")),
 		"Connections":      errorOf(a.Connections(ctx, "support")),
 		"FindConnection":   errorOf(a.FindConnection(ctx, "support", mailkit.Help)),
 		"NewConnection":    errorOf(a.NewConnection(ctx, "support", mailkit.Sales)),
