@@ -11,7 +11,13 @@ import (
 )
 
 func newWorkspace(g *globals) *cobra.Command {
-	return noun("workspace", "Manage workspaces", newWorkspaceAdd(g), newWorkspaceSet(g), newWorkspaceRename(g), newWorkspaceList(g), newWorkspaceRemove(g))
+	return noun("workspace", "Manage workspaces",
+		newWorkspaceAdd(g),
+		newWorkspaceSet(g),
+		newWorkspaceRename(g),
+		newWorkspaceList(g),
+		newWorkspaceRemove(g),
+	)
 }
 
 func newWorkspaceAdd(g *globals) *cobra.Command {

@@ -19,7 +19,8 @@ const (
 	promptPath   = "/catalogue/prompt"
 )
 
-// A reading is the slice of the catalogue that a page was opened in, which the scope builder may have narrowed. Each of its links stays in that slice.
+// A reading is the slice of the catalogue that a page was opened in, which the scope builder may have narrowed.
+// Each of its links stays in that slice.
 type reading struct {
 	Scope string
 

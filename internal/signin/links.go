@@ -49,7 +49,10 @@ type Link struct {
 var ErrNoLink = fault.NotFound("this link has expired, or was used already")
 
 func (l *Link) fields() []any {
-	return []any{&l.hash, &l.Purpose, &l.Email, &l.Workspace, &l.inviter, &l.Role, (*store.Items)(&l.Addresses), &l.Expires, &l.HasAccount, &l.CanSignIn}
+	return []any{
+		&l.hash, &l.Purpose, &l.Email, &l.Workspace, &l.inviter, &l.Role, (*store.Items)(&l.Addresses),
+		&l.Expires, &l.HasAccount, &l.CanSignIn,
+	}
 }
 
 // canSignIn is the SQL for whether the person p has a password or an identity.

@@ -122,7 +122,7 @@ func (a *Admin) saveRole(ctx context.Context, workspace string, role access.Role
 		if err := place.mayRedefine(ctx, tx, before.Held(), role); err != nil {
 			return fault.InField("permissions", err)
 		}
-		e.Detail = role.Name + " permissions=" + role.Permissions.String()
+		e.Detail = roleDetail(role)
 		return tx.Exec(ctx, `INSERT INTO roles (workspace_id, name, folded, permissions, applied) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (workspace_id, folded) DO UPDATE SET name = $2, permissions = $4`,
 			place.ID, role.Name, access.Fold(role.Name), role.Permissions.String(), place.IsApplying)
@@ -143,12 +143,17 @@ func (a *Admin) ChangeRole(ctx context.Context, workspace, oldName string, role 
 		if err := place.mayRedefine(ctx, tx, before.Held(), role); err != nil {
 			return fault.InField("permissions", err)
 		}
-		e.Detail = role.Name + " permissions=" + role.Permissions.String()
+		e.Detail = roleDetail(role)
 		if role.Name != before.Name {
 			e.Detail += fmt.Sprintf(" was=%q", before.Name)
 		}
 		return place.replaceRole(ctx, tx, before.Name, role)
 	})
+}
+
+// roleDetail describes a saved role for the audit log.
+func roleDetail(role access.Role) string {
+	return role.Name + " permissions=" + role.Permissions.String()
 }
 
 func findOwnRole(ctx context.Context, q store.Querier, place Place, name string) (Role, error) {

@@ -102,7 +102,7 @@ func (o *Outbox) OfDraft(ctx context.Context, m access.Mailbox, digest string) (
 	if err != nil || s == nil {
 		return nil, err
 	}
-	if only := m.Correspondent(); !only.IsZero() && only.String() != s.correspondent {
+	if !s.isVisibleIn(m) {
 		return nil, nil
 	}
 	return s, nil

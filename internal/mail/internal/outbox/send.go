@@ -109,8 +109,13 @@ func (s *Send) Addresses() []string {
 
 // isOwnedBy reports whether a ceiling may know of a send as its own. Under a correspondent, those that were made without it are outside.
 func (s *Send) isOwnedBy(m access.Mailbox) bool {
+	return s.by == team.MandateOf(m) && s.isVisibleIn(m)
+}
+
+// isVisibleIn is false if the mailbox is narrowed to a correspondent other than the send's.
+func (s *Send) isVisibleIn(m access.Mailbox) bool {
 	only := m.Correspondent()
-	return s.by == team.MandateOf(m) && (only.IsZero() || only.String() == s.correspondent)
+	return only.IsZero() || only.String() == s.correspondent
 }
 
 func recipientsWith(status Status, addresses []string) []Recipient {
